@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "cobol_fdw/base/limits.hpp"
+
+namespace cobol_fdw {
+
+using Int128 = __int128;
+using UInt128 = unsigned __int128;
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, kMaxDigits + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+// The number unscaled / 10^scale, with a scale from 0 to kMaxDigits.
+struct Decimal {
+  Int128 unscaled = 0;
+  int scale = 0;
+};
+
+// Negative, zero or positive, as a is below, equal to or above b.
+int compare(Decimal a, Decimal b);
+
+// As PostgreSQL prints a numeric: "-0.50".
+std::string to_string(Decimal number);
+
+}  // namespace cobol_fdw

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "cobol_fdw/copybook/entry.hpp"
+
+// COBOL conditions, as level 88 entries and the options `rules` and `null_when` hold them.
+namespace cobol_fdw::copybook {
+
+enum class Relation { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
+
+struct Condition {
+  enum class Kind {
+    Comparison,  // subject, relation, object; IS POSITIVE, NEGATIVE and ZERO compare with 0
+    IsNumeric,   // subject
+    Name,        // subject is a level 88 name
+    Not,         // one operand
+    And,         // two or more operands, so that a long chain does not nest
+    Or,
+  };
+
+  Kind kind = Kind::Name;
+  Reference subject;
+  Relation relation = Relation::Equal;
+  std::variant<Literal, Reference> object;
+  std::vector<Condition> operands;
+};
+
+// VIEW WHEN condition.
+struct Rule {
+  std::optional<Reference> view;       // none for SKIP
+  std::optional<Condition> condition;  // none for OTHER
+};
+
+// These read the value of the named option, and throw ErrorKind::OptionValue with its line and
+// column. They look at syntax alone, so they serve the validator too.
+Condition parse_condition(std::string_view text, std::string_view option);
+std::vector<Rule> parse_rules(std::string_view text);
+Reference parse_reference(std::string_view text, std::string_view option);
+
+// What a level 88 entry's values ask of its item.
+Condition condition_of(const std::vector<ValueRange>& values, const Reference& item);
+
+// As COBOL spells it, for messages: YY OF CLOSED(2).
+std::string to_string(const Reference& reference);
+
+}  // namespace cobol_fdw::copybook

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/base/decimal.hpp"
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/copybook/picture.hpp"
+
+// A copybook as it is written. Sizes, offsets and what entries inherit are the business of layout/.
+namespace cobol_fdw::copybook {
+
+struct Position {
+  std::shared_ptr<const std::string> source;  // for messages: copybook "sales.cpy"
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+// An error whose context gives the source, line and column.
+Error error_at(const Position& position, std::string message, ErrorKind kind = ErrorKind::Copybook);
+
+// A data name: YY OF CLOSED, CLOSED.YY, CELL(2, 1) or KIND(1:2). Names are in upper case.
+struct Reference {
+  struct Substring {
+    uint32_t start = 1;
+    std::optional<uint32_t> length;
+  };
+
+  std::string name;
+  std::vector<std::string> qualifiers;  // innermost first
+  std::vector<uint32_t> subscripts;
+  std::optional<Substring> substring;
+};
+
+struct Literal {
+  enum class Kind {
+    Text,    // '..', Z'..', N'..', G'..' and NX'..' as UTF-8; SPACE and QUOTE are repeated text
+    Bytes,   // X'..'; LOW-VALUE, HIGH-VALUE and NULL are repeated bytes
+    Number,  // `text` has the digits as written, for comparisons with text; ZERO is a repeated 0
+  };
+
+  Kind kind = Kind::Text;
+  std::string text;
+  Decimal number;
+  bool repeated = false;  // fills its field: ALL, or a figurative constant
+};
+
+// One value of a level 88 entry, or a THRU range.
+struct ValueRange {
+  Literal low;
+  std::optional<Literal> high;
+};
+
+enum class Usage {
+  Display,
+  Binary,              // COMP, COMP-4, BINARY
+  NativeBinary,        // COMP-5
+  UnsignedBinary,      // COMP-X
+  LittleEndianBinary,  // COMP-9
+  Packed,              // COMP-3, PACKED-DECIMAL
+  UnsignedPacked,      // COMP-6, COMP-3U
+  ShortFloat,          // COMP-1
+  LongFloat,           // COMP-2
+  National,
+  Dbcs,  // DISPLAY-1
+  Utf8,
+  Index,
+  Pointer,           // POINTER, POINTER-32, FUNCTION-POINTER, OBJECT REFERENCE: 4 bytes
+  ProcedurePointer,  // 8 bytes
+};
+
+struct Sign {
+  bool leading = false;
+  bool separate = false;
+};
+
+struct Occurs {
+  uint32_t min = 0;  // equal to max without DEPENDING ON; with it, 1 where it is omitted
+  uint32_t max = 0;  // 0 for UNBOUNDED
+  std::optional<Reference> depending_on;
+};
+
+struct Renames {
+  Reference first;
+  std::optional<Reference> last;
+};
+
+struct Entry {
+  Position position;
+  int level = 0;
+  std::string name;  // in upper case, with any unreplaced :TAG: as written; empty for FILLER
+  std::optional<std::string> redefines;
+  std::optional<Picture> picture;
+  std::optional<uint32_t> byte_length;  // PIC U BYTE-LENGTH n
+  std::optional<Usage> usage;           // GROUP-USAGE too
+  std::optional<Sign> sign;
+  std::optional<Occurs> occurs;
+  bool synchronized = false;
+  bool blank_when_zero = false;
+  std::optional<Renames> renames;  // level 66
+  std::vector<ValueRange> values;  // level 88
+  // In source order. A level 88 entry is a child of its item, and a level 66 entry of its 01.
+  std::vector<Entry> children;
+};
+
+}  // namespace cobol_fdw::copybook

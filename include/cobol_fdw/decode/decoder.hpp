@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/decode/values.hpp"
+#include "cobol_fdw/layout/field.hpp"
+#include "cobol_fdw/options/options.hpp"
+
+namespace cobol_fdw::decode {
+
+// Whether to use the vector kernels, or only the scalar references that they must agree with.
+enum class Kernels { Scalar, Vector };
+
+// Why a value is a fault, in the parts of an Error.
+struct Explanation {
+  ErrorKind kind = ErrorKind::InvalidValue;
+  std::string problem;  // "invalid packed decimal", to which the caller adds the field's name
+  std::string reason;   // a sentence, which may quote the data; the caller adds the bytes
+  std::string hint;
+};
+
+// Turns one field into one column, a batch at a time. Text comes out as UTF-8.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  // Marks bad values, and never throws because of one.
+  virtual void decode(const Cells& cells, Values& out) = 0;
+
+  // For bytes to which decode() gave this fault.
+  virtual Explanation explain(Bytes bytes, Status fault) = 0;
+
+  virtual Form form() const = 0;
+
+  // Of Integer and Wide values. A numeric column may display more decimal places than this.
+  virtual int scale() const { return 0; }
+
+  // Whether the values are left as text, because only the server can make the column's type of
+  // them: Other, Boolean and Jsonb columns, a number from a text field, an exact number from a
+  // float, and a date whose format has more than digits and punctuation.
+  virtual bool needs_server() const { return false; }
+};
+
+// Throws ErrorKind::TypeMismatch or OptionValue where the field, type and options do not go
+// together. options.encoding must be set. This is called for every column of every query, so what
+// is costly to make, such as a code page's tables, is shared.
+std::unique_ptr<Decoder> make_decoder(const layout::Field& field, const layout::ColumnType& type,
+                                      const ValueOptions& options, Kernels kernels);
+
+// UTF-8 text as a field of this kind would store it, or nothing if a character has no mapping.
+// Numbers and raw fields count as text in the file's encoding, and national numbers as national.
+std::optional<std::string> encode_text(std::string_view text, const layout::Field& field,
+                                       const std::string& encoding);
+
+// The character with which such a field is padded.
+std::string encoded_space(const layout::Field& field, const std::string& encoding);
+
+}  // namespace cobol_fdw::decode

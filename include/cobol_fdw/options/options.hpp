@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The options as typed values, grouped by the layer that reads them. An std::optional stands where
+// an option that is unset differs from one that is set to its default.
+namespace cobol_fdw {
+
+enum class CopybookFormat { Auto, Standard, Free };
+enum class DecimalPoint { Period, Comma };
+
+struct CopybookOptions {
+  CopybookFormat format = CopybookFormat::Auto;
+  std::string encoding = "UTF-8";
+  std::string replacing;
+  std::optional<DecimalPoint> decimal_point;
+};
+
+enum class BinarySize { Words, BytesAndWords, Bytes };  // 2-4-8, 1-2-4-8, 1-8
+enum class Trunc { Std, Bin };
+enum class Odo { Slide, Max };
+
+struct LayoutOptions {
+  BinarySize binary_size = BinarySize::Words;
+  Trunc trunc = Trunc::Std;
+  Odo odo = Odo::Slide;
+};
+
+enum class Compression { None, Gzip, Bzip2, Zstd };
+
+struct Slice {
+  uint32_t number = 1;  // from 1
+  uint32_t count = 1;
+};
+
+struct InputOptions {
+  std::optional<std::string> directory;
+  std::optional<std::string> copybook;
+  std::optional<std::string> copybook_text;
+  std::optional<std::string> filename;
+  std::optional<std::string> program;
+  std::optional<Compression> compression;
+  Slice slice;
+};
+
+enum class RecordFormat { Fixed, Variable, Text, Computed };
+enum class RdwStyle { Ibm, Gnucobol, Zowe, Cobrix, LittleEndian };
+enum class Blocked { Auto, Yes, No };
+
+struct RecordOptions {
+  std::optional<RecordFormat> format;
+  std::optional<uint32_t> length;
+  std::optional<std::string> length_field;
+  RdwStyle rdw = RdwStyle::Ibm;
+  int32_t length_adjustment = 0;
+  Blocked blocked = Blocked::Auto;
+  uint64_t header_bytes = 0;
+  uint64_t trailer_bytes = 0;
+  uint64_t header_records = 0;
+  uint64_t trailer_records = 0;
+};
+
+enum class Comp3Validation { Strict, Lenient, Unchecked, Hardware };
+enum class ByteOrder { Big, Little, Mixed };
+enum class FloatFormat { Hex, Ieee };
+enum class Trim { Right, None, Left, Both };
+
+// With no member set, this is null_if 'none'.
+struct NullIf {
+  bool spaces = false;
+  bool low_values = false;
+  bool high_values = false;
+  bool set_on_column = false;
+};
+
+struct ValueOptions {
+  std::optional<std::string> encoding;
+  Comp3Validation comp3_validation = Comp3Validation::Strict;
+  ByteOrder byte_order = ByteOrder::Big;
+  FloatFormat float_format = FloatFormat::Hex;
+  Trim trim = Trim::Right;
+  std::optional<NullIf> null_if;
+  bool as_hex = false;                     // conversion 'hex'
+  std::optional<std::string> date_format;  // format
+};
+
+// A column's value that is not a field of the record.
+enum class Source {
+  RecordNumber,
+  RecordOffset,
+  RecordLength,
+  Record,
+  RecordSha1,
+  Filename,
+  Layout,
+  ParentRecordNumber,
+  Slice,
+  Errors,
+};
+
+enum class OccursAs { Columns, Arrays };
+enum class Fillers { Keep, Drop };
+enum class OnError { Stop, Null, Skip };
+
+// Which rows and columns a table has.
+struct ShapeOptions {
+  OccursAs occurs = OccursAs::Columns;
+  std::optional<std::string> unnest;
+  Fillers fillers = Fillers::Keep;
+  bool include_groups = false;
+  bool include_conditions = false;
+  std::vector<Source> include_sources;
+  std::optional<std::string> rules;
+  std::vector<std::string> layouts;
+  std::vector<std::string> parents;
+};
+
+struct TableOptions {
+  InputOptions input;
+  CopybookOptions copybook;
+  LayoutOptions layout;
+  RecordOptions records;
+  ValueOptions values;
+  ShapeOptions shape;
+  OnError on_error = OnError::Stop;
+
+  RecordFormat record_format() const { return records.format.value_or(RecordFormat::Fixed); }
+  std::string encoding() const {
+    return values.encoding.value_or(record_format() == RecordFormat::Text ? "UTF-8" : "cp037");
+  }
+};
+
+struct ColumnOptions {
+  std::optional<std::string> field;
+  std::optional<Source> source;
+  std::optional<std::string> picture;
+  std::optional<std::string> null_when;
+  ValueOptions values;  // the table's, overridden by the column's own; the encoding is always set
+};
+
+}  // namespace cobol_fdw

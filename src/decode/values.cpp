@@ -1,0 +1,66 @@
+#include "cobol_fdw/decode/values.hpp"
+
+#include <algorithm>
+
+namespace cobol_fdw::decode {
+namespace {
+
+template <typename Element>
+void grow(std::vector<Element>& vector, size_t size) {
+  if (vector.size() < size) vector.resize(size);
+}
+
+}  // namespace
+
+void Values::reset(Form new_form, size_t new_count, int new_scale) {
+  form = new_form;
+  count = new_count;
+  scale = new_scale;
+  all_ok = true;
+  all_ascii = true;
+  heap_used = 0;
+  grow(status, count);
+  std::fill_n(status.begin(), count, Status::Ok);
+  switch (form) {
+    case Form::Integer:
+    case Form::Opaque:
+      return grow(integers, count);
+    case Form::Wide:
+      return grow(wides, count);
+    case Form::Float:
+      return grow(floats, count);
+    case Form::Text:
+      grow(heap, kBufferMargin);
+      return grow(texts, count);
+  }
+}
+
+void Values::mark(size_t row, Status new_status) {
+  all_ok = false;
+  status[row] = new_status;
+  switch (form) {
+    case Form::Integer:
+    case Form::Opaque:
+      integers[row] = 0;
+      break;
+    case Form::Wide:
+      wides[row] = 0;
+      break;
+    case Form::Float:
+      floats[row] = 0;
+      break;
+    case Form::Text:
+      texts[row] = {};
+      break;
+  }
+}
+
+void Values::set_text(size_t row, std::string_view text) {
+  const size_t offset = (heap_used + 2 * kTextHeaderSize - 1) / kTextHeaderSize * kTextHeaderSize;
+  heap_used = offset + text.size();
+  grow(heap, heap_used + kBufferMargin);
+  std::copy(text.begin(), text.end(), heap.data() + offset);
+  texts[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(text.size())};
+}
+
+}  // namespace cobol_fdw::decode
