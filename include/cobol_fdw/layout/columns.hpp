@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/layout/address.hpp"
+#include "cobol_fdw/layout/layout.hpp"
+#include "cobol_fdw/layout/names.hpp"
+#include "cobol_fdw/layout/shape.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+
+namespace cobol_fdw::layout {
+
+inline constexpr size_t kMaxColumns = 1600;
+inline constexpr size_t kMaxArrayDimensions = 6;
+
+// What a column holds: a source, the index of an unnested table, or an item.
+struct Origin {
+  std::optional<Source> source = std::nullopt;
+  bool is_index = false;
+  Address address = {};
+};
+
+struct GeneratedColumn {
+  std::string name;
+  std::string type;  // in SQL
+  Origin origin;
+};
+
+struct GeneratedColumns {
+  std::vector<GeneratedColumn> columns;  // even with arrays there may be more than kMaxColumns
+  bool fell_back_to_arrays = false;
+  std::vector<const Item*> unruled_rivals;  // groups, of the first storage that has such
+};
+
+// The columns of a table that lists none.
+GeneratedColumns generate_columns(const Layout& layout, const Shape& shape,
+                                  const TableOptions& options);
+
+// The option that binds a column to its origin whatever its name, and its comment.
+Setting binding_option(const Layout& layout, const Origin& origin);
+std::string column_comment(const Origin& origin);
+
+// Finds what the columns of an existing table hold.
+class Binder {
+ public:
+  Binder(const Layout& layout, const Shape& shape) : layout_(layout), shape_(shape) {}
+
+  Origin bind(const std::string& name, const ColumnOptions& options, bool is_array);
+
+ private:
+  Origin bind_field(const std::string& name, const std::string& field) const;
+  Origin bind_name(const std::string& name, bool is_array);
+
+  const Layout& layout_;
+  const Shape& shape_;
+  // Only a column without a `field` option needs these.
+  std::optional<Names> names_;
+  std::vector<GeneratedColumn> extras_;
+};
+
+// The index columns of a shape, then a column for every source.
+std::vector<GeneratedColumn> extra_columns(const Shape& shape, Names& names);
+
+}  // namespace cobol_fdw::layout

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "cobol_fdw/copybook/entry.hpp"
+#include "cobol_fdw/layout/field.hpp"
+#include "cobol_fdw/options/options.hpp"
+
+namespace cobol_fdw::layout {
+
+enum class Role { Group, Elementary, Renames, Condition };
+
+// A copybook entry with its place in the record.
+struct Item {
+  const copybook::Entry* entry = nullptr;
+  size_t id = 0;  // its index in Layout::items()
+  Role role = Role::Group;
+  Item* parent = nullptr;
+  std::vector<Item*> children;  // those that take storage
+  std::vector<Item*> aliases;   // its level 88 and level 66 items
+  bool in_record = true;        // false for level 77
+
+  // Of the first occurrence, with every table at its full size. A level 88 item has its parent's.
+  Field field;
+  uint32_t offset = 0;
+  uint32_t alignment = 1;  // the largest SYNC boundary in it
+
+  uint32_t occurs = 1;          // the most occurrences
+  const Item* table = nullptr;  // the innermost table that this item is, or is in
+  // DEPENDING ON. Without a counter in the record, the record's length gives the count.
+  const Item* counter = nullptr;
+  std::vector<const Item*> counted_tables;  // on a counter
+
+  // A table is elastic if it has DEPENDING ON or, where fields slide, holds one that has. What
+  // comes after it then starts earlier by the bytes that it leaves unused.
+  int elastic_index = -1;             // in Layout::elastic_tables()
+  const Item* slides_with = nullptr;  // the last elastic table that ends before this item starts
+  const Item* ends_with = nullptr;    // the last one that ends before an occurrence of it does
+  bool moves_others = false;  // on an elastic table: whether anything slides with it
+
+  // Items that share bytes are views of one storage, for which the first of them stands.
+  Item* storage = nullptr;
+  std::vector<const Item*> views;  // on that first item: all of them, or just itself
+
+  // The item whose bytes these are, or lie in: for levels 66 and 88 another, otherwise itself.
+  const Item* owner = nullptr;
+  const Item* length_prefix = nullptr;  // of the text of a Db2 VARCHAR
+
+  std::string_view name() const {
+    return entry->name.empty() ? std::string_view("FILLER") : entry->name;
+  }
+  bool is_filler() const { return entry->name.empty(); }
+  bool is_written() const { return entry->level > 0; }  // not the root or an implied record
+  bool is_table() const { return entry->occurs.has_value(); }
+  bool is_variable() const { return is_table() && entry->occurs->depending_on.has_value(); }
+  bool is_elastic() const { return elastic_index >= 0; }
+  bool has_rivals() const { return storage != nullptr && storage->views.size() > 1; }
+  uint32_t total_size() const { return field.size * occurs; }
+};
+
+// The tables that an item is, or is in, outermost first.
+std::vector<const Item*> tables_of(const Item& item);
+
+bool is_within(const Item& item, const Item& outer);  // or is that item itself
+
+// The names from the record down, joined by periods, without those of FILLER groups.
+std::string path_of(const Item& item);
+
+// Where every item of a copybook is, and how it is stored.
+class Layout {
+ public:
+  Layout(std::vector<copybook::Entry> entries, const LayoutOptions& options);
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
+
+  // Its children are the records, which are views of one storage.
+  const Item& root() const { return items_.front(); }
+  uint32_t length() const { return root().field.size; }
+  const LayoutOptions& options() const { return options_; }
+
+  // In copybook order.
+  const std::deque<Item>& items() const { return items_; }
+  // In the order of their ends, so that each depends only on those before it.
+  const std::vector<const Item*>& elastic_tables() const { return elastic_tables_; }
+
+  // The items that a name, its qualifiers and any "#n" may mean; subscripts play no part.
+  std::vector<const Item*> matches(const copybook::Reference& reference) const;
+
+  // The one item of the record that it means. `asker` is for messages: option "unnest".
+  const Item& resolve(const copybook::Reference& reference, std::string_view asker) const;
+
+  // The shortest spelling that resolves to an item.
+  std::string spelling_of(const Item& item) const;
+
+ private:
+  Item& add_item(const copybook::Entry& entry, Item* parent);
+
+  copybook::Entry root_entry_;
+  std::vector<copybook::Entry> loose_entries_;  // level 77
+  LayoutOptions options_;
+  std::deque<Item> items_;
+  std::vector<const Item*> elastic_tables_;
+  std::unordered_map<std::string_view, std::vector<const Item*>> by_name_;
+};
+
+}  // namespace cobol_fdw::layout

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "cobol_fdw/layout/layout.hpp"
+
+// The steps from a tree of entries to a layout, in the order in which Layout takes them.
+namespace cobol_fdw::layout {
+
+// Gives each elementary item its Field and alignment, with what it inherits from its groups.
+void assign_fields(Item& item, const LayoutOptions& options);
+
+// Joins the items that share bytes.
+void find_views(Item& group);
+
+// Gives each item its offset, and each group its size.
+void assign_offsets(Item& item);
+
+// Finds the counters of DEPENDING ON tables, and what slides with them. Returns the elastic tables.
+std::vector<const Item*> link_tables(std::deque<Item>& items, const Layout& layout);
+
+// Places the items of levels 66 and 88.
+void place_aliases(std::deque<Item>& items, const Layout& layout);
+
+// How an elementary entry is stored, given the usage and sign that apply to it.
+Field field_of(const copybook::Entry& entry, const LayoutOptions& options,
+               std::optional<copybook::Usage> group_usage = {},
+               std::optional<copybook::Sign> group_sign = {});
+
+}  // namespace cobol_fdw::layout

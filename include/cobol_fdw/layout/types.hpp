@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cobol_fdw/layout/layout.hpp"
+#include "cobol_fdw/options/options.hpp"
+
+namespace cobol_fdw::layout {
+
+// The type of the column that is generated for a field, or for a source.
+ColumnType natural_type(const Field& field, FloatFormat float_format);
+ColumnType natural_type(Source source);
+
+// Such a type in SQL: numeric(11,2).
+std::string sql_type(const ColumnType& type);
+
+// The usage that applies to an elementary item, such as COMP-3; empty for other items.
+std::string_view usage_name(const Item& item);
+
+// As the errors column names a kind of field: "packed".
+std::string_view kind_name(const Field& field);
+
+}  // namespace cobol_fdw::layout

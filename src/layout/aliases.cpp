@@ -1,0 +1,64 @@
+// Levels 66 and 88, which give other names to bytes that are already placed.
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/condition.hpp"
+#include "cobol_fdw/layout/passes.hpp"
+
+namespace cobol_fdw::layout {
+namespace {
+
+void take_place_of(Item& alias, const Item& item) {
+  alias.owner = item.owner;
+  alias.field = item.field;
+  alias.offset = item.offset;
+  alias.slides_with = item.slides_with;
+  alias.ends_with = item.ends_with;
+  alias.length_prefix = item.length_prefix;
+}
+
+Error bad_renames(const Item& alias, std::string_view what) {
+  return error_at(alias.entry->position, concat("item ", quote(alias.name()), " renames ", what));
+}
+
+const Item& renamed_item(const Item& alias, const copybook::Reference& name, const Layout& layout) {
+  std::vector<const Item*> items = layout.matches(name);
+  std::erase_if(items, [&](const Item* item) {
+    return item->entry->level >= 50 || !is_within(*item, *alias.parent);
+  });
+  const std::string quoted = quote(to_string(name));
+  if (items.empty()) throw bad_renames(alias, quoted + ", which is not in its record");
+  if (items.size() > 1) throw bad_renames(alias, quoted + ", which is ambiguous");
+  if (items.front()->table != nullptr) throw bad_renames(alias, quoted + ", which is in a table");
+  return *items.front();
+}
+
+void place_renames(Item& alias, const Layout& layout) {
+  const copybook::Renames& renames = *alias.entry->renames;
+  const Item& first = renamed_item(alias, renames.first, layout);
+  take_place_of(alias, first);
+  if (!renames.last) return;
+
+  const Item& last = renamed_item(alias, *renames.last, layout);
+  const uint32_t end = last.offset + last.field.size;
+  if (last.offset < first.offset || end < first.offset + first.field.size) {
+    throw bad_renames(alias, "a range that ends before its first item does");
+  }
+  if (last.ends_with != first.slides_with) {
+    throw bad_renames(alias, "a range that holds a table of varying size");
+  }
+  alias.field = {};
+  alias.field.size = end - first.offset;
+  alias.length_prefix = nullptr;
+  while (!is_within(last, *alias.owner)) alias.owner = alias.owner->parent;
+}
+
+}  // namespace
+
+void place_aliases(std::deque<Item>& items, const Layout& layout) {
+  for (Item& item : items) {
+    if (item.role == Role::Renames) place_renames(item, layout);
+    if (item.role == Role::Condition) take_place_of(item, *item.parent);
+  }
+}
+
+}  // namespace cobol_fdw::layout

@@ -1,0 +1,95 @@
+#include "cobol_fdw/layout/layout.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/layout/passes.hpp"
+
+namespace cobol_fdw::layout {
+namespace {
+
+Role role_of(const copybook::Entry& entry) {
+  if (entry.level == 88) return Role::Condition;
+  if (entry.level == 66) return Role::Renames;
+  const auto takes_storage = [](const copybook::Entry& child) { return child.level < 50; };
+  const bool is_group = std::any_of(entry.children.begin(), entry.children.end(), takes_storage);
+  return is_group ? Role::Group : Role::Elementary;
+}
+
+}  // namespace
+
+Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& options)
+    : options_(options) {
+  std::vector<copybook::Entry>& records = root_entry_.children;
+  for (copybook::Entry& entry : entries) {
+    if (entry.level == 77) {
+      loose_entries_.push_back(std::move(entry));
+    } else if (entry.level == 1) {
+      records.push_back(std::move(entry));
+    } else {
+      // Top items without an 01 follow one another in an implied record.
+      if (records.empty() || records.back().level == 1) {
+        records.emplace_back().position = entry.position;
+      }
+      records.back().children.push_back(std::move(entry));
+    }
+  }
+  if (records.empty()) {
+    throw Error(ErrorKind::Copybook, "copybook describes no record")
+        .with_detail("Items of level 77 are not part of a record.");
+  }
+  root_entry_.position = records.front().position;
+
+  std::vector<Item*> trees = {&add_item(root_entry_, nullptr)};
+  for (const copybook::Entry& entry : loose_entries_) trees.push_back(&add_item(entry, nullptr));
+  for (Item* tree : trees) {
+    assign_fields(*tree, options_);
+    find_views(*tree);
+    assign_offsets(*tree);
+  }
+  elastic_tables_ = link_tables(items_, *this);
+  place_aliases(items_, *this);
+}
+
+Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
+  check_interrupts();
+  Item& item = items_.emplace_back();
+  item.entry = &entry;
+  item.id = items_.size() - 1;
+  item.role = role_of(entry);
+  item.parent = parent;
+  item.owner = &item;
+  item.in_record = parent != nullptr ? parent->in_record : entry.level != 77;
+  item.table = item.is_table() ? &item : parent != nullptr ? parent->table : nullptr;
+  if (!item.is_filler() || item.role == Role::Elementary) by_name_[item.name()].push_back(&item);
+
+  for (const copybook::Entry& child_entry : entry.children) {
+    Item& child = add_item(child_entry, &item);
+    (child_entry.level < 50 ? item.children : item.aliases).push_back(&child);
+  }
+  return item;
+}
+
+std::vector<const Item*> tables_of(const Item& item) {
+  std::vector<const Item*> tables;
+  for (const Item* table = item.table; table != nullptr; table = table->parent->table) {
+    tables.insert(tables.begin(), table);
+  }
+  return tables;
+}
+
+bool is_within(const Item& item, const Item& outer) {
+  const Item* at = &item;
+  while (at != nullptr && at != &outer) at = at->parent;
+  return at != nullptr;
+}
+
+std::string path_of(const Item& item) {
+  std::string path(item.name());
+  for (const Item* above = item.parent; above != nullptr; above = above->parent) {
+    if (!above->is_filler()) path.insert(0, above->entry->name + ".");
+  }
+  return path;
+}
+
+}  // namespace cobol_fdw::layout

@@ -1,0 +1,91 @@
+// Where items lie: REDEFINES, OCCURS and the slack bytes of SYNC.
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/layout/passes.hpp"
+
+namespace cobol_fdw::layout {
+namespace {
+
+// An UNBOUNDED table may fill this much, which leaves room for the rest of its record.
+constexpr uint64_t kUnboundedBytes = kMaxRecordBytes / 2;
+
+uint64_t round_up(uint64_t offset, uint32_t boundary) {
+  return (offset + boundary - 1) / boundary * boundary;
+}
+
+void check_size(const Item& item, uint64_t end) {
+  if (end <= kMaxRecordBytes) return;
+  throw error_at(item.entry->position,
+                 concat("item ", quote(item.name()), " takes the record past the limit of 16 MiB"),
+                 ErrorKind::LimitExceeded);
+}
+
+uint64_t place(Item& item, uint64_t start);
+
+uint64_t place_children(Item& group, uint64_t start) {
+  uint64_t end = start;
+  for (Item* child : group.children) {
+    const bool redefines = child->storage != child;
+    end = std::max(end, place(*child, redefines ? child->storage->offset : end));
+    if (redefines && child->offset != child->storage->offset) {
+      throw error_at(child->entry->position,
+                     concat("item ", quote(child->name()), " redefines ",
+                            quote(child->storage->name()), ", which is not on its SYNC boundary"));
+    }
+  }
+  return end;
+}
+
+// Puts an item at an offset, or after the slack that it needs, and returns where it ends.
+uint64_t place(Item& item, uint64_t start) {
+  if (item.role == Role::Elementary) {
+    item.offset = round_up(start, item.alignment);
+  } else {
+    const uint64_t end = place_children(item, start);
+    item.offset = item.children.front()->offset;
+    item.field.size = round_up(end - item.offset, item.is_table() ? item.alignment : 1);
+  }
+  if (item.is_table()) {
+    const uint32_t most = item.entry->occurs->max;
+    item.occurs = most > 0 ? most : std::max<uint64_t>(kUnboundedBytes / item.field.size, 1);
+  }
+  const uint64_t end = item.offset + uint64_t{item.field.size} * item.occurs;
+  check_size(item, end);
+  return end;
+}
+
+}  // namespace
+
+void find_views(Item& group) {
+  Item* storage = nullptr;
+  std::unordered_set<std::string_view> names;  // by which that storage can be redefined
+  for (Item* child : group.children) {
+    const std::optional<std::string>& target = child->entry->redefines;
+    const bool is_record = group.parent == nullptr;
+    if (storage == nullptr && target && !group.is_written()) {
+      // A fragment may begin by redefining what the program declares before its COPY statement.
+      names.insert(*target);
+    } else if (target && !is_record && !names.contains(*target)) {
+      throw error_at(child->entry->position,
+                     concat("item ", quote(child->name()), " redefines ", quote(*target),
+                            ", which is not the item before it"));
+    } else if (!target && !is_record) {
+      storage = nullptr;
+      names = {};
+    }
+    if (storage == nullptr) storage = child;
+    names.insert(child->name());
+    child->storage = storage;
+    storage->views.push_back(child);
+    find_views(*child);
+  }
+}
+
+void assign_offsets(Item& item) {
+  place(item, 0);
+}
+
+}  // namespace cobol_fdw::layout

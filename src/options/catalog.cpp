@@ -1,0 +1,250 @@
+#include "cobol_fdw/options/catalog.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/options/value.hpp"
+
+namespace cobol_fdw {
+namespace {
+
+// Where an option's value goes. The defaults are in the structs themselves.
+struct Target {
+  TableOptions& table;
+  ColumnOptions& column;
+  ValueOptions& values;  // the table's or the column's
+  Scope scope;
+};
+
+constexpr unsigned bit(Scope scope) {
+  return 1U << static_cast<unsigned>(scope);
+}
+constexpr unsigned kServer = bit(Scope::Server);
+constexpr unsigned kTable = bit(Scope::Table);
+constexpr unsigned kColumn = bit(Scope::Column);
+
+struct Option {
+  std::string_view name;
+  unsigned scopes;
+  void (*store)(const OptionValue&, Target&);
+};
+
+constexpr int64_t kAnyCount = std::numeric_limits<int64_t>::max() / 4;  // sums cannot overflow
+constexpr auto kLongestRecord = static_cast<int64_t>(kMaxRecordBytes);
+
+void store_record_length(const OptionValue& value, Target& target) {
+  const int64_t length = value.integer(1, kAnyCount);
+  if (length > kLongestRecord) {
+    throw Error(ErrorKind::LimitExceeded, "record_length is more than the limit of 16 MiB");
+  }
+  target.table.records.length = length;
+}
+
+void store_null_if(const OptionValue& value, Target& target) {
+  NullIf null_if{.set_on_column = target.scope == Scope::Column};
+  bool none = false;
+  const std::array flags = {&null_if.spaces, &null_if.low_values, &null_if.high_values, &none};
+  const auto chosen = value.indexes_in({"spaces", "low_values", "high_values", "none"});
+  for (const size_t index : chosen) *flags[index] = true;
+  if (none && chosen.size() > 1) throw value.invalid("The value none must stand alone.");
+  target.values.null_if = null_if;
+}
+
+void store_include(const OptionValue& value, Target& target) {
+  std::vector<std::string> words = {"groups", "conditions"};
+  const size_t first_source = words.size();
+  words.insert(words.end(), source_names().begin(), source_names().end());
+
+  ShapeOptions& shape = target.table.shape;
+  shape.include_groups = shape.include_conditions = false;
+  shape.include_sources.clear();
+  for (const size_t index : value.indexes_in(words)) {
+    if (index < first_source) {
+      (index == 0 ? shape.include_groups : shape.include_conditions) = true;
+    } else {
+      shape.include_sources.push_back(static_cast<Source>(index - first_source));
+    }
+  }
+}
+
+// clang-format off
+#define STORE(place, ...) [](const OptionValue& value, Target& target) { target.place = __VA_ARGS__; }
+
+constexpr Option kOptions[] = {
+    // Where the bytes are.
+    {"directory", kServer, STORE(table.input.directory, value.text())},
+    {"copybook", kTable, STORE(table.input.copybook, value.text())},
+    {"copybook_text", kTable, STORE(table.input.copybook_text, value.text())},
+    {"filename", kTable, STORE(table.input.filename, value.text())},
+    {"program", kTable, STORE(table.input.program, value.text())},
+    {"compression", kServer | kTable, STORE(table.input.compression, value.choice<Compression>(
+        {{"none", Compression::None}, {"gzip", Compression::Gzip}, {"bzip2", Compression::Bzip2},
+         {"zstd", Compression::Zstd}}))},
+    {"slice", kTable, STORE(table.input.slice, value.slice())},
+
+    // The copybook.
+    {"copybook_format", kServer | kTable, STORE(table.copybook.format, value.choice<CopybookFormat>(
+        {{"auto", CopybookFormat::Auto}, {"standard", CopybookFormat::Standard},
+         {"free", CopybookFormat::Free}}))},
+    {"copybook_encoding", kServer | kTable, STORE(table.copybook.encoding, value.encoding())},
+    {"replacing", kTable, STORE(table.copybook.replacing, value.text())},
+    {"decimal_point", kServer | kTable, STORE(table.copybook.decimal_point,
+        value.choice<DecimalPoint>({{"period", DecimalPoint::Period}, {"comma", DecimalPoint::Comma}}))},
+    {"binary_size", kServer | kTable, STORE(table.layout.binary_size, value.choice<BinarySize>(
+        {{"2-4-8", BinarySize::Words}, {"1-2-4-8", BinarySize::BytesAndWords},
+         {"1-8", BinarySize::Bytes}}))},
+    {"trunc", kServer | kTable, STORE(table.layout.trunc, value.choice<Trunc>(
+        {{"std", Trunc::Std}, {"bin", Trunc::Bin}}))},
+    {"odo", kServer | kTable, STORE(table.layout.odo, value.choice<Odo>(
+        {{"slide", Odo::Slide}, {"max", Odo::Max}}))},
+
+    // Records.
+    {"record_format", kServer | kTable, STORE(table.records.format, value.choice<RecordFormat>(
+        {{"fb", RecordFormat::Fixed}, {"f", RecordFormat::Fixed}, {"vb", RecordFormat::Variable},
+         {"v", RecordFormat::Variable}, {"vbs", RecordFormat::Variable},
+         {"text", RecordFormat::Text}, {"computed", RecordFormat::Computed}}))},
+    {"record_length", kTable, store_record_length},
+    {"record_length_field", kTable, STORE(table.records.length_field, value.text())},
+    {"rdw", kServer | kTable, STORE(table.records.rdw, value.choice<RdwStyle>(
+        {{"ibm", RdwStyle::Ibm}, {"gnucobol", RdwStyle::Gnucobol}, {"zowe", RdwStyle::Zowe},
+         {"cobrix", RdwStyle::Cobrix}, {"little_endian", RdwStyle::LittleEndian}}))},
+    {"length_adjustment", kTable,
+        STORE(table.records.length_adjustment, value.integer(-kLongestRecord, kLongestRecord))},
+    {"blocked", kServer | kTable, STORE(table.records.blocked, value.choice<Blocked>(
+        {{"auto", Blocked::Auto}, {"true", Blocked::Yes}, {"false", Blocked::No}}))},
+    {"header_bytes", kTable, STORE(table.records.header_bytes, value.integer(0, kAnyCount))},
+    {"trailer_bytes", kTable, STORE(table.records.trailer_bytes, value.integer(0, kAnyCount))},
+    {"header_records", kTable, STORE(table.records.header_records, value.integer(0, kAnyCount))},
+    {"trailer_records", kTable, STORE(table.records.trailer_records, value.integer(0, kAnyCount))},
+
+    // Values.
+    {"encoding", kServer | kTable | kColumn, STORE(values.encoding, value.encoding())},
+    {"comp3_validation", kServer | kTable | kColumn, STORE(values.comp3_validation,
+        value.choice<Comp3Validation>(
+            {{"strict", Comp3Validation::Strict}, {"lenient", Comp3Validation::Lenient},
+             {"unchecked", Comp3Validation::Unchecked}, {"hardware", Comp3Validation::Hardware}}))},
+    {"byte_order", kServer | kTable | kColumn, STORE(values.byte_order, value.choice<ByteOrder>(
+        {{"big", ByteOrder::Big}, {"little", ByteOrder::Little}, {"mixed", ByteOrder::Mixed}}))},
+    {"float_format", kServer | kTable | kColumn, STORE(values.float_format,
+        value.choice<FloatFormat>({{"hex", FloatFormat::Hex}, {"ieee", FloatFormat::Ieee}}))},
+    {"trim", kServer | kTable | kColumn, STORE(values.trim, value.choice<Trim>(
+        {{"right", Trim::Right}, {"none", Trim::None}, {"left", Trim::Left}, {"both", Trim::Both}}))},
+    {"null_if", kServer | kTable | kColumn, store_null_if},
+    {"on_error", kServer | kTable, STORE(table.on_error, value.choice<OnError>(
+        {{"stop", OnError::Stop}, {"null", OnError::Null}, {"skip", OnError::Skip}}))},
+
+    // Rows and columns.
+    {"occurs", kServer | kTable, STORE(table.shape.occurs, value.choice<OccursAs>(
+        {{"columns", OccursAs::Columns}, {"arrays", OccursAs::Arrays}}))},
+    {"unnest", kTable, STORE(table.shape.unnest, value.text())},
+    {"fillers", kServer | kTable, STORE(table.shape.fillers, value.choice<Fillers>(
+        {{"keep", Fillers::Keep}, {"drop", Fillers::Drop}}))},
+    {"include", kServer | kTable, store_include},
+    {"rules", kTable, STORE(table.shape.rules, value.text())},
+    {"layout", kTable, STORE(table.shape.layouts, value.list())},
+    {"parent", kTable, STORE(table.shape.parents, value.list())},
+
+    // One column.
+    {"field", kColumn, STORE(column.field, value.text())},
+    {"source", kColumn, STORE(column.source, static_cast<Source>(value.index_in(source_names())))},
+    {"picture", kColumn, STORE(column.picture, value.text())},
+    {"conversion", kColumn, STORE(values.as_hex, value.choice<bool>({{"hex", true}}))},
+    {"format", kColumn, STORE(values.date_format, value.text())},
+    {"null_when", kColumn, STORE(column.null_when, value.text())},
+};
+
+#undef STORE
+// clang-format on
+
+Error unknown_option(const std::string& name, Scope scope) {
+  const std::vector<std::string> names = option_names(scope);
+  return Error(ErrorKind::OptionName, concat("invalid option ", quote(name)))
+      .with_hint(names.empty()
+                     ? "There are no valid options in this context."
+                     : concat("Valid options in this context are: ", join(names, ", "), "."));
+}
+
+void store(const Settings& settings, Target target) {
+  for (const Setting& setting : settings) {
+    const auto* option = std::find_if(std::begin(kOptions), std::end(kOptions),
+                                      [&](const Option& o) { return o.name == setting.name; });
+    if (option == std::end(kOptions) || (option->scopes & bit(target.scope)) == 0) {
+      throw unknown_option(setting.name, target.scope);
+    }
+    option->store(OptionValue(setting), target);
+  }
+}
+
+void refuse_both(bool both, std::string_view one, std::string_view other) {
+  if (!both) return;
+  throw Error(ErrorKind::OptionValue,
+              concat("options ", quote(one), " and ", quote(other), " cannot be used together"));
+}
+
+void check_table(const InputOptions& input) {
+  refuse_both(input.copybook && input.copybook_text, "copybook", "copybook_text");
+  refuse_both(input.filename && input.program, "filename", "program");
+  if (!input.copybook && !input.copybook_text) {
+    throw Error(ErrorKind::OptionValue, R"(option "copybook" or "copybook_text" is required)");
+  }
+}
+
+void check_column(const ColumnOptions& column) {
+  refuse_both(column.source && column.field, "source", "field");
+  refuse_both(column.source && column.picture, "source", "picture");
+  refuse_both(column.source && column.null_when, "source", "null_when");
+  refuse_both(column.values.as_hex && column.values.date_format, "conversion", "format");
+}
+
+}  // namespace
+
+std::vector<std::string> option_names(Scope scope) {
+  std::vector<std::string> names;
+  for (const Option& option : kOptions) {
+    if ((option.scopes & bit(scope)) != 0) names.emplace_back(option.name);
+  }
+  return names;
+}
+
+void check_settings(Scope scope, const Settings& settings) {
+  TableOptions table;
+  ColumnOptions column;
+  store(settings, {table, column, column.values, scope});
+  if (scope == Scope::Table) check_table(table.input);
+  check_column(column);
+}
+
+TableOptions table_options(const Settings& server, const Settings& table) {
+  TableOptions options;
+  ColumnOptions unused;
+  store(server, {options, unused, options.values, Scope::Server});
+  store(table, {options, unused, options.values, Scope::Table});
+  check_table(options.input);
+  return options;
+}
+
+ColumnOptions column_options(const TableOptions& table, const Settings& column) {
+  TableOptions unused;
+  ColumnOptions options;
+  options.values = table.values;
+  options.values.encoding = table.encoding();
+  store(column, {unused, options, options.values, Scope::Column});
+  return options;
+}
+
+const std::vector<std::string>& source_names() {
+  static const std::vector<std::string> names = {
+      "record_number", "record_offset", "record_length",        "record", "record_sha1",
+      "filename",      "layout",        "parent_record_number", "slice",  "errors"};
+  return names;
+}
+
+std::string_view format_name(RecordFormat format) {
+  constexpr std::string_view kNames[] = {"fb", "vb", "text", "computed"};
+  return kNames[static_cast<size_t>(format)];
+}
+
+}  // namespace cobol_fdw
