@@ -16,15 +16,16 @@ SELECT format($$CREATE SERVER %I FOREIGN DATA WRAPPER postgres_fdw
   FROM cluster.nodes \gexec
 
 -- Gives each node a table over its slice, and the coordinator one that has those as partitions.
--- The options are cobol_fdw's, with absolute paths.
-CREATE PROCEDURE cluster.spread(table_name text, options jsonb) LANGUAGE plpgsql AS $procedure$
+-- The options are cobol_fdw's, with absolute paths. By default, all the nodes are used.
+CREATE PROCEDURE cluster.spread(table_name text, options jsonb, most_nodes integer DEFAULT NULL)
+LANGUAGE plpgsql AS $procedure$
 DECLARE
   node cluster.nodes;
-  node_count integer := (SELECT count(*) FROM cluster.nodes);
+  node_count integer := least(most_nodes, (SELECT count(*) FROM cluster.nodes));
   columns text;
 BEGIN
   options := options || jsonb_build_object('include', concat_ws(',', options->>'include', 'slice'));
-  FOR node IN SELECT * FROM cluster.nodes LOOP
+  FOR node IN SELECT * FROM cluster.nodes WHERE slice <= node_count LOOP
     options := options || jsonb_build_object('slice', node.slice || '/' || node_count);
     PERFORM dblink_exec(node.server,
       format('CREATE FOREIGN TABLE %I () SERVER mainframe OPTIONS (%s)', table_name,
@@ -36,7 +37,7 @@ BEGIN
                                    WHERE attrelid = %L::regclass AND attnum > 0 ORDER BY attnum$$,
                                 quote_ident(table_name))) AS attribute (name text, type text);
   EXECUTE format('CREATE TABLE %I (%s) PARTITION BY LIST (slice)', table_name, columns);
-  FOR node IN SELECT * FROM cluster.nodes LOOP
+  FOR node IN SELECT * FROM cluster.nodes WHERE slice <= node_count LOOP
     EXECUTE format('CREATE FOREIGN TABLE %I PARTITION OF %I FOR VALUES IN (%s)
                       SERVER %I OPTIONS (table_name %2$L)',
                    table_name || '_' || node.slice, table_name, node.slice, node.server);

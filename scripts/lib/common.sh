@@ -67,7 +67,7 @@ run_make() {
   local folder=${BUILD_DIR:-$ROOT} entry
   mkdir -p "$folder/build"
   if [[ ! $folder -ef $ROOT ]]; then
-    for entry in Makefile cobol_fdw.control bench examples expected include sql src test; do
+    for entry in Makefile cobol_fdw.control examples expected include sql src test; do
       ln -sfn "$ROOT/$entry" "$folder/$entry"
     done
   fi

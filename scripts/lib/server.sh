@@ -71,8 +71,8 @@ remove_work_folder() {
   rm -rf "$WORK"
 }
 
-# start_server NAME: starts a server whose socket, log and data are in WORK/NAME, and points
-# PGHOST at it.
+# start_server NAME [SETTING ...]: starts a server whose socket, log and data are in WORK/NAME, and
+# points PGHOST at it. Each setting is a line for postgresql.conf.
 start_server() {
   export PGHOST=$WORK/$1
   install -d -m 700 ${SERVER_USER:+-o "$SERVER_USER"} "$PGHOST"
@@ -82,9 +82,23 @@ listen_addresses = ''
 unix_socket_directories = '$PGHOST'
 port = $PGPORT
 fsync = off
+$(printf '%s\n' "${@:2}")
 END
   quietly as_server_user pg_ctl start -D "$PGHOST/data" -l "$PGHOST/log" </dev/null ||
     die "the server did not start: $(cat "$PGHOST/log")"
+}
+
+# start_cluster N [SETTING ...]: starts N nodes and their coordinator, and points PGHOST at that.
+start_cluster() {
+  local node hosts=''
+  say "Starting a coordinator and $1 nodes"
+  for ((node = 1; node <= $1; node++)); do
+    start_server "node$node" "${@:2}"
+    sql -c 'CREATE EXTENSION cobol_fdw' -c 'CREATE SERVER mainframe FOREIGN DATA WRAPPER cobol_fdw'
+    hosts+=${hosts:+,}$PGHOST
+  done
+  start_server coordinator "${@:2}"
+  sql -v nodes="{$hosts}" -f "$ROOT/scripts/lib/cluster.sql"
 }
 
 # Prints a path at which the server can read a file or folder: its own, or else that of a copy.

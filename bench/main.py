@@ -1,0 +1,98 @@
+"""The benchmark, which scripts/bench runs and explains."""
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import layouts
+import references
+import scaling
+import sources
+import speedups
+from dataset import Dataset
+from files import FILES
+from report import hardware, print_table
+from session import Session, connect
+from timing import Timer
+
+Section = Callable[[Timer, Sequence[Dataset]], None]
+
+SECTIONS: dict[str, Section] = {
+    "scan": speedups.SCAN,
+    "filter": speedups.FILTER,
+    "group": speedups.GROUP,
+    "load": speedups.LOAD,
+    "parallel": speedups.PARALLEL,
+    "references": references.report,
+    "growth": scaling.report_growth,
+    "limit": scaling.report_limit,
+    "layouts": layouts.report,
+    "compression": sources.report_compression,
+    "nodes": sources.report_nodes,
+}
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise ValueError(text)
+    return float(text)
+
+
+def count(text: str) -> int:
+    positive(text)
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", add_help=False)
+    parser.add_argument("--scale", type=positive, default=1.0)
+    parser.add_argument("--runs", type=count, default=3)
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--files", nargs="+", choices=FILES, default=FILES)
+    # A mistyped argument should not have to wait for the build.
+    parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def create_servers(session: Session) -> None:
+    session.run(
+        "CREATE EXTENSION cobol_fdw; CREATE SERVER mainframe FOREIGN DATA WRAPPER cobol_fdw;"
+        " CREATE EXTENSION file_fdw; CREATE SERVER csv FOREIGN DATA WRAPPER file_fdw;"
+        " CREATE EXTENSION pg_prewarm"
+    )
+
+
+def describe_file(data: Dataset) -> list[object]:
+    size = data.data_file.stat().st_size
+    columns = len(data.session.columns(data.cobol_table))
+    return [
+        data.name,
+        data.file.record_format,
+        f"{data.records:,}",
+        f"{size / data.records:,.0f}",
+        columns,
+        f"{size / 1e6:,.1f}",
+    ]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.check:
+        return
+    with connect() as session:
+        create_servers(session)
+        print(f"# cobol_fdw benchmark\n\n{hardware()}\n\n{session.value('SELECT version()')}")
+        print("\nOne core, a warm cache and no JIT, unless a table says otherwise.")
+        timer = Timer(session, arguments.runs)
+        folder = Path(os.environ["BENCH_FOLDER"])
+        names = dict.fromkeys(arguments.files)
+        datasets = [Dataset(FILES[name], arguments.scale, folder, session) for name in names]
+        header = ["File", "Format", "Records", "Bytes each", "Columns", "MB"]
+        print_table("The files", header, map(describe_file, datasets))
+        for name in dict.fromkeys(arguments.sections):
+            SECTIONS[name](timer, datasets)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""The five comparisons with what PostgreSQL offers by itself."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import geometric_mean
+
+from dataset import Dataset
+from queries import digest, every_column, grouped_sum, one_percent
+from report import at_least, duration, print_table
+from session import literal
+from timing import Side, Timer, check_same
+
+
+@dataclass(frozen=True)
+class Speedup:
+    title: str
+    sides: tuple[str, str]
+    measure: Callable[[Timer, Dataset], list[float]]
+    floor: float
+    file_floors: Mapping[str, float] = field(default_factory=dict)
+
+    def __call__(self, timer: Timer, datasets: Sequence[Dataset]) -> None:
+        print_table(self.title, ["File", *self.sides, "Times as fast"], self.rows(timer, datasets))
+
+    def rows(self, timer: Timer, datasets: Sequence[Dataset]) -> Iterator[list[str]]:
+        ratios = []
+        for data in datasets:
+            ours, theirs = self.measure(timer, data)
+            ratios.append(theirs / ours)
+            floor = self.file_floors.get(data.name)
+            ratio = at_least(ratios[-1], floor) if floor else f"{ratios[-1]:.2f}"
+            yield [data.name, duration(ours), duration(theirs), ratio]
+        yield ["geometric mean", "", "", at_least(geometric_mean(ratios), self.floor)]
+
+
+def measure_scan(timer: Timer, data: Dataset) -> list[float]:
+    return timer.large_results(every_column(data.cobol_table), every_column(data.csv_table))
+
+
+def measure_filter(timer: Timer, data: Dataset) -> list[float]:
+    return timer.large_results(
+        one_percent(data.cobol_table, data), one_percent(data.heap_table(), data)
+    )
+
+
+def measure_group(timer: Timer, data: Dataset) -> list[float]:
+    return timer.small_results(grouped_sum(data.cobol_table), grouped_sum(data.heap_table()))
+
+
+def measure_load(timer: Timer, data: Dataset) -> list[float]:
+    run = timer.session.run
+    loads = {
+        "inserted": f"INSERT INTO inserted {every_column(data.cobol_table)}",
+        "copied": f"COPY copied FROM {literal(data.csv_file)} (FORMAT csv)",
+    }
+    for table in loads:
+        data.create_heap_table(table)
+    sides = (Side(partial(run, loads[table]), partial(run, f"TRUNCATE {table}")) for table in loads)
+    seconds = timer.best(*sides)
+    check_same(f"loading {data.name}", *(run(digest(every_column(table))) for table in loads))
+    run(f"DROP TABLE {', '.join(loads)}")
+    return seconds
+
+
+def measure_parallel(timer: Timer, data: Dataset) -> list[float]:
+    run = timer.session.run
+    query = digest(every_column(data.cobol_table))
+    answers: list[list[str]] = []
+
+    def on_cores(cores: int) -> Side:
+        setting = f"SET max_parallel_workers_per_gather = {cores - 1}"
+        return Side(lambda: answers.append(run(query)), partial(run, setting))
+
+    seconds = timer.best(on_cores(2), on_cores(1))
+    run("RESET max_parallel_workers_per_gather")
+    check_same(query, *answers)
+    return seconds
+
+
+SCAN = Speedup(
+    "Read every column", ("cobol_fdw", "CSV through file_fdw"), measure_scan, 10, {"narrow": 6}
+)
+FILTER = Speedup("Keep 1% of the rows", ("cobol_fdw", "Heap table"), measure_filter, 4)
+GROUP = Speedup(
+    "Count and sum in 12 groups", ("cobol_fdw", "Heap table"), measure_group, 6, {"narrow": 12}
+)
+LOAD = Speedup("Load an unlogged table", ("INSERT", "COPY from CSV"), measure_load, 2.5)
+PARALLEL = Speedup("Hash every row in the executor", ("Two cores", "One"), measure_parallel, 1.6)

@@ -1,0 +1,55 @@
+"""Times the sides of a comparison, and makes sure that they agree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+from typing import NamedTuple
+
+from queries import digest, discarded
+from session import Session
+
+# Slow comparisons vary least, so they are repeated less.
+SECONDS_PER_RUN = 3
+
+
+class Side(NamedTuple):
+    run: Callable[[], object]
+    prepare: Callable[[], object] = lambda: None
+
+
+def check_same(what: str, first: object, *others: object) -> None:
+    for other in others:
+        if other != first:
+            raise SystemExit(f"bench: the answers differ for {what}:\n{first}\n{other}")
+
+
+@dataclass(frozen=True)
+class Timer:
+    session: Session
+    runs: int
+
+    def best(self, *sides: Side) -> list[float]:
+        """Each side's least seconds. The sides take turns, so that noise reaches all alike."""
+        times: list[list[float]] = [[] for _ in sides]
+        deadline = perf_counter() + SECONDS_PER_RUN * self.runs
+        for _ in range(self.runs):
+            for side, seconds in zip(sides, times):
+                side.prepare()
+                start = perf_counter()
+                side.run()
+                seconds.append(perf_counter() - start)
+            if perf_counter() > deadline:
+                break
+        return [min(seconds) for seconds in times]
+
+    def query(self, sql: str) -> Side:
+        return Side(partial(self.session.run, sql))
+
+    def small_results(self, *queries: str) -> list[float]:
+        check_same(queries[0], *map(self.session.run, queries))
+        return self.best(*map(self.query, queries))
+
+    def large_results(self, *queries: str) -> list[float]:
+        check_same(queries[0], *(self.session.run(digest(query)) for query in queries))
+        return self.best(*(self.query(discarded(query)) for query in queries))
