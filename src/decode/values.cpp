@@ -1,6 +1,9 @@
 #include "cobol_fdw/decode/values.hpp"
 
 #include <algorithm>
+#include <limits>
+
+#include "cobol_fdw/base/error.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -56,11 +59,15 @@ void Values::mark(size_t row, Status new_status) {
 }
 
 void Values::set_text(size_t row, std::string_view text) {
-  const size_t offset = (heap_used + 2 * kTextHeaderSize - 1) / kTextHeaderSize * kTextHeaderSize;
-  heap_used = offset + text.size();
-  grow(heap, heap_used + kBufferMargin);
-  std::copy(text.begin(), text.end(), heap.data() + offset);
-  texts[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(text.size())};
+  std::copy(text.begin(), text.end(), begin_text(text.size()));
+  end_text(row, text.size());
+}
+
+void Values::grow_heap(size_t size) {
+  if (size > std::numeric_limits<uint32_t>::max()) {
+    throw Error(ErrorKind::LimitExceeded, "one column's texts exceed 4 GiB in a batch of rows");
+  }
+  grow(heap, size + kBufferMargin);
 }
 
 }  // namespace cobol_fdw::decode

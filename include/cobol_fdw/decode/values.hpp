@@ -16,6 +16,11 @@ struct Cells {
   std::span<const uint32_t> offsets;
   // For text and raw fields whose cells may be shorter than the field; otherwise empty.
   std::span<const uint32_t> sizes = {};
+
+  size_t count() const { return offsets.size(); }
+  Bytes at(size_t row, size_t field_size) const {
+    return {base + offsets[row], sizes.empty() ? field_size : sizes[row]};
+  }
 };
 
 enum class Status : uint8_t {
@@ -54,6 +59,11 @@ enum class Form {
 // its header instead of copying the text.
 inline constexpr size_t kTextHeaderSize = 4;
 
+// Where the text goes that follows one ending here.
+inline size_t next_text_offset(size_t end) {
+  return (end + 2 * kTextHeaderSize - 1) / kTextHeaderSize * kTextHeaderSize;
+}
+
 struct TextSpan {
   uint32_t offset = 0;  // in Values::heap
   uint32_t size = 0;
@@ -85,6 +95,21 @@ struct Values {
 
   // Copies a text, which must not lie in this heap, to the heap's end.
   void set_text(size_t row, std::string_view text);
+
+  // The same in two steps, for a text that is made in place: room for it, then its true size.
+  char* begin_text(size_t most_bytes) {
+    const size_t offset = next_text_offset(heap_used);
+    if (offset + most_bytes + kBufferMargin > heap.size()) grow_heap(offset + most_bytes);
+    return heap.data() + offset;
+  }
+  void end_text(size_t row, size_t size) {
+    const size_t offset = next_text_offset(heap_used);
+    texts[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(size)};
+    heap_used = offset + size;
+  }
+
+  // Makes the heap at least this long, and its margin longer still.
+  void grow_heap(size_t size);
 
   std::string_view text(size_t row) const {
     return {heap.data() + texts[row].offset, texts[row].size};

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cobol_fdw/base/bytes.hpp"
+#include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/layout/field.hpp"
+
+namespace cobol_fdw::decode {
+
+// An encoding, and the tables that ICU yields for its single bytes.
+class CodePage {
+ public:
+  enum class Kind {
+    SingleByte,
+    Shifted,     // EBCDIC, with double-byte text between shift-out and shift-in
+    DoubleByte,  // nothing but pairs
+    MultiByte,   // any other, such as UTF-8 or Shift-JIS
+  };
+
+  struct Character {
+    std::array<char, 4> utf8 = {};
+    uint8_t size = 0;  // 0 where the byte is no character by itself
+  };
+
+  static constexpr uint8_t kShiftOut = 0x0E;
+  static constexpr uint8_t kShiftIn = 0x0F;
+  static constexpr uint8_t kNotAscii = 0x80;
+
+  // Made on first use and kept for the life of the process. Throws for an unknown name.
+  static const CodePage& named(const std::string& encoding);
+
+  // That in which a field's characters are stored, in a file of this encoding.
+  static const CodePage& of(const layout::Field& field, const std::string& encoding);
+
+  explicit CodePage(const std::string& encoding);
+
+  // Both fail on anything without a mapping.
+  bool to_utf16(Bytes bytes, std::u16string& out) const;
+  std::optional<std::string> from_utf8(std::string_view text) const;
+
+  std::string name;
+  Kind kind = Kind::SingleByte;
+  bool ebcdic = false;
+  std::string space;
+
+  // In these three, the low-value is a space.
+  std::array<Character, 256> characters;
+  std::array<uint8_t, 256> ascii = {};  // or kNotAscii
+  bool extends_ascii = true;            // `ascii` leaves each byte below 0x80 as it is
+
+  // What each byte is in an edited number: an ASCII character, with '$' for every currency sign.
+  std::array<char, 256> numerals = {};
+
+ private:
+  void add_byte(uint8_t byte);
+
+  IcuConverter converter_;  // reset by each use, so it can be shared
+};
+
+// The characters of a number that is stored as text, in single bytes or in national units.
+class Numerals {
+ public:
+  Numerals(const layout::Field& field, const std::string& encoding)
+      : page_(&CodePage::named(encoding)), national_(field.national) {}
+
+  char at(const uint8_t* bytes, size_t position) const {
+    if (!national_) return page_->numerals[bytes[position]];
+    return numeral(bytes[2 * position] << 8 | bytes[2 * position + 1]);
+  }
+
+  static char numeral(int32_t code_point);
+
+ private:
+  const CodePage* page_;
+  bool national_;
+};
+
+}  // namespace cobol_fdw::decode

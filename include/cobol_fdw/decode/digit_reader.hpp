@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+#include "cobol_fdw/decode/decoder.hpp"
+
+namespace cobol_fdw::decode {
+
+inline constexpr Int128 kLargestWide = ~UInt128{0} >> 1;
+
+inline bool fits_word(Int128 number) {
+  return number == static_cast<int64_t>(number);
+}
+
+// Reads the digits of an exact number as a whole number, wherever its decimal point is.
+class DigitReader {
+ public:
+  virtual ~DigitReader() = default;
+
+  // `out` has been reset to Integer or Wide. What that cannot hold is OutOfRange.
+  virtual void read(const Cells& cells, Values& out) const = 0;
+
+  // For bytes that were Malformed.
+  virtual Explanation explain(Bytes bytes) const = 0;
+
+  // No number is above this, or below its negation less one.
+  virtual Int128 largest() const = 0;
+};
+
+// What a scalar reference makes of one field.
+struct Reading {
+  Status status = Status::Ok;
+  Int128 number = 0;
+  size_t position = 0;  // of the byte or character that makes the field Malformed
+
+  static Reading malformed_at(size_t position) { return {Status::Malformed, 0, position}; }
+  static Reading of(Int128 magnitude, bool negative) {
+    return {Status::Ok, negative ? -magnitude : magnitude};
+  }
+
+  void store(size_t row, Values& out) const {
+    if (status != Status::Ok) return out.mark(row, status);
+    if (out.form == Form::Wide) {
+      out.wides[row] = number;
+    } else if (fits_word(number)) {
+      out.integers[row] = static_cast<int64_t>(number);
+    } else {
+      out.mark(row, Status::OutOfRange);
+    }
+  }
+};
+
+// `reference` makes a Reading of the bytes at a pointer.
+template <typename Reference>
+void read_each(const Cells& cells, Values& out, Reference reference) {
+  for (size_t row = 0; row < out.count; ++row) {
+    reference(cells.base + cells.offsets[row]).store(row, out);
+  }
+}
+
+using DigitReaderPtr = std::unique_ptr<DigitReader>;
+
+DigitReaderPtr zoned_reader(const layout::Field& field, const ValueOptions& options,
+                            Kernels kernels);
+DigitReaderPtr packed_reader(const layout::Field& field, const ValueOptions& options,
+                             Kernels kernels);
+DigitReaderPtr binary_reader(const layout::Field& field, const ValueOptions& options,
+                             Kernels kernels);
+DigitReaderPtr edited_reader(const layout::Field& field, const ValueOptions& options);
+
+}  // namespace cobol_fdw::decode

@@ -1,0 +1,115 @@
+#pragma once
+
+// The parts from which make_decoder() builds a decoder: a source, which reads a field as what it
+// is, and stages, each of which brings the values of another decoder nearer to the column's type.
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cobol_fdw/decode/decoder.hpp"
+#include "cobol_fdw/decode/number_text.hpp"
+
+namespace cobol_fdw::decode {
+
+using DecoderPtr = std::unique_ptr<Decoder>;
+
+// A batch of one row, made of bytes that may have no margins around them.
+class LoneCell {
+ public:
+  explicit LoneCell(Bytes bytes) : buffer_(bytes.size() + 2 * kBufferMargin), size_(bytes.size()) {
+    std::copy(bytes.begin(), bytes.end(), buffer_.begin() + offset_);
+  }
+
+  Cells cells() const { return {buffer_.data(), {&offset_, 1}, {&size_, 1}}; }
+
+ private:
+  std::vector<uint8_t> buffer_;
+  uint32_t offset_ = kBufferMargin;
+  uint32_t size_;
+};
+
+// Passes everything on to its source, except what a stage overrides.
+class Stage : public Decoder {
+ public:
+  explicit Stage(DecoderPtr source) : source_(std::move(source)) {}
+
+  void decode(const Cells& cells, Values& out) override { source_->decode(cells, out); }
+  Explanation explain(Bytes bytes, Status fault) override { return source_->explain(bytes, fault); }
+  Form form() const override { return source_->form(); }
+  int scale() const override { return source_->scale(); }
+  bool needs_server() const override { return source_->needs_server(); }
+
+ protected:
+  // For a stage that changes values in place: `check` gives the status of each row that is Ok.
+  template <typename Check>
+  void check_each(const Cells& cells, Values& out, Check check) {
+    source_->decode(cells, out);
+    for (size_t row = 0; row < out.count; ++row) {
+      if (out.status[row] != Status::Ok) continue;
+      if (const Status status = check(row); status != Status::Ok) out.mark(row, status);
+    }
+  }
+
+  // For a stage that makes new values: `convert` is given the source's, and sets a row of `out`.
+  template <typename Convert>
+  void convert_each(const Cells& cells, Values& out, Convert convert) {
+    source_->decode(cells, inputs_);
+    out.reset(form(), cells.count(), scale());
+    for (size_t row = 0; row < out.count; ++row) {
+      Status status = inputs_.status[row];
+      if (status == Status::Ok) status = convert(std::as_const(inputs_), row);
+      if (status != Status::Ok) out.mark(row, status);
+    }
+  }
+
+  // What the source makes of one cell, as row 0.
+  const Values& input_for(Bytes bytes) {
+    source_->decode(LoneCell(bytes).cells(), inputs_);
+    return inputs_;
+  }
+
+ private:
+  DecoderPtr source_;
+  Values inputs_;
+};
+
+// For a number that a type could only hold rounded.
+Explanation would_round(std::string_view number, std::string_view type);
+
+// Sources.
+DecoderPtr read_bytes(const layout::Field& field);
+DecoderPtr read_hex(const layout::Field& field);
+DecoderPtr read_text(const layout::Field& field, const ValueOptions& options, Kernels kernels);
+DecoderPtr read_float(const layout::Field& field, const ValueOptions& options);
+DecoderPtr read_external_float(const layout::Field& field, const ValueOptions& options);
+
+// The type is one of the integers, or numeric.
+DecoderPtr read_decimal(const layout::Field& field, const layout::ColumnType& type,
+                        const ValueOptions& options, Kernels kernels);
+
+// Stages that take exact numbers or floats.
+DecoderPtr decimal_to_float(DecoderPtr source, Precision precision);
+DecoderPtr double_to_real(DecoderPtr source);
+DecoderPtr print_decimal(DecoderPtr source);
+DecoderPtr print_float(DecoderPtr source, Precision precision, bool may_use_exponent);
+
+// The digits alone, without a decimal point, and with zeros before them up to the width.
+DecoderPtr print_digits(DecoderPtr source, size_t width);
+
+// Stages that take text.
+DecoderPtr limit_length(DecoderPtr source, size_t characters);
+DecoderPtr leave_to_server(DecoderPtr source, const layout::ColumnType& type);
+
+// For date, time and timestamp columns. The source is text, or the field's exact number.
+DecoderPtr to_datetime(DecoderPtr source, const layout::Field& field,
+                       const layout::ColumnType& type, const ValueOptions& options);
+
+// The last stage of all: the fields that are NULL for being filled with spaces, low-values or
+// high-values. `is_verbatim` says that the column shows the bytes, and not what they mean.
+DecoderPtr null_if_blank(DecoderPtr source, const layout::Field& field, const ValueOptions& options,
+                         bool is_verbatim);
+
+}  // namespace cobol_fdw::decode

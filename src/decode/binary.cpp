@@ -1,0 +1,86 @@
+// Binary integers of 1 to 16 bytes.
+
+#include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/words.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+using layout::Field;
+
+class BinaryReader final : public DigitReader {
+ public:
+  BinaryReader(const Field& field, ByteOrder order, Kernels kernels)
+      : size_(field.size),
+        is_signed_(field.is_signed),
+        little_endian_(field.little_endian || order == ByteOrder::Little ||
+                       (order == ByteOrder::Mixed && field.native_order)),
+        by_words_(kernels == Kernels::Vector && field.size <= sizeof(uint64_t)) {}
+
+  void read(const Cells& cells, Values& out) const override {
+    if (by_words_ && (little_endian_ ? read_words<std::endian::little>(cells, out)
+                                     : read_words<std::endian::big>(cells, out))) {
+      return;
+    }
+    read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes); });
+  }
+
+  // Any bytes are a number, so none are Malformed.
+  Explanation explain(Bytes) const override { return {}; }
+
+  Int128 largest() const override {
+    const size_t bits = 8 * size_ - (is_signed_ ? 1 : 0);
+    return bits >= 127 ? kLargestWide : (Int128{1} << bits) - 1;
+  }
+
+ private:
+  Reading read_one(const uint8_t* bytes) const {
+    const auto byte_at = [&](size_t i) { return bytes[little_endian_ ? size_ - 1 - i : i]; };
+    const bool negative = is_signed_ && byte_at(0) >= 0x80;
+    UInt128 bits = negative ? ~UInt128{0} : 0;
+    for (size_t i = 0; i < size_; ++i) bits = bits << 8 | byte_at(i);
+    const auto number = static_cast<Int128>(bits);
+    if ((number < 0) != negative || number < -kLargestWide) return {Status::OutOfRange};
+    return {Status::Ok, number};
+  }
+
+  // A load and a shift for each value, which vectors would not improve on. Fails if a number is
+  // too large for the form.
+  template <std::endian kOrder>
+  bool read_words(const Cells& cells, Values& out) const {
+    const uint8_t* const base = cells.base;
+    const size_t size = size_;
+    const size_t shift = 64 - 8 * size;
+    const auto fill = [&](auto* numbers, auto word_type) {
+      decltype(word_type) all_bits = 0;
+#pragma GCC unroll 4
+      for (const uint32_t offset : cells.offsets) {
+        const auto word = static_cast<decltype(word_type)>(load_high<kOrder>(base + offset, size));
+        *numbers++ = word >> shift;
+        all_bits |= word >> shift;
+      }
+      return all_bits;
+    };
+    if (out.form == Form::Wide) {
+      is_signed_ ? fill(out.wides.data(), int64_t{}) : fill(out.wides.data(), uint64_t{});
+    } else if (is_signed_) {
+      fill(out.integers.data(), int64_t{});
+    } else {
+      return fits_word(fill(out.integers.data(), uint64_t{}));
+    }
+    return true;
+  }
+
+  size_t size_;
+  bool is_signed_;
+  bool little_endian_;
+  bool by_words_;
+};
+
+}  // namespace
+
+DigitReaderPtr binary_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
+  return std::make_unique<BinaryReader>(field, options.byte_order, kernels);
+}
+
+}  // namespace cobol_fdw::decode

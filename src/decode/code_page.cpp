@@ -1,0 +1,116 @@
+#include "cobol_fdw/decode/code_page.hpp"
+
+#include <unicode/uchar.h>
+#include <unicode/ustring.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cobol_fdw/decode/decoder.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+using layout::FieldKind;
+
+// The currency sign of COBOL programs, whichever character a national code page shows for it.
+constexpr uint8_t kEbcdicCurrency = 0x5B;
+constexpr std::string_view kWideSpace = "\u3000";
+
+CodePage::Kind kind_of(const UConverter* converter) {
+  if (ucnv_getMaxCharSize(converter) == 1) return CodePage::Kind::SingleByte;
+  switch (ucnv_getType(converter)) {
+    case UCNV_EBCDIC_STATEFUL:
+      return CodePage::Kind::Shifted;
+    case UCNV_DBCS:
+      return CodePage::Kind::DoubleByte;
+    default:
+      return CodePage::Kind::MultiByte;
+  }
+}
+
+std::optional<std::string> encode_double_bytes(std::string_view text, const CodePage& page) {
+  std::string widened;
+  for (const char c : text) widened += c == ' ' ? kWideSpace : std::string_view(&c, 1);
+  const auto bytes = page.from_utf8(widened);
+  if (!bytes || bytes->empty() || page.kind != CodePage::Kind::Shifted) return bytes;
+  const bool is_one_run =
+      bytes->front() == CodePage::kShiftOut && bytes->find(CodePage::kShiftIn) == bytes->size() - 1;
+  if (!is_one_run) return std::nullopt;
+  return bytes->substr(1, bytes->size() - 2);
+}
+
+}  // namespace
+
+const CodePage& CodePage::named(const std::string& encoding) {
+  static std::map<std::string, CodePage> pages;
+  return pages.try_emplace(encoding, encoding).first->second;
+}
+
+const CodePage& CodePage::of(const layout::Field& field, const std::string& encoding) {
+  if (field.kind == FieldKind::National || field.national) return named("UTF-16BE");
+  return field.kind == FieldKind::Utf8 ? named("UTF-8") : named(encoding);
+}
+
+CodePage::CodePage(const std::string& encoding)
+    : name(encoding), ebcdic(is_ebcdic(encoding)), converter_(open_converter(encoding)) {
+  kind = kind_of(converter_.get());
+  space = ebcdic ? "\x40" : from_utf8(" ").value_or(" ");
+  for (int byte = 0; byte < 256; ++byte) add_byte(byte);
+  if (kind == Kind::DoubleByte) numerals = named(ebcdic ? "cp037" : "ascii").numerals;
+  if (ebcdic) numerals[kEbcdicCurrency] = '$';
+}
+
+void CodePage::add_byte(uint8_t byte) {
+  Character& character = characters[byte];
+  std::u16string units;
+  if (to_utf16({&byte, 1}, units) && units.size() == 1) {
+    numerals[byte] = Numerals::numeral(units[0]);
+    const UChar unit = units[0] == 0 ? u' ' : units[0];
+    U8_APPEND_UNSAFE(character.utf8, character.size, unit);
+  }
+  ascii[byte] = character.size == 1 ? character.utf8[0] : kNotAscii;
+  if (byte < kNotAscii && ascii[byte] != (byte == 0 ? ' ' : byte)) extends_ascii = false;
+}
+
+bool CodePage::to_utf16(Bytes bytes, std::u16string& out) const {
+  out.resize(2 * bytes.size() + 1);
+  UErrorCode status = U_ZERO_ERROR;
+  const int32_t size = ucnv_toUChars(converter_.get(), out.data(), out.size(),
+                                     as_text(bytes).data(), bytes.size(), &status);
+  out.resize(U_SUCCESS(status) ? size : 0);
+  return U_SUCCESS(status);
+}
+
+std::optional<std::string> CodePage::from_utf8(std::string_view text) const {
+  UErrorCode status = U_ZERO_ERROR;
+  std::u16string units(text.size() + 1, 0);
+  int32_t count = 0;
+  u_strFromUTF8(units.data(), units.size(), &count, text.data(), text.size(), &status);
+  std::string bytes(UCNV_GET_MAX_BYTES_FOR_STRING(count, ucnv_getMaxCharSize(converter_.get())), 0);
+  const int32_t size =
+      ucnv_fromUChars(converter_.get(), bytes.data(), bytes.size(), units.data(), count, &status);
+  if (U_FAILURE(status)) return std::nullopt;
+  bytes.resize(size);
+  return bytes;
+}
+
+char Numerals::numeral(int32_t code_point) {
+  if (code_point < CodePage::kNotAscii) return static_cast<char>(code_point);
+  return u_charType(code_point) == U_CURRENCY_SYMBOL ? '$' : '\0';
+}
+
+std::optional<std::string> encode_text(std::string_view text, const layout::Field& field,
+                                       const std::string& encoding) {
+  const CodePage& page = CodePage::of(field, encoding);
+  const bool is_wide = field.kind == FieldKind::Dbcs || page.kind == CodePage::Kind::DoubleByte;
+  return is_wide ? encode_double_bytes(text, page) : page.from_utf8(text);
+}
+
+std::string encoded_space(const layout::Field& field, const std::string& encoding) {
+  const CodePage& page = CodePage::of(field, encoding);
+  if (field.kind != FieldKind::Dbcs) return page.space;
+  return encode_double_bytes(" ", page).value_or(page.space + page.space);
+}
+
+}  // namespace cobol_fdw::decode

@@ -1,0 +1,92 @@
+// Chooses the source and the stages that lead from a field to a column's type.
+
+#include "cobol_fdw/decode/decoder.hpp"
+
+#include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/layout/types.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+using layout::ColumnType;
+using layout::Field;
+using layout::FieldKind;
+using layout::TypeKind;
+
+bool is_exact(TypeKind kind) {
+  return kind <= TypeKind::Numeric;
+}
+
+bool is_float(TypeKind kind) {
+  return kind == TypeKind::Real || kind == TypeKind::Double;
+}
+
+bool is_datetime(TypeKind kind) {
+  return kind == TypeKind::Date || kind == TypeKind::Time || kind == TypeKind::Timestamp;
+}
+
+Precision precision_of(TypeKind kind) {
+  return kind == TypeKind::Real ? Precision::Single : Precision::Double;
+}
+
+void check_options(const ColumnType& type, const ValueOptions& options) {
+  if (options.as_hex && (is_exact(type.kind) || is_float(type.kind) ||
+                         type.kind == TypeKind::Bytea || type.kind == TypeKind::Boolean)) {
+    throw Error(ErrorKind::TypeMismatch, "conversion \"hex\" does not suit the column's type")
+        .with_hint("Declare the column as text.");
+  }
+  // The input function would read the date in its own way, and might find another in it.
+  if (options.date_format && type.kind == TypeKind::Other) {
+    throw Error(ErrorKind::TypeMismatch, "option \"format\" does not suit the column's type")
+        .with_hint("Declare the column as date, time or timestamp.");
+  }
+}
+
+DecoderPtr from_text(DecoderPtr text, const Field& field, const ColumnType& type,
+                     const ValueOptions& options) {
+  if (is_datetime(type.kind)) return to_datetime(std::move(text), field, type, options);
+  if (type.kind != TypeKind::Text) return leave_to_server(std::move(text), type);
+  if (!type.precision) return text;
+  return limit_length(std::move(text), *type.precision);
+}
+
+DecoderPtr from_decimal(const Field& field, const ColumnType& type, const ValueOptions& options,
+                        Kernels kernels) {
+  if (is_exact(type.kind)) return read_decimal(field, type, options, kernels);
+  DecoderPtr number = read_decimal(field, {TypeKind::Numeric}, options, kernels);
+  if (is_float(type.kind)) return decimal_to_float(std::move(number), precision_of(type.kind));
+  if (is_datetime(type.kind)) return to_datetime(std::move(number), field, type, options);
+  return from_text(print_decimal(std::move(number)), field, type, options);
+}
+
+DecoderPtr from_float(const Field& field, const ColumnType& type, const ValueOptions& options) {
+  DecoderPtr number = field.kind == FieldKind::Float ? read_float(field, options)
+                                                     : read_external_float(field, options);
+  const TypeKind own = layout::natural_type(field, options.float_format).kind;
+  if (type.kind == TypeKind::Double || type.kind == own) return number;
+  if (type.kind == TypeKind::Real) return double_to_real(std::move(number));
+  const bool may_use_exponent = type.kind >= TypeKind::Numeric && !is_datetime(type.kind);
+  return from_text(print_float(std::move(number), precision_of(own), may_use_exponent), field, type,
+                   options);
+}
+
+DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions options,
+                   Kernels kernels) {
+  if (type.kind == TypeKind::Bytea) return read_bytes(field);
+  if (options.as_hex) return from_text(read_hex(field), field, type, options);
+  if (field.is_decimal()) return from_decimal(field, type, options, kernels);
+  if (field.is_float()) return from_float(field, type, options);
+  if (is_datetime(type.kind)) options.trim = Trim::Both;
+  return from_text(read_text(field, options, kernels), field, type, options);
+}
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_decoder(const Field& field, const ColumnType& type,
+                                      const ValueOptions& options, Kernels kernels) {
+  check_options(type, options);
+  const bool is_verbatim = type.kind == TypeKind::Bytea || options.as_hex;
+  return null_if_blank(convert(field, type, options, kernels), field, options, is_verbatim);
+}
+
+}  // namespace cobol_fdw::decode

@@ -1,0 +1,103 @@
+// Numbers as text, and the stages that print them.
+
+#include "cobol_fdw/decode/number_text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "cobol_fdw/decode/stages.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+// Writes the digits so that they end at `end`, and returns their start.
+char* put_digits(UInt128 number, char* end) {
+  // Dividing 128 bits is slow, so it is done once for as many digits as 64 bits hold.
+  constexpr int kWordDigits = 19;
+  const auto put_word = [&](uint64_t word, int least_digits) {
+    for (int i = 0; word > 0 || i < least_digits; ++i, word /= 10) {
+      *--end = static_cast<char>('0' + word % 10);
+    }
+  };
+  for (; number >> 64 != 0; number /= kPowersOfTen[kWordDigits]) {
+    put_word(number % kPowersOfTen[kWordDigits], kWordDigits);
+  }
+  put_word(number, 0);
+  return end;
+}
+
+template <typename Print>
+class Printer final : public Stage {
+ public:
+  Printer(DecoderPtr source, Print print) : Stage(std::move(source)), print_(print) {}
+
+  void decode(const Cells& cells, Values& out) override {
+    NumberText text;
+    convert_each(cells, out, [&](const Values& numbers, size_t row) {
+      out.set_text(row, print_(text, numbers, row));
+      return Status::Ok;
+    });
+  }
+
+  Form form() const override { return Form::Text; }
+  int scale() const override { return 0; }
+
+ private:
+  Print print_;
+};
+
+template <typename Print>
+DecoderPtr printer(DecoderPtr source, Print print) {
+  return std::make_unique<Printer<Print>>(std::move(source), print);
+}
+
+}  // namespace
+
+std::string_view NumberText::of(Decimal number, size_t width) {
+  const auto bits = static_cast<UInt128>(number.unscaled);
+  char* const end = buffer_.data() + buffer_.size();
+  char* start = put_digits(number.unscaled < 0 ? -bits : bits, end);
+  const size_t digits = std::clamp<size_t>(width, number.scale + 1, kMostWidth);
+  while (start > end - digits) *--start = '0';
+  if (number.scale > 0) {
+    *std::copy(start, end - number.scale, start - 1) = '.';
+    --start;
+  }
+  if (number.unscaled < 0) *--start = '-';
+  return {start, end};
+}
+
+std::string_view NumberText::of(double number, Precision precision, bool may_use_exponent) {
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
+  const auto print = [&](auto value, auto least_plain, auto least_large) -> std::string_view {
+    const bool is_plain = !may_use_exponent || value == 0 ||
+                          (std::abs(value) >= least_plain && std::abs(value) < least_large);
+    const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+    char* const start = buffer_.data();
+    return {start, std::to_chars(start, start + buffer_.size(), value, format).ptr};
+  };
+  return precision == Precision::Single ? print(static_cast<float>(number), 1e-4F, 1e6F)
+                                        : print(number, 1e-4, 1e15);
+}
+
+DecoderPtr print_decimal(DecoderPtr source) {
+  return printer(std::move(source), [](NumberText& text, const Values& numbers, size_t row) {
+    return text.of(numbers.decimal(row));
+  });
+}
+
+DecoderPtr print_digits(DecoderPtr source, size_t width) {
+  return printer(std::move(source), [=](NumberText& text, const Values& numbers, size_t row) {
+    return text.of(Decimal{numbers.decimal(row).unscaled}, width);
+  });
+}
+
+DecoderPtr print_float(DecoderPtr source, Precision precision, bool may_use_exponent) {
+  return printer(std::move(source), [=](NumberText& text, const Values& numbers, size_t row) {
+    return text.of(numbers.floats[row], precision, may_use_exponent);
+  });
+}
+
+}  // namespace cobol_fdw::decode

@@ -1,0 +1,119 @@
+// Packed decimal: COMP-3, and COMP-6, which has no sign.
+
+#include <algorithm>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/digit_reader.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+using layout::Field;
+
+struct Mode {
+  Comp3Validation validation;
+  std::string_view name;
+};
+
+constexpr Mode kModes[] = {{Comp3Validation::Strict, "'strict'"},
+                           {Comp3Validation::Lenient, "'lenient'"},
+                           {Comp3Validation::Hardware, "'hardware'"},
+                           {Comp3Validation::Unchecked, "'unchecked'"}};
+
+unsigned nibble_at(const uint8_t* bytes, size_t position) {
+  return position % 2 == 0 ? bytes[position / 2] >> 4 : bytes[position / 2] & 0xF;
+}
+
+class PackedReader final : public DigitReader {
+ public:
+  PackedReader(const Field& field, Comp3Validation validation, Kernels)
+      : validation_(validation),
+        is_signed_(field.is_signed),
+        has_sign_(field.kind == layout::FieldKind::Packed),
+        nibbles_(2 * field.size - (has_sign_ ? 1 : 0)),
+        has_pad_(nibbles_ > static_cast<size_t>(field.digits)) {}
+
+  void read(const Cells& cells, Values& out) const override {
+    read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes, validation_); });
+  }
+
+  Explanation explain(Bytes bytes) const override {
+    std::vector<std::string> modes;
+    for (const Mode& mode : kModes) {
+      if (read_one(bytes.data(), mode.validation).status != Status::Malformed) {
+        modes.emplace_back(mode.name);
+      }
+    }
+    return {ErrorKind::InvalidValue, "invalid packed decimal", reason(bytes),
+            concat("If the copybook matches the file, comp3_validation ", join(modes, " or "),
+                   " would take this value.")};
+  }
+
+  Int128 largest() const override {
+    size_t digits = nibbles_;
+    if (validation_ == Comp3Validation::Strict && has_pad_) --digits;
+    if (validation_ == Comp3Validation::Unchecked) ++digits;  // FF is 165
+    return digits > kMaxDigits ? kLargestWide : kPowersOfTen[digits] - 1;
+  }
+
+ private:
+  bool takes_sign(unsigned sign, Comp3Validation validation) const {
+    if (validation == Comp3Validation::Unchecked) return true;
+    if (validation != Comp3Validation::Strict) return sign >= 0xA;
+    return is_signed_ ? sign == 0xC || sign == 0xD : sign == 0xF;
+  }
+
+  static bool is_minus(unsigned sign, Comp3Validation validation) {
+    return sign == 0xD || (sign == 0xB && validation == Comp3Validation::Hardware);
+  }
+
+  // Positions count nibbles. A pad nibble that is let through is a digit like any other.
+  Reading read_one(const uint8_t* bytes, Comp3Validation validation) const {
+    if (validation == Comp3Validation::Strict && has_pad_ && nibble_at(bytes, 0) != 0) {
+      return Reading::malformed_at(0);
+    }
+    Int128 magnitude = 0;
+    bool overflowed = false;
+    for (size_t i = 0; i < nibbles_; ++i) {
+      const unsigned digit = nibble_at(bytes, i);
+      if (digit > 9 && validation != Comp3Validation::Unchecked) return Reading::malformed_at(i);
+      overflowed = overflowed || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
+                   __builtin_add_overflow(magnitude, digit, &magnitude);
+    }
+    bool negative = false;
+    if (has_sign_) {
+      const unsigned sign = nibble_at(bytes, nibbles_);
+      if (!takes_sign(sign, validation)) return Reading::malformed_at(nibbles_);
+      negative = is_minus(sign, validation);
+    }
+    return overflowed ? Reading{Status::OutOfRange} : Reading::of(magnitude, negative);
+  }
+
+  std::string reason(Bytes bytes) const {
+    const size_t position = read_one(bytes.data(), validation_).position;
+    const std::string byte = to_hex(bytes.subspan(position / 2, 1));
+    const std::string start = concat("Byte ", position / 2, " is 0x", byte, ", and ");
+    const char nibble = byte[position % 2];
+    if (position < nibbles_) {
+      return nibble > '9' ? concat(start, nibble, " is not a digit.")
+                          : concat(start, "its first half is padding, which must be 0.");
+    }
+    if (nibble <= '9') return concat(start, nibble, " is not a sign.");
+    return concat(start, is_signed_ ? "a signed field's sign must be C or D."
+                                    : "an unsigned field's sign must be F.");
+  }
+
+  Comp3Validation validation_;
+  bool is_signed_;
+  bool has_sign_;
+  size_t nibbles_;  // the sign aside
+  bool has_pad_;
+};
+
+}  // namespace
+
+DigitReaderPtr packed_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
+  return std::make_unique<PackedReader>(field, options.comp3_validation, kernels);
+}
+
+}  // namespace cobol_fdw::decode

@@ -1,0 +1,153 @@
+// Text in any encoding, to UTF-8.
+
+#include <unicode/ustring.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/stages.hpp"
+
+namespace cobol_fdw::decode {
+namespace {
+
+using layout::Field;
+using layout::FieldKind;
+using Kind = CodePage::Kind;
+
+constexpr size_t kMostBytesPerUnit = 3;  // in UTF-8, for a UTF-16 unit
+
+bool is_low_values(Bytes bytes) {
+  return !bytes.empty() &&
+         std::all_of(bytes.begin(), bytes.end(), [](uint8_t b) { return b == 0; });
+}
+
+template <typename Unit, typename IsPad>
+std::span<const Unit> trimmed(std::span<const Unit> text, Trim trim, IsPad is_pad) {
+  if (trim == Trim::Right || trim == Trim::Both) {
+    while (!text.empty() && is_pad(text.back())) text = text.first(text.size() - 1);
+  }
+  if (trim == Trim::Left || trim == Trim::Both) {
+    while (!text.empty() && is_pad(text.front())) text = text.subspan(1);
+  }
+  return text;
+}
+
+class TextDecoder final : public Decoder {
+ public:
+  TextDecoder(const Field& field, const ValueOptions& options, Kernels)
+      : page_(CodePage::of(field, options.encoding.value())),
+        field_kind_(field.kind),
+        size_(field.size),
+        trim_(options.trim),
+        is_wide_(field.kind == FieldKind::Dbcs || page_.kind == Kind::DoubleByte) {}
+
+  void decode(const Cells& cells, Values& out) override {
+    out.reset(Form::Text, cells.count());
+    for (size_t row = 0; row < out.count; ++row) decode_row(cells, row, out);
+  }
+
+  Explanation explain(Bytes bytes, Status) override {
+    Explanation explanation{ErrorKind::Untranslatable,
+                            concat("invalid text for encoding ", quote(page_.name)),
+                            "The bytes are not a sequence of this encoding's characters.",
+                            "Set the option encoding to the file's code page, or declare the "
+                            "column as bytea."};
+    if (field_kind_ == FieldKind::National || field_kind_ == FieldKind::Utf8) {
+      explanation.hint =
+          "The field's usage decides its encoding. To read it in the file's, give the column a "
+          "picture option of X's.";
+    } else if (page_.kind == Kind::SingleByte && is_wide_) {
+      explanation.reason = "The field is double-byte, and the encoding has only single bytes.";
+      explanation.hint = "Set the option encoding to a mixed code page, such as ibm-930.";
+    } else if (page_.kind == Kind::SingleByte) {
+      const auto unmapped = std::find_if(bytes.begin(), bytes.end(), [&](uint8_t byte) {
+        return page_.characters[byte].size == 0;
+      });
+      explanation.reason = concat("Byte ", unmapped - bytes.begin(), " is 0x",
+                                  to_hex({unmapped, 1}), ", which is no character.");
+    }
+    return explanation;
+  }
+
+  Form form() const override { return Form::Text; }
+
+ private:
+  void decode_row(const Cells& cells, size_t row, Values& out) {
+    const Bytes bytes = cells.at(row, size_);
+    if (is_low_values(bytes)) return out.mark(row, Status::Null);
+    const bool mapped =
+        page_.kind == Kind::SingleByte ? look_up(bytes, row, out) : convert(bytes, row, out);
+    if (!mapped) out.mark(row, Status::Unmapped);
+  }
+
+  bool look_up(Bytes bytes, size_t row, Values& out) const {
+    const auto is_pad = [&](uint8_t byte) { return page_.ascii[byte] == ' '; };
+    // Each half of a double-byte character would pass for a character of its own.
+    if (is_wide_ && !std::all_of(bytes.begin(), bytes.end(), is_pad)) return false;
+
+    bytes = trimmed(bytes, trim_, is_pad);
+    char* const text = out.begin_text(kMostBytesPerUnit * bytes.size());
+    size_t size = 0;
+    for (const uint8_t byte : bytes) {
+      const CodePage::Character character = page_.characters[byte];
+      if (character.size == 0) return false;
+      std::memcpy(text + size, character.utf8.data(), character.utf8.size());
+      size += character.size;
+    }
+    out.end_text(row, size);
+    if (size != bytes.size()) out.all_ascii = false;
+    return true;
+  }
+
+  bool convert(Bytes bytes, size_t row, Values& out) {
+    if (is_wide_ && page_.ebcdic) {
+      if (!frame_pairs(bytes)) return false;
+      bytes = framed_;
+    }
+    if (!page_.to_utf16(bytes, units_)) return false;
+    std::replace(units_.begin(), units_.end(), u'\0', u' ');
+    const auto units = trimmed<char16_t>(units_, trim_, [&](char16_t unit) {
+      return unit == u' ' || (is_wide_ && unit == u'\u3000');
+    });
+
+    const size_t room = kMostBytesPerUnit * units.size();
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t size = 0;
+    u_strToUTF8(out.begin_text(room), room, &size, units.data(), units.size(), &status);
+    if (U_FAILURE(status)) return false;
+    out.end_text(row, size);
+    if (static_cast<size_t>(size) != units.size()) out.all_ascii = false;
+    return true;
+  }
+
+  // Makes bare EBCDIC pairs fit for the converter, which knows no pair of low-values, and in a
+  // mixed page takes pairs only after a shift.
+  bool frame_pairs(Bytes bytes) {
+    framed_.assign(page_.kind == Kind::Shifted ? 1 : 0, CodePage::kShiftOut);
+    for (size_t i = 0; i < bytes.size(); ++i) {
+      if (bytes[i] == CodePage::kShiftOut || bytes[i] == CodePage::kShiftIn) return false;
+      const size_t partner = i ^ 1;
+      const bool is_low = bytes[i] == 0 && partner < bytes.size() && bytes[partner] == 0;
+      framed_.push_back(is_low ? page_.space[0] : bytes[i]);
+    }
+    return true;
+  }
+
+  const CodePage& page_;
+  FieldKind field_kind_;
+  size_t size_;
+  Trim trim_;
+  bool is_wide_;
+  std::vector<uint8_t> framed_;
+  std::u16string units_;
+};
+
+}  // namespace
+
+DecoderPtr read_text(const Field& field, const ValueOptions& options, Kernels kernels) {
+  return std::make_unique<TextDecoder>(field, options, kernels);
+}
+
+}  // namespace cobol_fdw::decode
