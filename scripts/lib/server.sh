@@ -28,12 +28,23 @@ as_server_user() {
 sql() { psql -X -q -v ON_ERROR_STOP=1 "$@"; }
 
 # Builds the extension, installs it in a private copy of PostgreSQL, and puts that copy on PATH.
+# PRIVATE_POSTGRES says that the one in PG_CONFIG is private already.
 install_privately() {
   make_work_folder
   say "Building cobol_fdw for $("$PG_CONFIG" --version)"
   run_make all
 
-  local prefix=$WORK/prefix bindir option folder
+  local prefix=
+  if [[ -z ${PRIVATE_POSTGRES-} ]]; then
+    prefix=$WORK/prefix
+    copy_postgres "$prefix"
+  fi
+  (umask 022 && run_make install DESTDIR="$prefix")
+  PATH=$prefix$("$PG_CONFIG" --bindir):$PATH
+}
+
+copy_postgres() {
+  local prefix=$1 bindir option folder
   bindir=$("$PG_CONFIG" --bindir)
   for option in --bindir --pkglibdir --sharedir; do
     folder=$("$PG_CONFIG" "$option")
@@ -42,8 +53,6 @@ install_privately() {
   # These find the rest relative to their own files, so links would lead them back.
   install -m 755 "$bindir"/{initdb,pg_ctl,postgres} "$prefix$bindir"
   find "$prefix" -type l -name 'cobol_fdw*' -delete
-  (umask 022 && run_make install DESTDIR="$prefix")
-  export PATH=$prefix$bindir:$PATH
 }
 
 make_work_folder() {
