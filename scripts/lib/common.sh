@@ -71,14 +71,15 @@ run_make() {
       ln -sfn "$ROOT/$entry" "$folder/$entry"
     done
   fi
-  forget_other_server "$folder/build"
+  forget_other_server "$folder"
   make -s --no-print-directory -C "$folder" -j "$JOBS" PG_CONFIG="$PG_CONFIG" "$@"
 }
 
-# make cannot tell that objects were compiled against another server's headers.
+# make cannot tell that objects were compiled against another server's headers. The library goes
+# too, since PGXS does not remake missing objects for a library that is up to date.
 forget_other_server() {
-  local stamp=$1/server-headers headers
+  local stamp=$1/build/server-headers headers
   headers=$("$PG_CONFIG" --includedir-server)
-  if [[ -f $stamp && $(<"$stamp") != "$headers" ]]; then rm -rf "$1/src/pg"; fi
+  if [[ -f $stamp && $(<"$stamp") != "$headers" ]]; then rm -rf "$1/build/src/pg" "$1/cobol_fdw.so"; fi
   printf '%s\n' "$headers" >"$stamp"
 }
