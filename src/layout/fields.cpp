@@ -37,7 +37,7 @@ uint32_t fewest_bytes(int digits, bool sign_bit) {
 
 uint32_t binary_size(const Picture& picture, Usage usage, BinarySize sizing) {
   if (picture.digits > kMostWordDigits) return fewest_bytes(picture.digits, true);
-  if (usage == Usage::UnsignedBinary || sizing == BinarySize::Bytes) {
+  if (usage == Usage::UnsignedBinary || sizing == BinarySize::AnyBytes) {
     return fewest_bytes(picture.digits, picture.is_signed);
   }
   const uint32_t word = std::bit_ceil(fewest_bytes(picture.digits, true));

@@ -95,7 +95,7 @@ constexpr Option kOptions[] = {
         value.choice<DecimalPoint>({{"period", DecimalPoint::Period}, {"comma", DecimalPoint::Comma}}))},
     {"binary_size", kServer | kTable, STORE(table.layout.binary_size, value.choice<BinarySize>(
         {{"2-4-8", BinarySize::Words}, {"1-2-4-8", BinarySize::BytesAndWords},
-         {"1-8", BinarySize::Bytes}}))},
+         {"1-8", BinarySize::AnyBytes}}))},
     {"trunc", kServer | kTable, STORE(table.layout.trunc, value.choice<Trunc>(
         {{"std", Trunc::Std}, {"bin", Trunc::Bin}}))},
     {"odo", kServer | kTable, STORE(table.layout.odo, value.choice<Odo>(

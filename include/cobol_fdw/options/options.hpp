@@ -20,7 +20,7 @@ struct CopybookOptions {
   std::optional<DecimalPoint> decimal_point;
 };
 
-enum class BinarySize { Words, BytesAndWords, Bytes };  // 2-4-8, 1-2-4-8, 1-8
+enum class BinarySize { Words, BytesAndWords, AnyBytes };  // 2-4-8, 1-2-4-8, 1-8
 enum class Trunc { Std, Bin };
 enum class Odo { Slide, Max };
 
