@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "cobol_fdw/copybook/tokens.hpp"
+
+// Reading one entry at a time.
+namespace cobol_fdw::copybook {
+
+inline constexpr int kRenamesLevel = 66;
+inline constexpr int kLoneLevel = 77;
+inline constexpr int kConstantLevel = 78;
+inline constexpr int kConditionLevel = 88;
+inline constexpr int kDeepestLevel = 49;
+
+// Reads the operands of clauses, where a level 78 constant may stand for a literal.
+class OperandReader {
+ public:
+  OperandReader(Cursor& cursor, std::optional<DecimalPoint> decimal_point)
+      : cursor_(cursor), decimal_point_(decimal_point) {}
+
+  // Reads the rest of a constant's entry.
+  void define_constant(const std::string& name);
+
+  std::string name();
+  Reference qualified_name();
+  uint32_t whole_number();
+  Picture picture(const Entry& entry);
+  Literal literal();
+
+  // Passes the operand of an item's VALUE clause, which says nothing about a file.
+  void skip_value();
+
+ private:
+  const Literal* find_constant(std::string_view name, const Token& place) const;
+  std::string with_constants(std::string_view picture, const Token& place) const;
+  std::optional<Literal> simple_literal();
+  std::optional<Literal> constant_value();
+
+  Cursor& cursor_;
+  std::optional<DecimalPoint> decimal_point_;
+  // Empty for a constant whose value cannot be worked out, which matters only if it is used.
+  std::unordered_map<std::string, std::optional<Literal>> constants_;
+};
+
+// An entry without its children, and what it says of types.
+struct Description {
+  Entry entry;
+  bool is_typedef = false;
+  std::string type;
+};
+
+// Reads the clauses that follow an entry's name, up to its period.
+void read_clauses(Cursor& cursor, OperandReader& operands, Description& description);
+
+// Reads the next entry that is no constant. Returns nothing at the end of the text.
+std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands);
+
+// Nests all the entries by their levels, and expands types.
+std::vector<Entry> read_tree(Cursor& cursor, OperandReader& operands);
+
+// As messages give it: item "NAME".
+std::string item_name(const Entry& entry);
+
+}  // namespace cobol_fdw::copybook

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cobol_fdw/copybook/copybook.hpp"
+
+// From a member's bytes to its code: the text that is left without margins and comments.
+namespace cobol_fdw::copybook {
+
+using SourceName = std::shared_ptr<const std::string>;
+
+// The standard format, in columns: the sequence area, all up to the end of the code, and the
+// identification area.
+inline constexpr size_t kSequenceWidth = 6;
+inline constexpr size_t kRightMargin = 72;
+inline constexpr size_t kLabelWidth = 8;
+
+// A line, or what is left of it.
+struct Line {
+  std::string_view text;
+  uint32_t number = 0;
+  uint32_t column = 1;        // where `text` begins
+  uint32_t continued_at = 0;  // the column of its hyphen, if it continues the line before
+
+  // The first columns of the text, and what follows them.
+  std::string_view head(size_t columns) const;
+  std::string_view tail(size_t columns) const { return text.substr(head(columns).size()); }
+
+  void drop(size_t columns);
+};
+
+// UTF-8 with LF for line ends, and with spaces for tabs and no-break spaces outside literals.
+// Bytes that are invalid in the encoding become U+FFFD.
+std::string decode_source(const SourceText& source, const std::string& encoding);
+
+// The lines that are not blank, without their trailing spaces.
+std::vector<Line> split_lines(std::string_view text);
+
+// Each of these drops the comment lines and the margins of one copybook_format.
+std::vector<Line> standard_code(const std::vector<Line>& lines, const SourceName& source);
+std::vector<Line> free_code(const std::vector<Line>& lines);
+std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source);
+
+// The part of auto_code() that tells long lines of code from labels in columns 73 to 80. Each
+// line's margin is `shift` columns further right.
+void drop_labels(std::vector<Line>& lines, size_t shift);
+
+// Whether a text begins with a level number and a name, or with a statement such as COPY.
+bool begins_entry(std::string_view text);
+
+// Whether a line of code speaks to the compiler, as >>SOURCE and $SET do.
+bool is_directive(std::string_view text);
+
+// Throws for control characters, and for bytes that were invalid in the copybook's encoding.
+void check_characters(std::string_view text, const Position& position);
+
+// These leave out a final separator period or comma.
+std::string_view first_word(std::string_view text);
+std::string_view last_word(std::string_view text);
+
+// A line of code up to its *> comment, and the quote of the literal that it leaves open, or 0.
+struct Uncommented {
+  std::string_view text;
+  char open_quote = 0;
+};
+Uncommented uncomment(std::string_view text);
+
+struct Code {
+  // From this offset on, the text comes from that line and column.
+  struct Origin {
+    size_t offset = 0;
+    uint32_t line = 0;
+    uint32_t column = 0;
+  };
+
+  std::string text;  // continued lines are joined, and the others end in LF
+  std::vector<Origin> origins;
+};
+
+// Also drops listing statements and compiler directives.
+Code join_lines(const std::vector<Line>& lines, CopybookFormat format, const SourceName& source);
+
+Code read_code(const SourceText& source, const CopybookOptions& options, const SourceName& name);
+
+}  // namespace cobol_fdw::copybook

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "cobol_fdw/copybook/entry.hpp"
+
+// COBOL's characters and reserved words. Nothing here depends on letter case or on the locale.
+namespace cobol_fdw::copybook {
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+constexpr char upper(char c) {
+  return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+}
+
+// Every character outside ASCII counts as a letter.
+constexpr bool is_letter(char c) {
+  return (upper(c) >= 'A' && upper(c) <= 'Z') || (c & 0x80) != 0;
+}
+
+constexpr bool is_name_character(char c) {
+  return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '#' || c == '@' || c == '$';
+}
+
+constexpr bool is_quote(char c) {
+  return c == '\'' || c == '"';
+}
+
+// Whether a byte of UTF-8 is the first of its character.
+constexpr bool begins_character(char c) {
+  return (c & 0xC0) != 0x80;
+}
+
+inline size_t count_characters(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), begins_character);
+}
+
+inline bool is_digits(std::string_view word) {
+  return !word.empty() && std::all_of(word.begin(), word.end(), is_digit);
+}
+
+inline bool same_word(std::string_view a, std::string_view b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](char x, char y) { return upper(x) == upper(y); });
+}
+
+template <typename... Words>
+bool is_one_of(std::string_view word, Words... words) {
+  return (same_word(word, words) || ...);
+}
+
+// The length of the unreplaced :TAG: or (TAG) that a text begins with, or 0.
+size_t tag_length(std::string_view text);
+
+bool is_data_name(std::string_view word);
+
+enum class Clause {
+  BlankWhenZero,
+  ByteLength,
+  DateFormat,
+  Depending,
+  Dynamic,
+  Indexed,
+  Is,  // before EXTERNAL, GLOBAL or TYPEDEF
+  Justified,
+  Key,
+  Occurs,
+  Picture,
+  Redefines,
+  Scope,  // EXTERNAL, GLOBAL and VOLATILE, which mean nothing in a file
+  Sign,
+  Synchronized,
+  Type,
+  Typedef,
+  Usage,
+  Value,
+};
+
+// The clause that a word begins.
+std::optional<Clause> clause_of(std::string_view word);
+
+std::optional<Usage> usage_of(std::string_view word);
+
+// Source text as a message may show it: in quotes, and cut short if it is long.
+std::string excerpt(std::string_view text);
+
+}  // namespace cobol_fdw::copybook

@@ -1,0 +1,362 @@
+// The syntax of one entry.
+
+#include "cobol_fdw/copybook/clauses.hpp"
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::copybook {
+namespace {
+
+bool begins_clause(const Token& token) {
+  return token.is_word() && clause_of(token.text);
+}
+
+bool is_free_name(const Token& token) {
+  return token.is_word() && is_data_name(token.text) && !clause_of(token.text);
+}
+
+bool is_level_number(const Token& token) {
+  return token.is_word() && token.text.size() <= 2 && is_digits(token.text);
+}
+
+class ClauseReader {
+ public:
+  ClauseReader(Cursor& cursor, OperandReader& operands, Description& description)
+      : cursor_(cursor),
+        operands_(operands),
+        description_(description),
+        entry_(description.entry) {}
+
+  void read_all() {
+    while (!cursor_.at_sentence_end()) {
+      const Token& start = cursor_.peek();
+      if (const auto clause = start.is_word() ? clause_of(start.text) : std::nullopt) {
+        read(*clause);
+      } else if (is_bare_picture(start)) {
+        entry_.picture = operands_.picture(entry_);
+      } else {
+        throw unknown_clause(start);
+      }
+    }
+    if (entry_.occurs) finish_occurs();
+    if (entry_.byte_length && (!entry_.picture || entry_.picture->category != Category::Utf8)) {
+      throw wrong("has BYTE-LENGTH without PICTURE U");
+    }
+  }
+
+ private:
+  Error wrong(std::string_view what) const {
+    return error_at(entry_.position, concat(item_name(entry_), " ", what));
+  }
+
+  Error unknown_clause(const Token& token) const {
+    Error error = cursor_.error(token, concat("unrecognized clause ", excerpt(token.text)));
+    if (token.column > kRightMargin && token.column <= kRightMargin + kLabelWidth) {
+      error.hint =
+          "If columns 73 to 80 hold no code, set the option copybook_format to 'standard'.";
+    } else if (is_level_number(token)) {
+      error.hint = "The entry before it may lack its final period.";
+    }
+    return error;
+  }
+
+  // The word PIC may be missing before a picture with a repeat.
+  bool is_bare_picture(const Token& token) const {
+    const size_t open = token.text.find('(');
+    return !entry_.picture && token.is_word() && open != std::string_view::npos && open > 0 &&
+           token.text.substr(0, open).find_first_not_of("9XSVPANGUZxsvpanguz*+-$,.") ==
+               std::string_view::npos;
+  }
+
+  void check_first(bool is_repeated, const Token& clause) const {
+    if (!is_repeated) return;
+    throw cursor_.error(clause,
+                        concat(excerpt(clause.text), " repeats a clause of ", item_name(entry_)));
+  }
+
+  void read(Clause clause) {
+    const Token& word = cursor_.next();
+    switch (clause) {
+      case Clause::Picture:
+        check_first(entry_.picture.has_value(), word);
+        cursor_.accept("IS");
+        entry_.picture = operands_.picture(entry_);
+        return;
+      case Clause::Usage:
+        return read_usage(word);
+      case Clause::Value:
+        cursor_.accept("IS", "ARE");
+        return operands_.skip_value();
+      case Clause::Redefines:
+        check_first(entry_.redefines.has_value(), word);
+        entry_.redefines = operands_.qualified_name().name;
+        return;
+      case Clause::Occurs:
+        return read_occurs(word);
+      case Clause::Depending:
+      case Clause::Key:
+      case Clause::Indexed:
+        return read_table_phrase(clause, word);
+      case Clause::Sign:
+        return read_sign(word);
+      case Clause::Synchronized:
+        entry_.synchronized = true;
+        cursor_.accept("LEFT", "RIGHT");
+        return;
+      case Clause::Justified:
+        cursor_.accept("RIGHT");
+        return;
+      case Clause::BlankWhenZero:
+        cursor_.accept("WHEN");
+        if (!cursor_.accept("ZEROS", "ZEROES")) cursor_.expect("ZERO");
+        entry_.blank_when_zero = true;
+        return;
+      case Clause::ByteLength:
+        check_first(entry_.byte_length.has_value(), word);
+        cursor_.accept("IS");
+        entry_.byte_length = operands_.whole_number();
+        if (entry_.byte_length == 0U) throw wrong("has a BYTE-LENGTH of 0");
+        return;
+      case Clause::DateFormat:
+        return read_date_format();
+      case Clause::Dynamic:
+        throw cursor_.error(word, concat(item_name(entry_), " has DYNAMIC LENGTH"))
+            .with_detail("Such an item has no fixed size, and cannot be part of a file's record.");
+      case Clause::Is:
+        if (!cursor_.peek().is("EXTERNAL", "GLOBAL", "TYPEDEF")) throw unknown_clause(word);
+        return;
+      case Clause::Scope:
+        if (cursor_.accept("AS")) operands_.literal();
+        return;
+      case Clause::Type:
+        check_first(!description_.type.empty(), word);
+        cursor_.accept("TO", "IS");
+        description_.type = operands_.name();
+        return;
+      case Clause::Typedef:
+        cursor_.accept("STRONG");
+        description_.is_typedef = true;
+        return;
+    }
+  }
+
+  void read_usage(const Token& first) {
+    const Token* word = &first;
+    if (!usage_of(first.text)) {
+      cursor_.accept("IS");
+      if (!cursor_.peek().is_word()) throw cursor_.expected("a usage");
+      word = &cursor_.next();
+    }
+    const std::optional<Usage> usage = usage_of(word->text);
+    if (!usage) {
+      // Micro Focus names a type this way.
+      check_first(!description_.type.empty(), first);
+      description_.type = to_upper(word->text);
+      return;
+    }
+    check_first(entry_.usage && entry_.usage != usage, *word);
+    entry_.usage = usage;
+    if (word->is("OBJECT")) {
+      cursor_.expect("REFERENCE");
+      if (is_free_name(cursor_.peek())) cursor_.next();
+    }
+    cursor_.accept("NATIVE");
+  }
+
+  void read_sign(const Token& first) {
+    check_first(entry_.sign.has_value(), first);
+    Sign sign{.leading = first.is("LEADING")};
+    if (first.is("SIGN")) {
+      cursor_.accept("IS");
+      sign.leading = cursor_.accept("LEADING");
+      if (!sign.leading && !cursor_.accept("TRAILING"))
+        throw cursor_.expected("LEADING or TRAILING");
+    }
+    sign.separate = cursor_.accept("SEPARATE");
+    if (sign.separate) cursor_.accept("CHARACTER");
+    entry_.sign = sign;
+  }
+
+  void read_date_format() {
+    cursor_.expect("FORMAT");
+    cursor_.accept("IS");
+    const Token& pattern = cursor_.peek();
+    if (!pattern.is_word() || pattern.text.find_first_not_of("YXyx") != std::string_view::npos) {
+      throw cursor_.expected("a date pattern such as YYXXXX");
+    }
+    cursor_.next();
+  }
+
+  void read_occurs(const Token& word) {
+    check_first(entry_.occurs.has_value(), word);
+    const auto bound = [&]() -> uint32_t {
+      is_unbounded_ = cursor_.accept("UNBOUNDED");
+      return is_unbounded_ ? 0 : operands_.whole_number();
+    };
+    Occurs& occurs = entry_.occurs.emplace();
+    occurs.min = 1;
+    occurs.max = bound();
+    if (!is_unbounded_ && cursor_.accept("TO")) {
+      occurs.min = occurs.max;
+      occurs.max = bound();
+    }
+    cursor_.accept("TIMES");
+  }
+
+  // These belong to OCCURS, but copybooks have them after other clauses too.
+  void read_table_phrase(Clause clause, const Token& word) {
+    if (!entry_.occurs)
+      throw cursor_.error(word, concat(excerpt(word.text), " must follow OCCURS"));
+    if (clause == Clause::Depending) {
+      check_first(entry_.occurs->depending_on.has_value(), word);
+      cursor_.accept("ON");
+      entry_.occurs->depending_on = operands_.qualified_name();
+      return;
+    }
+    cursor_.accept(clause == Clause::Key ? "KEY" : "BY");
+    cursor_.accept("IS");
+    do {
+      operands_.qualified_name();
+      // A usage that is not known must not pass for one more name.
+    } while (is_free_name(cursor_.peek()) && !looks_like_usage(cursor_.peek().text));
+  }
+
+  static bool looks_like_usage(std::string_view word) {
+    const size_t hyphen = word.find('-');
+    return word.size() == hyphen + 2 && is_one_of(word.substr(0, hyphen), "COMP", "COMPUTATIONAL");
+  }
+
+  void finish_occurs() {
+    Occurs& occurs = *entry_.occurs;
+    if (is_unbounded_) {
+      if (!occurs.depending_on) throw wrong("has OCCURS UNBOUNDED without DEPENDING ON");
+      return;
+    }
+    if (occurs.max == 0) throw wrong("has OCCURS with a maximum of 0");
+    if (occurs.min > occurs.max) throw wrong("has OCCURS with a minimum above its maximum");
+    if (!occurs.depending_on) occurs.min = occurs.max;
+  }
+
+  Cursor& cursor_;
+  OperandReader& operands_;
+  Description& description_;
+  Entry& entry_;
+  bool is_unbounded_ = false;
+};
+
+// Whether the word after a level number is the entry's name. Copybooks that no compiler has seen
+// call items DATE, TYPE or VALUE, so a reserved word is a name where it cannot begin its clause.
+bool at_name(const Cursor& cursor) {
+  const Token& word = cursor.peek();
+  const Token& next = cursor.peek(1);
+  if (!word.is_word() || !is_data_name(word.text)) return false;
+  const std::optional<Clause> clause = clause_of(word.text);
+  if (!clause || clause == Clause::Scope) return true;
+  if (word.is("DATE")) return !next.is("FORMAT");
+  if (word.is("OBJECT")) return !next.is("REFERENCE");
+  if (word.is("USAGE", "INDEX", "POINTER", "DYNAMIC")) return next.is("PIC", "PICTURE");
+  if (!word.is("TYPE", "VALUE", "VALUES", "SIGN", "BLANK")) return false;
+  return next.kind == Token::Kind::Period ||
+         (begins_clause(next) && !next.is("IS", "LEADING", "TRAILING"));
+}
+
+void read_renames(Cursor& cursor, OperandReader& operands, Entry& entry) {
+  cursor.expect("RENAMES");
+  Renames& renames = entry.renames.emplace();
+  renames.first = operands.qualified_name();
+  if (cursor.accept("THRU", "THROUGH")) renames.last = operands.qualified_name();
+}
+
+void read_condition_values(Cursor& cursor, OperandReader& operands, Entry& entry) {
+  if (!cursor.accept("VALUES")) cursor.expect("VALUE");
+  cursor.accept("IS", "ARE");
+  do {
+    ValueRange& range = entry.values.emplace_back();
+    range.low = operands.literal();
+    if (cursor.accept("THRU", "THROUGH")) range.high = operands.literal();
+  } while (!cursor.at_sentence_end() && !cursor.peek().is("WHEN", "SET", "TO", "FALSE"));
+  if (cursor.at_sentence_end()) return;
+  for (const std::string_view noise : {"WHEN", "SET", "TO"}) cursor.accept(noise);
+  cursor.expect("FALSE");
+  cursor.accept("IS");
+  operands.literal();
+}
+
+// A file description. Its clauses are not checked, except that no entry hides among them.
+void skip_file_description(Cursor& cursor) {
+  while (!cursor.at_sentence_end()) {
+    if (cursor.peek().is("01", "1") && is_free_name(cursor.peek(1)) &&
+        !cursor.peek(1).is("TO", "RECORDS", "CHARACTERS", "LINES")) {
+      throw cursor.expected("a period");
+    }
+    cursor.next();
+  }
+}
+
+// Passes what stands between entries: stray periods, headers and file descriptions.
+void skip_to_entry(Cursor& cursor) {
+  while (!cursor.at_end() && !is_level_number(cursor.peek())) {
+    if (cursor.peek().is("FD", "SD")) {
+      skip_file_description(cursor);
+    } else if (cursor.peek(1).is("SECTION", "DIVISION") &&
+               cursor.accept("DATA", "FILE", "WORKING-STORAGE", "LOCAL-STORAGE", "LINKAGE")) {
+      cursor.next();
+    } else if (!cursor.at_sentence_end()) {
+      throw cursor.expected("a level number")
+          .with_hint("If this is not code, check the option copybook_format.");
+    }
+    cursor.end_sentence();
+  }
+}
+
+int read_level(Cursor& cursor) {
+  const Token& token = cursor.next();
+  int level = 0;
+  for (const char digit : token.text) level = level * 10 + (digit - '0');
+  if (level == 0 || (level > kDeepestLevel && level != kRenamesLevel && level != kLoneLevel &&
+                     level != kConstantLevel && level != kConditionLevel)) {
+    throw cursor.error(token, concat("invalid level number ", excerpt(token.text)))
+        .with_detail("The levels are 01 to 49, 66, 77, 78 and 88.");
+  }
+  return level;
+}
+
+}  // namespace
+
+std::string item_name(const Entry& entry) {
+  return concat("item ", excerpt(entry.name.empty() ? "FILLER" : entry.name));
+}
+
+void read_clauses(Cursor& cursor, OperandReader& operands, Description& description) {
+  ClauseReader(cursor, operands, description).read_all();
+}
+
+std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands) {
+  for (skip_to_entry(cursor); !cursor.at_end(); skip_to_entry(cursor)) {
+    std::optional<Description> description(std::in_place);
+    Entry& entry = description->entry;
+    entry.position = cursor.workspace().position_of(cursor.peek());
+    entry.level = read_level(cursor);
+    const bool needs_name = entry.level > kDeepestLevel && entry.level != kLoneLevel;
+    if (!cursor.accept("FILLER") && (needs_name || at_name(cursor))) entry.name = operands.name();
+
+    if (entry.level == kConstantLevel || (entry.level == 1 && cursor.peek().is("CONSTANT"))) {
+      if (!cursor.accept("CONSTANT")) cursor.expect("VALUE");
+      for (const std::string_view noise : {"IS", "GLOBAL", "AS"}) cursor.accept(noise);
+      operands.define_constant(entry.name);
+      continue;
+    }
+    if (entry.level == kRenamesLevel) {
+      read_renames(cursor, operands, entry);
+    } else if (entry.level == kConditionLevel) {
+      read_condition_values(cursor, operands, entry);
+    } else {
+      read_clauses(cursor, operands, *description);
+    }
+    cursor.end_sentence();
+    return description;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cobol_fdw::copybook

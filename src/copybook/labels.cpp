@@ -1,0 +1,146 @@
+// The right margin under copybook_format 'auto'. Text past column 72 is either a label, which the
+// compiler ignores, or the rest of a long line. In doubt it is kept: a label that is read as code
+// is a syntax error, whereas code that is dropped could change the layout unseen.
+
+#include <unordered_set>
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/source.hpp"
+#include "cobol_fdw/copybook/words.hpp"
+
+namespace cobol_fdw::copybook {
+namespace {
+
+// Labels stand this far left when the sequence area has been cut off or tabs were narrower.
+constexpr size_t kLeastMargin = 60;
+
+bool contains_any(std::string_view text, std::string_view characters) {
+  return text.find_first_of(characters) != std::string_view::npos;
+}
+
+bool is_serial_number(std::string_view text) {
+  return text.size() == kLabelWidth && is_digits(text) && text[0] != '9';
+}
+
+// The columns before a final label such as 00000100 or PAY00100, if it follows a whole entry.
+std::optional<size_t> margin_shown_by(const Line& line) {
+  if (line.text.size() <= kLabelWidth) return std::nullopt;
+  const std::string_view code = line.text.substr(0, line.text.size() - kLabelWidth);
+  const std::string_view label = line.text.substr(code.size());
+  if (!code.ends_with(' ') || !strip(code).ends_with('.') || !is_digit(label.back()) ||
+      !std::all_of(label.begin(), label.end(), is_name_character)) {
+    return std::nullopt;
+  }
+  const Uncommented scanned = uncomment(code);
+  const size_t margin = line.column - 1 + count_characters(code);
+  if (scanned.open_quote != 0 || scanned.text.size() < code.size() || margin < kLeastMargin) {
+    return std::nullopt;
+  }
+  return margin;
+}
+
+// A line, cut at the margin.
+struct Overhang {
+  Overhang(const Line& line, size_t margin) {
+    const size_t columns = margin - std::min<size_t>(margin, line.column - 1);
+    head = line.head(columns);
+    tail = line.text.substr(head.size());
+    const Uncommented scanned = uncomment(head);
+    in_comment = scanned.text.size() < head.size();
+    open_quote = scanned.open_quote;
+    fits_area = line.column - 1 + count_characters(line.text) <= margin + kLabelWidth;
+    splits_word = !head.empty() && !head.ends_with(' ') && !tail.starts_with(' ');
+    tail = strip(tail);
+  }
+
+  // Whether an entry ends before the margin. The period in "ZZ9.|99" may be a decimal point.
+  bool follows_entry() const {
+    if (open_quote != 0 || !strip(head).ends_with('.')) return false;
+    if (!splits_word || is_serial_number(tail)) return true;
+    constexpr std::string_view kNumberSymbols = "0123456789Zz*+-$,.()BbCcRrDdEe";
+    return last_word(head).find_first_not_of(kNumberSymbols) != std::string_view::npos ||
+           first_word(tail).find_first_not_of(kNumberSymbols) != std::string_view::npos;
+  }
+
+  bool holds_entry() const {
+    if (begins_entry(tail) && (!fits_area || tail.ends_with('.'))) return true;
+    const std::string words = concat(' ', to_upper(tail));
+    return !tail.starts_with('*') && (words.find(" PIC ") != std::string::npos ||
+                                      words.find(" PICTURE ") != std::string::npos);
+  }
+
+  std::string_view head;
+  std::string_view tail;
+  bool in_comment = false;
+  char open_quote = 0;
+  bool fits_area = false;  // the tail ends by column 80
+  bool splits_word = false;
+};
+
+bool awaits_operand(std::string_view word) {
+  return word.empty() || is_digits(word) ||
+         is_one_of(word, "PIC", "PICTURE", "IS", "ARE", "OCCURS", "TO", "DEPENDING", "ON", "OF",
+                   "IN", "REDEFINES", "RENAMES", "THRU", "THROUGH", "VALUE", "VALUES", "COPY",
+                   "REPLACING", "BY", "KEY", "INDEXED", "TYPE");
+}
+
+bool could_end_clause(std::string_view tail) {
+  const std::string_view word = first_word(tail);
+  return tail.ends_with('.') || contains_any(tail, "'\"()=") || clause_of(word) ||
+         is_one_of(word, "SEPARATE", "THRU", "THROUGH", "TO", "OF", "IN", "BY", "REPLACING", "ZERO",
+                   "ZEROS", "ZEROES", "SPACE", "SPACES", "END-EXEC");
+}
+
+// `labels` are those of the member's other lines that leave no doubt.
+bool is_label(const Overhang& line, const std::unordered_set<std::string_view>& labels) {
+  if (line.in_comment) return false;
+  if (line.follows_entry()) return !line.holds_entry();
+  if (!line.fits_area) return false;
+  if (line.open_quote != 0) return line.tail.find(line.open_quote) == std::string_view::npos;
+  if (labels.contains(line.tail)) return true;
+  if (could_end_clause(line.tail)) return false;
+  if (line.splits_word) {
+    return !labels.empty() && line.tail.size() == kLabelWidth && is_digit(line.tail.back()) &&
+           line.tail[0] != '9';
+  }
+  if (is_serial_number(line.tail)) return true;
+  const bool is_number = line.tail.find_first_not_of("0123456789+-., ") == std::string_view::npos;
+  if (!is_number && !awaits_operand(last_word(line.head))) return true;
+  // It could be an operand, so it has to look like the other labels.
+  return !labels.empty() && labels.begin()->size() == line.tail.size();
+}
+
+}  // namespace
+
+void drop_labels(std::vector<Line>& lines, size_t shift) {
+  size_t margin = kRightMargin + shift;
+  std::optional<size_t> shown;
+  for (const Line& line : lines) {
+    if (const auto own = margin_shown_by(line); own && shown != margin) shown = own;
+  }
+  margin = shown.value_or(margin);
+
+  const auto overhangs = [&](const Line& line) {
+    return line.column - 1 + line.text.size() > margin;
+  };
+  std::unordered_set<std::string_view> labels;
+  for (const Line& line : lines) {
+    if (!overhangs(line)) continue;
+    check_interrupts();
+    const Overhang cut(line, margin);
+    if (cut.tail.empty() || cut.in_comment || !cut.fits_area) continue;
+    if (cut.follows_entry() && !cut.holds_entry()) labels.insert(cut.tail);
+  }
+
+  for (Line& line : lines) {
+    if (margin_shown_by(line)) {
+      line.text.remove_suffix(kLabelWidth);
+    } else if (overhangs(line)) {
+      check_interrupts();
+      if (const Overhang cut(line, margin); is_label(cut, labels)) line.text = cut.head;
+    }
+  }
+}
+
+}  // namespace cobol_fdw::copybook

@@ -1,0 +1,157 @@
+// From a list of entries to a tree: levels, and TYPE clauses.
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/clauses.hpp"
+
+namespace cobol_fdw::copybook {
+namespace {
+
+Error wrong(const Entry& entry, std::string_view what) {
+  return error_at(entry.position, concat(item_name(entry), " ", what));
+}
+
+size_t size_of(const Reference& reference) {
+  size_t size = reference.name.size();
+  for (const std::string& qualifier : reference.qualifiers) size += qualifier.size() + 4;
+  return size;
+}
+
+// About the least text that could spell an entry, without its children.
+size_t size_of(const Entry& entry) {
+  size_t size = entry.name.size() + (entry.redefines ? entry.redefines->size() : 0) +
+                (entry.picture ? entry.picture->text.size() : 0);
+  for (const ValueRange& range : entry.values) {
+    size += 2 + range.low.text.size() + (range.high ? range.high->text.size() : 0);
+  }
+  if (entry.occurs && entry.occurs->depending_on) size += size_of(*entry.occurs->depending_on);
+  if (entry.renames) size += size_of(entry.renames->first);
+  if (entry.renames && entry.renames->last) size += size_of(*entry.renames->last);
+  return size;
+}
+
+class TreeBuilder {
+ public:
+  explicit TreeBuilder(Workspace& workspace) : workspace_(workspace) {}
+
+  void add(Description& description) {
+    Entry& entry = description.entry;
+    count(entry);
+    if (!description.type.empty()) give_type(entry, description.type);
+    if (description.is_typedef) {
+      if (entry.level != 1 && entry.level != kLoneLevel) {
+        throw wrong(entry, "is a TYPEDEF, but is not at level 01");
+      }
+      entry.level = 1;
+      Entry& definition = types_[entry.name];
+      definition = std::move(entry);
+      open_ = {&definition};
+      open_type_ = &definition;
+    } else if (entry.level == kConditionLevel) {
+      if (open_.empty()) throw wrong(entry, "is a condition name, but follows no item");
+      open_.back()->children.push_back(std::move(entry));
+      return;
+    } else {
+      close_before(entry);
+      std::vector<Entry>& siblings = open_.empty() ? roots_ : open_.back()->children;
+      open_.push_back(&siblings.emplace_back(std::move(entry)));
+    }
+    last_has_type_ = !description.type.empty();
+  }
+
+  std::vector<Entry> finish() && { return std::move(roots_); }
+
+ private:
+  void count(const Entry& entry) {
+    check_interrupts();
+    if (++entries_ <= kMaxCopybookEntries) return;
+    throw error_at(entry.position,
+                   concat("copybook has more than the limit of ", kMaxCopybookEntries, " entries"),
+                   ErrorKind::LimitExceeded);
+  }
+
+  // Leaves open only the groups that an entry belongs to.
+  void close_before(const Entry& entry) {
+    if (entry.level == 1 || entry.level == kLoneLevel) {
+      open_.clear();
+      open_type_ = nullptr;
+    }
+    if (open_.empty()) {
+      if (entry.level == kRenamesLevel) throw wrong(entry, "is at level 66, but follows no record");
+      return;
+    }
+    if (open_.front()->level == kLoneLevel) throw wrong(entry, "cannot follow an item of level 77");
+    if (entry.level == kRenamesLevel) {
+      open_.resize(open_.front()->level == 1 ? 1 : 0);
+      return;
+    }
+    if (open_.back()->level == kRenamesLevel) {
+      throw wrong(entry, "cannot follow an entry of level 66, which ends its record");
+    }
+    if (last_has_type_ && entry.level > open_.back()->level) {
+      throw wrong(*open_.back(), "has both a TYPE and items below it");
+    }
+    while (!open_.empty() && open_.back()->level >= entry.level) open_.pop_back();
+  }
+
+  void give_type(Entry& entry, const std::string& name) {
+    const auto found = types_.find(name);
+    if (found == types_.end()) {
+      throw wrong(entry, concat("has the unrecognized usage or type ", excerpt(name)))
+          .with_detail("A type must have a TYPEDEF entry before it is used.");
+    }
+    const Entry& type = found->second;
+    if (&type == open_type_ && entry.level != 1 && entry.level != kLoneLevel) {
+      throw wrong(entry, "is part of its own type");
+    }
+    if (entry.picture || entry.usage || entry.sign) {
+      throw wrong(entry, "has both a TYPE and a PICTURE, USAGE or SIGN");
+    }
+    if (type.occurs) throw wrong(type, "is a TYPEDEF, and cannot have OCCURS");
+    workspace_.grow(size_of(type));
+    entry.picture = type.picture;
+    entry.byte_length = type.byte_length;
+    entry.usage = type.usage;
+    entry.sign = type.sign;
+    entry.synchronized = entry.synchronized || type.synchronized;
+    entry.blank_when_zero = entry.blank_when_zero || type.blank_when_zero;
+    entry.children = type.children;
+    adopt_children(entry, entry);
+  }
+
+  // Counts the copies of a type's entries, and keeps their levels rising, which bounds the depth.
+  void adopt_children(Entry& parent, const Entry& user) {
+    const int parent_level = parent.level == kLoneLevel ? 1 : parent.level;
+    for (Entry& child : parent.children) {
+      count(user);
+      workspace_.grow(size_of(child));
+      if (child.level > kDeepestLevel) {
+        if (child.level == kRenamesLevel) adopt_children(child, user);
+        continue;
+      }
+      if (parent_level == kDeepestLevel) throw wrong(user, "has a TYPE that reaches past level 49");
+      child.level = std::max(child.level, parent_level + 1);
+      adopt_children(child, user);
+    }
+  }
+
+  Workspace& workspace_;
+  std::vector<Entry> roots_;
+  std::unordered_map<std::string, Entry> types_;
+  std::vector<Entry*> open_;          // the last item and the groups around it, outermost first
+  const Entry* open_type_ = nullptr;  // the TYPEDEF that they are part of
+  bool last_has_type_ = false;
+  size_t entries_ = 0;
+};
+
+}  // namespace
+
+std::vector<Entry> read_tree(Cursor& cursor, OperandReader& operands) {
+  TreeBuilder builder(cursor.workspace());
+  while (std::optional<Description> description = read_entry(cursor, operands)) {
+    builder.add(*description);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace cobol_fdw::copybook
