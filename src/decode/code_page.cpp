@@ -57,6 +57,8 @@ CodePage::CodePage(const std::string& encoding)
   kind = kind_of(converter_.get());
   space = ebcdic ? "\x40" : from_utf8(" ").value_or(" ");
   for (int byte = 0; byte < 256; ++byte) add_byte(byte);
+  has_plain_text = ascii[0] == ' ' && ascii[static_cast<uint8_t>(space[0])] == ' ' &&
+                   std::count(ascii.begin(), ascii.end(), ' ') == 2;
   if (kind == Kind::DoubleByte) numerals = named(ebcdic ? "cp037" : "ascii").numerals;
   if (ebcdic) numerals[kEbcdicCurrency] = '$';
 }
@@ -70,7 +72,7 @@ void CodePage::add_byte(uint8_t byte) {
     U8_APPEND_UNSAFE(character.utf8, character.size, unit);
   }
   ascii[byte] = character.size == 1 ? character.utf8[0] : kNotAscii;
-  if (byte < kNotAscii && ascii[byte] != (byte == 0 ? ' ' : byte)) extends_ascii = false;
+  if (ascii[byte] != (byte == 0 ? ' ' : std::min(byte, kNotAscii))) extends_ascii = false;
 }
 
 bool CodePage::to_utf16(Bytes bytes, std::u16string& out) const {

@@ -1,9 +1,10 @@
 // Packed decimal: COMP-3, and COMP-6, which has no sign.
 
-#include <algorithm>
+#include <array>
+#include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/digit_kernels.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -26,15 +27,18 @@ unsigned nibble_at(const uint8_t* bytes, size_t position) {
 
 class PackedReader final : public DigitReader {
  public:
-  PackedReader(const Field& field, Comp3Validation validation, Kernels)
+  PackedReader(const Field& field, Comp3Validation validation, Kernels kernels)
       : validation_(validation),
         is_signed_(field.is_signed),
         has_sign_(field.kind == layout::FieldKind::Packed),
         nibbles_(2 * field.size - (has_sign_ ? 1 : 0)),
-        has_pad_(nibbles_ > static_cast<size_t>(field.digits)) {}
+        has_pad_(nibbles_ > static_cast<size_t>(field.digits)) {
+    if (kernels == Kernels::Vector) plan_runs(field.size);
+  }
 
   void read(const Cells& cells, Values& out) const override {
-    read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes, validation_); });
+    read_each(runs_, cells, out,
+              [&](const uint8_t* bytes) { return read_one(bytes, validation_); });
   }
 
   Explanation explain(Bytes bytes) const override {
@@ -57,6 +61,24 @@ class PackedReader final : public DigitReader {
   }
 
  private:
+  // Words are cut from the end, so that only the first may be short, and the last has the sign.
+  void plan_runs(uint32_t size) {
+    for (unsigned sign = 0; sign < signs_.size(); ++sign) {
+      signs_[sign] = !takes_sign(sign, validation_) ? kNoSign
+                     : is_minus(sign, validation_)  ? kMinus
+                                                    : 0;
+    }
+    for (uint32_t start = 0; start < size; start += runs_.back().size) {
+      const uint32_t bytes = (size - start - 1) % sizeof(uint64_t) + 1;
+      runs_.push_back({DigitRun::Coding::Packed, start, bytes, 2 * bytes});
+    }
+    if (has_pad_) --runs_.front().digits;
+    if (has_sign_) {
+      --runs_.back().digits;
+      runs_.back().signs = signs_.data();
+    }
+  }
+
   bool takes_sign(unsigned sign, Comp3Validation validation) const {
     if (validation == Comp3Validation::Unchecked) return true;
     if (validation != Comp3Validation::Strict) return sign >= 0xA;
@@ -108,6 +130,8 @@ class PackedReader final : public DigitReader {
   bool has_sign_;
   size_t nibbles_;  // the sign aside
   bool has_pad_;
+  alignas(16) std::array<uint8_t, 16> signs_ = {};
+  std::vector<DigitRun> runs_;
 };
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/decode/text_kernels.hpp"
+#include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -23,6 +25,19 @@ bool is_low_values(Bytes bytes) {
          std::all_of(bytes.begin(), bytes.end(), [](uint8_t b) { return b == 0; });
 }
 
+// For a text in a heap, after which a word can be read.
+bool is_ascii(std::string_view text) {
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  const uint8_t* bytes = as_bytes(text).data();
+  uint64_t seen = 0;
+  size_t rest = text.size();
+  for (; rest >= sizeof seen; rest -= sizeof seen, bytes += sizeof seen) {
+    seen |= load_word<std::endian::little>(bytes);
+  }
+  seen |= load_word<std::endian::little>(bytes) & ((uint64_t{1} << 8 * rest) - 1);
+  return (seen & kHighBits) == 0;
+}
+
 template <typename Unit, typename IsPad>
 std::span<const Unit> trimmed(std::span<const Unit> text, Trim trim, IsPad is_pad) {
   if (trim == Trim::Right || trim == Trim::Both) {
@@ -36,16 +51,29 @@ std::span<const Unit> trimmed(std::span<const Unit> text, Trim trim, IsPad is_pa
 
 class TextDecoder final : public Decoder {
  public:
-  TextDecoder(const Field& field, const ValueOptions& options, Kernels)
+  TextDecoder(const Field& field, const ValueOptions& options, Kernels kernels)
       : page_(CodePage::of(field, options.encoding.value())),
         field_kind_(field.kind),
         size_(field.size),
         trim_(options.trim),
-        is_wide_(field.kind == FieldKind::Dbcs || page_.kind == Kind::DoubleByte) {}
+        is_wide_(field.kind == FieldKind::Dbcs || page_.kind == Kind::DoubleByte),
+        has_kernel_(kernels == Kernels::Vector && page_.has_plain_text && !is_wide_) {}
 
   void decode(const Cells& cells, Values& out) override {
     out.reset(Form::Text, cells.count());
-    for (size_t row = 0; row < out.count; ++row) decode_row(cells, row, out);
+    const PlainText plain =
+        has_kernel_ ? read_plain_text(page_, trim_, size_, cells, out) : PlainText::None;
+    if (plain == PlainText::All) return;
+    for (size_t row = 0; row < out.count; ++row) {
+      const Bytes bytes = cells.at(row, size_);
+      if (is_low_values(bytes)) {
+        out.mark(row, Status::Null);
+      } else if (plain == PlainText::None || !is_ascii(out.text(row))) {
+        const bool mapped =
+            page_.kind == Kind::SingleByte ? look_up(bytes, row, out) : convert(bytes, row, out);
+        if (!mapped) out.mark(row, Status::Unmapped);
+      }
+    }
   }
 
   Explanation explain(Bytes bytes, Status) override {
@@ -74,14 +102,6 @@ class TextDecoder final : public Decoder {
   Form form() const override { return Form::Text; }
 
  private:
-  void decode_row(const Cells& cells, size_t row, Values& out) {
-    const Bytes bytes = cells.at(row, size_);
-    if (is_low_values(bytes)) return out.mark(row, Status::Null);
-    const bool mapped =
-        page_.kind == Kind::SingleByte ? look_up(bytes, row, out) : convert(bytes, row, out);
-    if (!mapped) out.mark(row, Status::Unmapped);
-  }
-
   bool look_up(Bytes bytes, size_t row, Values& out) const {
     const auto is_pad = [&](uint8_t byte) { return page_.ascii[byte] == ' '; };
     // Each half of a double-byte character would pass for a character of its own.
@@ -140,6 +160,7 @@ class TextDecoder final : public Decoder {
   size_t size_;
   Trim trim_;
   bool is_wide_;
+  bool has_kernel_;
   std::vector<uint8_t> framed_;
   std::u16string units_;
 };

@@ -27,7 +27,8 @@ void Values::reset(Form new_form, size_t new_count, int new_scale) {
   switch (form) {
     case Form::Integer:
     case Form::Opaque:
-      return grow(integers, count);
+      return grow(integers,
+                  count + kBufferMargin / sizeof(int64_t));  // kernels store whole vectors
     case Form::Wide:
       return grow(wides, count);
     case Form::Float:

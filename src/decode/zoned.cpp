@@ -1,20 +1,19 @@
 // Zoned decimal: a digit to a character, with the sign in one of them or in one of its own.
 
 #include <array>
+#include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
-#include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/digit_kernels.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
 
 using layout::Field;
 
-// What each byte means where the sign is: a digit in the low half, and these flags.
+// What each byte means where the sign is.
 using SignTable = std::array<uint8_t, 256>;
-constexpr uint8_t kMinus = 0x10;
-constexpr uint8_t kNoSign = 0x20;
 
 struct Alphabet {
   uint8_t zero;
@@ -58,17 +57,19 @@ constexpr Alphabet kAscii = [] {
 
 class ZonedReader final : public DigitReader {
  public:
-  ZonedReader(const Field& field, bool ebcdic, Kernels)
+  ZonedReader(const Field& field, bool ebcdic, Kernels kernels)
       : alphabet_(ebcdic && !field.national ? kEbcdic : kAscii),
         national_(field.national),
         is_signed_(field.is_signed),
         separate_(field.sign_separate),
         blank_is_zero_(field.blank_when_zero),
         positions_(field.national ? field.size / 2 : field.size),
-        sign_position_(field.sign_leading ? 0 : positions_ - 1) {}
+        sign_position_(field.sign_leading ? 0 : positions_ - 1) {
+    if (kernels == Kernels::Vector && !national_) plan_runs();
+  }
 
   void read(const Cells& cells, Values& out) const override {
-    read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes, alphabet_); });
+    read_each(runs_, cells, out, [&](const uint8_t* bytes) { return read_one(bytes, alphabet_); });
   }
 
   Explanation explain(Bytes bytes) const override {
@@ -104,6 +105,21 @@ class ZonedReader final : public DigitReader {
   Int128 largest() const override { return kPowersOfTen[positions_ - (separate_ ? 1 : 0)] - 1; }
 
  private:
+  void plan_runs() {
+    constexpr uint32_t kLongestRun = 16;
+    const bool sign_is_first = sign_position_ == 0;
+    const uint32_t end = positions_ - (separate_ && !sign_is_first ? 1 : 0);
+    for (uint32_t start = separate_ && sign_is_first ? 1 : 0; start < end;
+         start += runs_.back().size) {
+      const uint32_t size = (end - start - 1) % kLongestRun + 1;
+      runs_.push_back({DigitRun::Coding::Zoned, start, size, size});
+      runs_.back().zero = alphabet_.zero;
+    }
+    DigitRun& signed_run = sign_is_first ? runs_.front() : runs_.back();
+    signed_run.signs = signs(alphabet_).data();
+    signed_run.sign_offset = sign_position_;
+  }
+
   const SignTable& signs(const Alphabet& alphabet) const {
     if (separate_) return alphabet.separate;
     return is_signed_ ? alphabet.overpunched : alphabet.unsigned_digit;
@@ -145,6 +161,7 @@ class ZonedReader final : public DigitReader {
   bool blank_is_zero_;
   size_t positions_;
   size_t sign_position_;
+  std::vector<DigitRun> runs_;
 };
 
 }  // namespace

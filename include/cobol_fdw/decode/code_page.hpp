@@ -50,7 +50,10 @@ class CodePage {
   // In these three, the low-value is a space.
   std::array<Character, 256> characters;
   std::array<uint8_t, 256> ascii = {};  // or kNotAscii
-  bool extends_ascii = true;            // `ascii` leaves each byte below 0x80 as it is
+  bool extends_ascii = true;            // each ASCII character is its own byte, and no other
+
+  // Whether text can be trimmed and translated a byte at a time, where each is an ASCII character.
+  bool has_plain_text = false;
 
   // What each byte is in an edited number: an ASCII character, with '$' for every currency sign.
   std::array<char, 256> numerals = {};

@@ -1,0 +1,295 @@
+// A field is too short to fill a vector, so the kernels work across rows: they copy one word from
+// each row to an array, and then convert as many words at once as a vector holds.
+
+#include "cobol_fdw/decode/digit_kernels.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/decode/targets.hpp"
+#include "cobol_fdw/decode/words.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "src/decode/digit_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cobol_fdw::decode::HWY_NAMESPACE {
+
+#if COBOL_FDW_HAS_KERNELS
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr size_t kWordBytes = sizeof(uint64_t);
+constexpr size_t kMostLanes = 4;
+constexpr size_t kBlockRows = 256;
+
+using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
+using Words = hn::Vec<WordTag>;
+using Block = uint64_t[kBlockRows];
+
+constexpr uint64_t each_byte(uint8_t byte) {
+  return 0x0101010101010101 * byte;
+}
+
+constexpr uint64_t low_bits(size_t count) {
+  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+HWY_INLINE Words splat(uint64_t word) {
+  return hn::Set(WordTag(), word);
+}
+
+// Where each 16 bits' product fits 16 bits.
+HWY_INLINE Words times_16(Words words, uint16_t factor) {
+  const hn::Repartition<uint16_t, WordTag> d;
+  return hn::BitCast(WordTag(), hn::Mul(hn::BitCast(d, words), hn::Set(d, factor)));
+}
+
+// Of the low 32 bits of each word.
+HWY_INLINE Words times_32(Words words, uint32_t factor) {
+  const hn::Repartition<uint32_t, WordTag> d;
+  return hn::MulEven(hn::BitCast(d, words), hn::Set(d, factor));
+}
+
+// These join neighbours of 4, 8, 16 and 32 bits, as the digits of a number in this base.
+HWY_INLINE Words join_nibbles(Words words) {
+  return hn::Sub(words, times_16(hn::And(hn::ShiftRight<4>(words), splat(each_byte(0x0F))), 6));
+}
+
+HWY_INLINE Words join_bytes(Words words, uint16_t base) {
+  const hn::Repartition<uint16_t, WordTag> d;
+  const Words high = hn::BitCast(WordTag(), hn::ShiftRight<8>(hn::BitCast(d, words)));
+  return hn::Sub(words, times_16(high, 256 - base));
+}
+
+HWY_INLINE Words join_halfwords(Words words, uint32_t base) {
+  const hn::Repartition<uint32_t, WordTag> d;
+  const auto high = hn::ShiftRight<16>(hn::BitCast(d, words));
+  return hn::Sub(words, hn::BitCast(WordTag(), hn::Mul(high, hn::Set(d, 65536 - base))));
+}
+
+HWY_INLINE Words join_halves(Words words, uint32_t base) {
+  return hn::Add(hn::And(words, splat(low_bits(32))), times_32(hn::ShiftRight<32>(words), base));
+}
+
+// Applies signs to magnitudes and stores them, noting whether any row had to be deferred.
+class Output {
+ public:
+  explicit Output(bool is_whole) : carry_(splat(is_whole ? 1 : 0)), flaws_(splat(0)) {}
+
+  // `flaws` has a bit set in each row that is not a usual value.
+  HWY_INLINE void store(Words magnitudes, Words signs, Words flaws, int64_t* numbers) {
+    const WordTag d;
+    const Words minus = hn::And(hn::ShiftRight<4>(signs), splat(1));
+    const Words flipped = hn::Xor(magnitudes, hn::Sub(hn::Zero(d), minus));
+    flaws = hn::OrAnd(flaws, signs, splat(kNoSign));
+    flaws_ = hn::Or(flaws_, flaws);
+    const Words result = hn::IfThenElse(hn::Eq(flaws, hn::Zero(d)),
+                                        hn::Add(flipped, hn::And(minus, carry_)), splat(kDeferred));
+    hn::StoreU(result, d, reinterpret_cast<uint64_t*>(numbers));
+  }
+
+  bool any_deferred() const { return !hn::AllTrue(WordTag(), hn::Eq(flaws_, splat(0))); }
+
+ private:
+  Words carry_;
+  Words flaws_;
+};
+
+// Fills the block's last vector with copies of a real row, so that it has no flaw of its own.
+HWY_INLINE void pad_block(Block& block, size_t count) {
+  for (; count % kMostLanes != 0; ++count) block[count] = block[0];
+}
+
+HWY_INLINE void gather(const uint8_t* base, std::span<const uint32_t> offsets, Block& block) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    block[i] = load_word<std::endian::big>(base + offsets[i]);
+  }
+  pad_block(block, offsets.size());
+}
+
+bool convert_packed(const DigitRun& run, const uint8_t* base, std::span<const uint32_t> offsets,
+                    Output output, int64_t* numbers) {
+  const WordTag d;
+  const hn::Repartition<uint8_t, WordTag> d8;
+  HWY_ALIGN_MAX Block block;
+  gather(base + run.start + run.size - kWordBytes, offsets, block);
+
+  const int sign_bits = run.signs != nullptr ? 4 : 0;
+  const auto sign_table = run.signs != nullptr ? hn::LoadDup128(d8, run.signs) : hn::Zero(d8);
+  const Words own = splat(low_bits(8 * run.size - sign_bits));
+  const Words pad = splat(~low_bits(4 * run.digits));
+  for (size_t i = 0; i < offsets.size(); i += hn::Lanes(d)) {
+    const Words words = hn::Load(d, block + i);
+    const Words signs = hn::TableLookupBytes(sign_table, hn::And(words, splat(0xF)));
+    const Words digits = hn::And(hn::ShiftRightSame(words, sign_bits), own);
+    // A nibble above 9 has its first bit set, and one of the next two.
+    const Words next_two = hn::Or(hn::ShiftLeft<1>(digits), hn::ShiftLeft<2>(digits));
+    const Words flaws = hn::And(digits, hn::OrAnd(pad, next_two, splat(each_byte(0x88))));
+    const Words fours = join_bytes(join_nibbles(digits), 100);
+    output.store(join_halves(join_halfwords(fours, 10'000), 100'000'000), signs, flaws,
+                 numbers + i);
+  }
+  return output.any_deferred();
+}
+
+// Eight zoned digits, which end at `end` in the field.
+class ZonedWord {
+ public:
+  ZonedWord(const DigitRun& run, size_t end) : zeros_(splat(each_byte(run.zero))) {
+    uint64_t own = low_bits(8 * (end - run.start));
+    uint64_t sign_digit = 0;
+    if (run.signs != nullptr && run.sign_offset >= run.start && run.sign_offset < end &&
+        end - run.sign_offset <= kWordBytes) {
+      sign_shift_ = 8 * static_cast<int>(end - 1 - run.sign_offset);
+      own &= ~(uint64_t{0xFF} << sign_shift_);
+      sign_digit = 0xF;
+    }
+    own_ = splat(own);
+    sign_digit_ = splat(sign_digit);
+  }
+
+  HWY_INLINE Words convert(Words words, Words signs, Words& flaws) const {
+    const Words digits = hn::OrAnd(hn::ShiftLeftSame(hn::And(signs, sign_digit_), sign_shift_),
+                                   hn::Xor(words, zeros_), own_);
+    const Words above_nine = hn::Or(digits, hn::Add(digits, splat(each_byte(6))));
+    flaws = hn::OrAnd(flaws, above_nine, splat(each_byte(0xF0)));
+    return join_halves(join_halfwords(join_bytes(digits, 10), 100), 10'000);
+  }
+
+ private:
+  Words zeros_;
+  Words own_;
+  Words sign_digit_;
+  int sign_shift_ = 0;
+};
+
+template <bool kTwoWords>
+bool convert_zoned(const DigitRun& run, const uint8_t* base, std::span<const uint32_t> offsets,
+                   Output output, int64_t* numbers) {
+  static constexpr uint8_t kAllPlus[256] = {};
+  const uint8_t* const sign_table = run.signs != nullptr ? run.signs : kAllPlus;
+  const size_t end = run.start + run.size;
+  const uint8_t* const low_base = base + end - kWordBytes;
+  const uint8_t* const sign_base = base + run.sign_offset;
+  HWY_ALIGN_MAX Block high_block, low_block, sign_block;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const uint8_t* const low = low_base + offsets[i];
+    if (kTwoWords) high_block[i] = load_word<std::endian::big>(low - kWordBytes);
+    low_block[i] = load_word<std::endian::big>(low);
+    sign_block[i] = sign_table[sign_base[offsets[i]]];
+  }
+  if (kTwoWords) pad_block(high_block, offsets.size());
+  pad_block(low_block, offsets.size());
+  pad_block(sign_block, offsets.size());
+
+  const WordTag d;
+  const ZonedWord low(run, end);
+  const ZonedWord high(run, kTwoWords ? end - kWordBytes : end);
+  for (size_t i = 0; i < offsets.size(); i += hn::Lanes(d)) {
+    const Words signs = hn::Load(d, sign_block + i);
+    Words flaws = hn::Zero(d);
+    Words magnitudes = low.convert(hn::Load(d, low_block + i), signs, flaws);
+    if (kTwoWords) {
+      const Words upper = high.convert(hn::Load(d, high_block + i), signs, flaws);
+      magnitudes = hn::Add(magnitudes, times_32(upper, 100'000'000));
+    }
+    output.store(magnitudes, signs, flaws, numbers + i);
+  }
+  return output.any_deferred();
+}
+
+// Writes whole vectors. A run that is not the whole number gives a negative as its magnitude's
+// complement, so that a run of zeros keeps the sign. Returns whether any row is kDeferred.
+bool convert_run(const DigitRun& run, const Cells& cells, bool is_whole, int64_t* numbers) {
+  const auto convert = run.coding == DigitRun::Coding::Packed ? convert_packed
+                       : run.size > kWordBytes                ? convert_zoned<true>
+                                                              : convert_zoned<false>;
+  bool any_deferred = false;
+  for (size_t first = 0; first < cells.count(); first += kBlockRows) {
+    const auto offsets = cells.offsets.subspan(first, std::min(kBlockRows, cells.count() - first));
+    any_deferred |= convert(run, cells.base, offsets, Output(is_whole), numbers + first);
+  }
+  return any_deferred;
+}
+
+#else
+
+bool convert_run(const DigitRun&, const Cells& cells, bool, int64_t* numbers) {
+  std::fill_n(numbers, cells.count(), kDeferred);
+  return true;
+}
+
+#endif
+
+}  // namespace cobol_fdw::decode::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cobol_fdw::decode {
+namespace {
+
+HWY_EXPORT(convert_run);
+
+// Adds up the runs of numbers that have several, or that are wanted in 128 bits.
+template <size_t kRuns, typename Number>
+bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
+  constexpr size_t kRows = 256;
+  int64_t parts[kRuns][kRows];
+  uint64_t bases[kRuns];
+  for (size_t r = 0; r < kRuns; ++r) bases[r] = kPowersOfTen[runs[r].digits];
+
+  bool any_deferred = false;
+  for (size_t first = 0; first < cells.count(); first += kRows, numbers += kRows) {
+    const Cells some{cells.base,
+                     cells.offsets.subspan(first, std::min(kRows, cells.count() - first))};
+    bool flawed = false;
+    for (size_t r = 0; r < kRuns; ++r) {
+      flawed |= HWY_DYNAMIC_DISPATCH(convert_run)(runs[r], some, false, parts[r]);
+    }
+    for (size_t i = 0; i < some.count(); ++i) {
+      UInt128 magnitude = 0;
+      int64_t minus = 0;
+#pragma GCC unroll 3
+      for (size_t r = 0; r < kRuns; ++r) {
+        const int64_t complement = parts[r][i] >> 63;
+        magnitude = magnitude * bases[r] + static_cast<uint64_t>(parts[r][i] ^ complement);
+        minus |= complement;
+      }
+      numbers[i] = static_cast<Number>((magnitude ^ Int128{minus}) - Int128{minus});
+      if (std::is_same_v<Number, int64_t> && magnitude >> 63 != 0) [[unlikely]] {
+        numbers[i] = kDeferred;
+        any_deferred = true;
+      }
+    }
+    for (size_t r = 0; flawed && r < kRuns; ++r) {
+      for (size_t i = 0; i < some.count(); ++i) {
+        if (parts[r][i] == kDeferred) numbers[i] = kDeferred;
+      }
+    }
+    any_deferred |= flawed;
+  }
+  return any_deferred;
+}
+
+template <typename Number>
+bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
+  static_assert(kMaxDigits <= 3 * 15);
+  if (runs.size() == 1) return join_runs<1>(runs, cells, numbers);
+  if (runs.size() == 2) return join_runs<2>(runs, cells, numbers);
+  return join_runs<3>(runs, cells, numbers);
+}
+
+}  // namespace
+
+bool read_runs(std::span<const DigitRun> runs, const Cells& cells, Values& out) {
+  if (out.form == Form::Wide) return join_runs(runs, cells, out.wides.data());
+  if (runs.size() > 1) return join_runs(runs, cells, out.integers.data());
+  return HWY_DYNAMIC_DISPATCH(convert_run)(runs[0], cells, true, out.integers.data());
+}
+
+}  // namespace cobol_fdw::decode
+#endif
