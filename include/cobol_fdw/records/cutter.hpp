@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "cobol_fdw/records/framer.hpp"
+
+namespace cobol_fdw::records {
+
+// Cuts one open file into runs of records. A record is ready once it is known not to be one of the
+// last `trailer_records`; until then it stays in the window.
+class Cutter {
+ public:
+  Cutter(std::unique_ptr<Source> source, const Framing& framing, bool compression_is_set,
+         uint64_t trailer_records);
+
+  Position first_position() const { return {framing_.options.header_bytes}; }
+
+  // Cutting in order: from a boundary, each advance() readies more records, until it returns false.
+  // With a trailer, they can go on past `stop`. A fault is thrown after the records before it.
+  void seek(Position from, uint64_t stop);
+  bool advance();
+
+  // Cutting a range in turn with other processes, in three steps of which only the second needs the
+  // boundary found in the range before. advance() then has only a fault left to tell.
+  void load_range(uint64_t begin, uint64_t stop);
+  Position cut_range(Position from);
+  void look_past_range();
+
+  size_t ready() const { return ready_; }
+  uint64_t number_of(size_t i) const { return position_.number - run_.size() + i; }
+  uint64_t offset_of(size_t i) const { return window_.begin() + run_.start(i); }
+  Batch batch(size_t first, size_t count);
+
+ private:
+  void clear();
+  void drop_ready();
+  void cut(uint64_t stop);
+  bool read_more(uint64_t stop);
+  size_t before_trailer() const;
+  void check_trailer_size(size_t first) const;
+
+  const Framing& framing_;
+  uint64_t trailer_records_;
+  Window window_;
+  std::unique_ptr<Framer> framer_;
+  Run run_;
+  size_t ready_ = 0;
+  Position position_;  // after the run
+  uint64_t stop_ = kEndOfFile;
+  bool is_done_ = false;
+  std::optional<Error> fault_;
+  size_t chunk_;  // grows, so that the first rows come cheaply
+};
+
+}  // namespace cobol_fdw::records

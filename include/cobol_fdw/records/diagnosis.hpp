@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/records/reader.hpp"
+
+// Why a file does not fit its options. No text made here quotes the data.
+namespace cobol_fdw::records {
+
+struct Cause {
+  std::string detail;
+  std::string hint;
+};
+
+// Each of these looks for one thing that can happen to a file on its way.
+std::optional<Cause> find_compression(Opening opening);
+// Descriptors other than those that the options announce.
+std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing);
+// After each fixed record, in at least `least` of them.
+std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least);
+
+// The best guess for a file whose framing failed after this many records.
+Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound_records,
+                   const Framing& framing);
+
+// Adds the cause to an error, and the advice to try cobol_probe.
+Error explained(Error error, const Cause& cause);
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/records/run.hpp"
+
+namespace cobol_fdw::records {
+
+inline constexpr uint64_t kEndOfFile = UINT64_MAX;
+
+// A boundary between records, with all that is needed to go on from it.
+struct Position {
+  uint64_t offset = 0;
+  uint64_t number = 0;
+  uint64_t block_left = 0;  // bytes until the next block descriptor
+};
+
+// Finds the records of one format in memory. It keeps no state and reads nothing.
+class Framer {
+ public:
+  virtual ~Framer() = default;
+
+  // Adds the records that are wholly in view and begin before `stop`, and moves the position past
+  // them. Where it throws, the position is that of the faulty record; the Error names no file.
+  virtual void frame(const View& view, uint64_t stop, Position& position, Run& run) const = 0;
+};
+
+std::unique_ptr<Framer> make_fixed_framer(uint32_t length);
+std::unique_ptr<Framer> make_variable_framer(DescriptorFormat records,
+                                             std::optional<DescriptorFormat> blocks);
+std::unique_ptr<Framer> make_text_framer(bool ebcdic, uint64_t first_offset);
+std::unique_ptr<Framer> make_computed_framer(Measure measure, uint32_t lookahead);
+
+inline RecordFormat format_of(const Framing& framing) {
+  return framing.options.format.value_or(RecordFormat::Fixed);
+}
+
+// How many bytes of the view lie before the offset.
+inline size_t bytes_before(const View& view, uint64_t offset) {
+  return offset < view.offset ? 0 : std::min<uint64_t>(offset - view.offset, view.size);
+}
+
+Error record_too_long();
+Error truncated_record(size_t bytes_left);
+Error not_whole_records(uint64_t size, uint32_t length);
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+namespace cobol_fdw::records {
+
+// A shell command in a process group of its own, which does not outlive this object.
+class Process {
+ public:
+  // It writes to `output`, reads nothing, and shares only our standard error.
+  Process(const std::string& command, int output);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  struct Ending {
+    bool by_signal = false;
+    int code = 0;  // the exit status or the signal
+  };
+
+  // Nothing while the shell is running. It does not wait.
+  std::optional<Ending> ending() const noexcept;
+
+ private:
+  pid_t id_ = 0;
+};
+
+}  // namespace cobol_fdw::records

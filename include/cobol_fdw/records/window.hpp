@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/records/source.hpp"
+
+namespace cobol_fdw::records {
+
+// Small enough to stay in the processor's cache between reading and decoding.
+inline constexpr size_t kChunkBytes = size_t{256} << 10;
+
+// Part of a file in memory, with kBufferMargin around it.
+struct View {
+  uint8_t* data = nullptr;
+  size_t size = 0;
+  uint64_t offset = 0;    // of data[0] in the file
+  bool is_final = false;  // no data follows
+};
+
+// A buffer that slides over the bytes between a source's header_bytes and its trailer_bytes.
+class Window {
+ public:
+  Window(std::unique_ptr<Source> source, const RecordOptions& options);
+
+  Source& source() const { return *source_; }
+  uint64_t begin() const { return begin_; }
+  uint64_t end() const { return begin_ + (filled_ > withheld_ ? filled_ - withheld_ : 0); }
+  View view() { return {data(), static_cast<size_t>(end() - begin_), begin_, is_final()}; }
+
+  // The number of bytes between header and trailer, if that is known yet.
+  std::optional<uint64_t> data_size() const;
+
+  // Forgets the bytes before the offset. Unless the source has a size, it must be in view.
+  void move_to(uint64_t offset);
+
+  // Forgets all bytes. The source must have a size.
+  void jump_to(uint64_t offset);
+
+  // Brings between `least` and `most` more bytes into view, or all that are left. False if that
+  // changed nothing, because the end had already been met. Only the address of the view changes.
+  bool extend(size_t least, size_t most);
+
+  // The first bytes after the header, for working out what is wrong with a file.
+  std::string first_bytes();
+
+ private:
+  uint8_t* data() { return buffer_.data() + kBufferMargin; }
+  bool is_final() const;
+  size_t read(size_t most);
+  void skip_header();
+  void check_size(uint64_t size) const;
+
+  std::unique_ptr<Source> source_;
+  uint64_t header_;
+  uint64_t trailer_;
+  std::optional<uint64_t> limit_;  // where the trailer begins, if the source has a size
+  size_t withheld_ = 0;            // of a stream, which may end after any byte
+  std::vector<uint8_t> buffer_;
+  uint64_t begin_ = 0;
+  size_t filled_ = 0;
+  bool is_exhausted_ = false;
+  std::string first_bytes_;  // of a stream, which cannot be read again
+};
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,153 @@
+#include "cobol_fdw/records/confinement.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/strings.hpp"
+
+// A path is first resolved to one without links, which must lie beneath the directory. That path is
+// then walked a folder at a time with links forbidden, so that a link swapped in between the two
+// steps makes the walk fail instead of leading it astray.
+namespace cobol_fdw::records {
+namespace {
+
+namespace fs = std::filesystem;
+
+// O_PATH asks only for the right to search a folder.
+constexpr int kFolderFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+
+// A name in an open folder.
+struct Place {
+  FileDescriptor folder;
+  std::string name;
+};
+
+bool climbs(const fs::path& relative) {
+  return !relative.empty() && *relative.begin() == "..";
+}
+
+Error outside_directory(const std::string& path) {
+  return Error(ErrorKind::PermissionDenied,
+               concat("path ", quote(path), " leads outside the server's directory"))
+      .with_detail("A relative path cannot leave the directory, by \"..\" or by a symbolic link.");
+}
+
+fs::path root_for(const Directory& directory, const std::string& path) {
+  if (path.starts_with('/')) return "/";
+  if (!directory) {
+    throw Error(ErrorKind::PermissionDenied,
+                concat("relative path ", quote(path), " needs a server with a directory"))
+        .with_hint("Set the option \"directory\" on the server, or give an absolute path.");
+  }
+  if (climbs(fs::path(path).lexically_normal())) throw outside_directory(path);
+  std::error_code failure;
+  fs::path root = fs::canonical(*directory, failure);
+  if (failure) throw system_failure(failure.value(), "open directory", *directory);
+  return root;
+}
+
+// The path from the root without links, or nothing if there is no such thing.
+std::optional<fs::path> resolve(const fs::path& root, const std::string& path) {
+  std::error_code failure;
+  fs::path known = root / path;
+  fs::path resolved = fs::canonical(known, failure);
+  // The part that exists decides, so that an error does not tell what there is outside.
+  for (std::error_code again = failure; again && known.has_relative_path();) {
+    check_interrupts();
+    if (failure == std::errc::filename_too_long) break;
+    known = known.parent_path();
+    resolved = fs::canonical(known, again);
+  }
+  fs::path relative = resolved.lexically_relative(root);
+  if (climbs(relative)) throw outside_directory(path);
+  if (!failure) return relative;
+  if (failure == std::errc::no_such_file_or_directory || failure == std::errc::not_a_directory) {
+    return std::nullopt;
+  }
+  throw system_failure(failure.value(), "access file", path);
+}
+
+FileDescriptor open_at(int folder, const char* name, int flags, const std::string& path) {
+  FileDescriptor opened(openat(folder, name, flags));
+  if (!opened.is_open()) throw system_failure(errno, "open file", path);
+  return opened;
+}
+
+std::optional<Place> locate(const Directory& directory, const std::string& path) {
+  const fs::path root = root_for(directory, path);
+  // The system would read only as far as a zero byte.
+  if (path.find('\0') != std::string::npos) return std::nullopt;
+  const auto relative = resolve(root, path);
+  if (!relative) return std::nullopt;
+  FileDescriptor folder = open_at(AT_FDCWD, root.c_str(), kFolderFlags, path);
+  for (const fs::path& step : relative->parent_path()) {
+    folder = open_at(folder.get(), step.c_str(), kFolderFlags, path);
+  }
+  return Place{std::move(folder), relative->filename()};
+}
+
+struct stat status_of(const Place& place, const std::string& path) {
+  struct stat status {};
+  if (fstatat(place.folder.get(), place.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+    throw system_failure(errno, "access file", path);
+  }
+  return status;
+}
+
+FileDescriptor open_for_reading(const Place& place, int flags, const std::string& path) {
+  return open_at(place.folder.get(), place.name.c_str(), flags | O_RDONLY | O_NOFOLLOW | O_CLOEXEC,
+                 path);
+}
+
+}  // namespace
+
+Error not_a_regular_file(const std::string& path) {
+  return {ErrorKind::NotARegularFile, concat(quote(path), " is not a regular file")};
+}
+
+std::optional<struct stat> examine(const Directory& directory, const std::string& path) {
+  const auto place = locate(directory, path);
+  if (!place) return std::nullopt;
+  return status_of(*place, path);
+}
+
+FileDescriptor open_regular_file(const Directory& directory, const std::string& path) {
+  const auto place = locate(directory, path);
+  if (!place) throw system_failure(ENOENT, "open file", path);
+  // Checked before, because opening a device can have effects, and after, in case of a swap.
+  if (!S_ISREG(status_of(*place, path).st_mode)) throw not_a_regular_file(path);
+  FileDescriptor file = open_for_reading(*place, O_NONBLOCK | O_NOCTTY, path);
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) throw system_failure(errno, "access file", path);
+  if (!S_ISREG(status.st_mode)) throw not_a_regular_file(path);
+  return file;
+}
+
+std::vector<std::string> folder_entries(const Directory& directory, const std::string& path) {
+  const auto place = locate(directory, path);
+  if (!place) throw system_failure(ENOENT, "open directory", path);
+  FileDescriptor folder = open_for_reading(*place, O_DIRECTORY, path);
+  const auto close_stream = [](DIR* open) { closedir(open); };
+  const std::unique_ptr<DIR, decltype(close_stream)> stream(fdopendir(folder.get()), close_stream);
+  if (!stream) throw system_failure(errno, "open directory", path);
+  folder.release();
+
+  std::vector<std::string> names;
+  for (;;) {
+    check_interrupts();
+    errno = 0;
+    const dirent* entry = readdir(stream.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) throw system_failure(errno, "read directory", path);
+  return names;
+}
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,110 @@
+#include "cobol_fdw/records/descriptor.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/limits.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+constexpr size_t kConvincingLinks = 16;
+constexpr size_t kConvincingBlocks = 8;
+constexpr size_t kConvincingBytes = size_t{64} << 10;
+
+// Whether these bytes are a chain of records that would end after `length` bytes. There may be
+// fewer, where a block is not all in view.
+bool could_fill(Bytes bytes, uint64_t length, DescriptorFormat format) {
+  uint64_t at = 0;
+  while (at + kDescriptorBytes <= bytes.size()) {
+    const auto descriptor = format.record_at(&bytes[at]);
+    if (!descriptor) return false;
+    at += kDescriptorBytes + descriptor->length;
+  }
+  return at == length || at + kDescriptorBytes <= length;
+}
+
+bool is_all_zeros(Bytes bytes) {
+  return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; });
+}
+
+Verdict verdict_of(bool answer) {
+  return answer ? Verdict::Yes : Verdict::No;
+}
+
+}  // namespace
+
+std::string_view rdw_option_value(RdwStyle style) {
+  constexpr std::array<std::string_view, kRdwStyles.size()> kValues = {"ibm", "gnucobol", "zowe",
+                                                                       "cobrix", "little_endian"};
+  return kValues.at(static_cast<size_t>(style));
+}
+
+std::optional<Descriptor> DescriptorFormat::record_at(const uint8_t* word) const {
+  std::array<uint8_t, kDescriptorBytes> bytes = {word[0], word[1], word[2], word[3]};
+  Segment segment = Segment::Whole;
+  if (style == RdwStyle::Ibm && bytes[2] <= static_cast<uint8_t>(Segment::Middle)) {
+    segment = static_cast<Segment>(bytes[2]);
+    bytes[2] = 0;
+  }
+  const int64_t length = stated_length(style, bytes.data(), adjustment);
+  if (length < 0) return std::nullopt;
+  return Descriptor{static_cast<uint64_t>(length), segment};
+}
+
+std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word) const {
+  constexpr int64_t kExtendedFlag = int64_t{1} << 31;
+  const bool is_extended = style == RdwStyle::Ibm && (word[0] & 0x80) != 0;
+  const int64_t length = is_extended ? stated_length(RdwStyle::Zowe, word, adjustment) -
+                                           kExtendedFlag - int64_t{kDescriptorBytes}
+                                     : stated_length(style, word, adjustment);
+  if (length < int64_t{kDescriptorBytes}) return std::nullopt;
+  return static_cast<uint64_t>(length);
+}
+
+Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t longest) {
+  // Any small binary number passes for a descriptor of the other styles, so they need more proof.
+  const bool is_ibm = format.style == RdwStyle::Ibm;
+  const size_t size = opening.bytes.size();
+  size_t links = 0;  // those with data, since zeros are a chain of empty records
+  size_t at = 0;
+  while (at + kDescriptorBytes <= size) {
+    const auto descriptor = format.record_at(&opening.bytes[at]);
+    if (!descriptor || descriptor->length > longest) return Verdict::No;
+    if (descriptor->length == 0 && !is_ibm) return Verdict::No;
+    if (descriptor->length > 0) ++links;
+    if (links >= kConvincingLinks) return Verdict::Yes;
+    if (at >= kConvincingBytes) return verdict_of(links >= 3);
+    at += kDescriptorBytes + descriptor->length;
+  }
+  if (!opening.is_whole) return Verdict::Undecided;
+  if (at == size) return verdict_of(links >= (is_ibm ? 1 : 2));
+  return verdict_of(is_ibm && links >= 4);
+}
+
+Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
+                          uint64_t longest) {
+  Bytes rest = opening.bytes;
+  size_t filled = 0;
+  while (rest.size() >= kDescriptorBytes) {
+    const auto length = blocks.block_at(rest.data());
+    // What is not even a record's descriptor is damage, whichever way the file is read.
+    if (!length) return verdict_of(filled > 0 && !records.record_at(rest.data()));
+    rest = rest.subspan(kDescriptorBytes);
+
+    const Bytes block = rest.first(std::min<uint64_t>(*length, rest.size()));
+    const bool is_complete = block.size() == *length;
+    if (!could_fill(block, *length, records) || (is_complete && is_all_zeros(block))) {
+      // Too long for a record, it is a damaged block among sound ones.
+      return verdict_of(filled > 0 && *length > longest);
+    }
+    rest = rest.subspan(block.size());
+    if (is_complete) ++filled;
+    const size_t seen = opening.bytes.size() - rest.size();
+    if (filled == kConvincingBlocks || seen >= (is_complete ? kConvincingBytes : kMaxRecordBytes)) {
+      return Verdict::Yes;
+    }
+  }
+  return opening.is_whole ? verdict_of(filled > 0) : Verdict::Undecided;
+}
+
+}  // namespace cobol_fdw::records

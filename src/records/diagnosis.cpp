@@ -1,0 +1,184 @@
+#include "cobol_fdw/records/diagnosis.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/framer.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kCheckTransfer = "Check that the whole file arrived, in binary mode.";
+
+void add_sentence(std::string& text, std::string_view sentence) {
+  if (!text.empty() && !sentence.empty()) text += ' ';
+  text += sentence;
+}
+
+// Whether every piece of this size ends in the same way, and there are enough of them.
+bool all_end_with(Bytes bytes, size_t stride, std::string_view ending, size_t least) {
+  if (bytes.size() / stride < least) return false;
+  for (size_t end = stride; end <= bytes.size(); end += stride) {
+    if (!as_text(bytes.first(end)).ends_with(ending)) return false;
+  }
+  return true;
+}
+
+// EBCDIC's letters and digits are all above 0x7F, and its space is ASCII's "@".
+bool is_mostly_ascii(Bytes bytes) {
+  const auto count = std::count_if(bytes.begin(), bytes.end(), [](uint8_t byte) {
+    return (byte >= ' ' && byte <= '~' && byte != '@') || byte == '\n' || byte == '\r';
+  });
+  return static_cast<size_t>(count) * 10 > bytes.size() * 8;
+}
+
+std::optional<Cause> find_text_transfer(Opening opening) {
+  if (as_text(opening.bytes).find('\n') == std::string_view::npos) return std::nullopt;
+  if (!is_mostly_ascii(opening.bytes)) return std::nullopt;
+  return Cause{"The data is ASCII text with line ends, as a text-mode transfer leaves it.",
+               "Transfer the file again in binary mode or, if it has no packed or binary fields, "
+               "set record_format 'text'."};
+}
+
+// The lengths nearest to the expected one that divide the size.
+std::vector<std::string> fitting_lengths(uint64_t size, uint64_t length) {
+  constexpr size_t kMostOffered = 3;
+  constexpr uint64_t kFarthest = 32760;
+  std::vector<std::string> found;
+  for (uint64_t step = 1; step <= std::min(length, kFarthest); ++step) {
+    if (size % (length + step) == 0) found.push_back(concat(length + step));
+    if (step < length / 2 && size % (length - step) == 0) found.push_back(concat(length - step));
+    if (found.size() >= kMostOffered) break;
+  }
+  return found;
+}
+
+Cause fixed_cause(std::optional<uint64_t> size, uint32_t length) {
+  const auto lengths = size ? fitting_lengths(*size, length) : std::vector<std::string>();
+  std::string detail = "The file has another record length, or was cut short.";
+  if (!lengths.empty()) {
+    add_sentence(detail, concat("Its size is a multiple of ", join(lengths, " and of "), "."));
+  }
+  return {detail,
+          "Check the copybook, and set record_length to the data set's LRECL. If the records vary "
+          "in length and their descriptors were stripped, record_format 'computed' may read them."};
+}
+
+Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound_records,
+                     const Framing& framing) {
+  const RecordOptions& options = framing.options;
+  const DescriptorFormat format{options.rdw, options.length_adjustment};
+  if (options.blocked == Blocked::Yes && sound_records == 0 &&
+      opens_with_chain(opening, format) == Verdict::Yes) {
+    return {"The data has record descriptors, but they do not form blocks.",
+            "Set blocked 'auto' or 'false'."};
+  }
+  if (sound_records > 1) return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
+  if (opening.bytes.size() >= kDescriptorBytes && format.record_at(opening.bytes.data())) {
+    return {"The file may be damaged or cut short, or count its lengths in another way.",
+            concat(kCheckTransfer, " Check the options rdw and length_adjustment.")};
+  }
+  const bool could_be_fixed = size && framing.longest > 0 && *size % framing.longest == 0;
+  return {"The data does not begin with a descriptor; a transfer may have stripped them.",
+          concat(could_be_fixed ? "Its size suits record_format 'fb'. " : "",
+                 "Transfer the file again with its descriptors (in FTP, SITE RDW), or try "
+                 "record_format 'computed'.")};
+}
+
+}  // namespace
+
+std::optional<Cause> find_compression(Opening opening) {
+  const std::string_view text = as_text(opening.bytes);
+  const auto readable = [](std::string_view method) {
+    return Cause{concat("The data is compressed with ", method, "."),
+                 concat("Set compression '", method, "'.")};
+  };
+  const auto unreadable = [](std::string_view method) {
+    return Cause{concat("The data is compressed with ", method, ", which is not supported."),
+                 "Unpack the file first, or do so in the option \"program\"."};
+  };
+  if (text.starts_with("\x1F\x8B\x08")) return readable("gzip");
+  if (text.starts_with("BZh") && text.size() > 4 && text.substr(4).starts_with("1AY&SY")) {
+    return readable("bzip2");
+  }
+  if (text.starts_with("\x28\xB5\x2F\xFD")) return readable("zstd");
+  if (text.starts_with("PK\x03\x04")) return unreadable("zip");
+  if (text.starts_with("\xFD\x37zXZ\0"sv)) return unreadable("xz");
+  return std::nullopt;
+}
+
+std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing) {
+  const RecordOptions& options = framing.options;
+  const bool is_variable = format_of(framing) == RecordFormat::Variable;
+  if (is_variable &&
+      opens_with_chain(opening, {options.rdw, options.length_adjustment}) == Verdict::Yes) {
+    return std::nullopt;
+  }
+  for (const int32_t adjustment : {0, -int32_t{kDescriptorBytes}}) {
+    for (const RdwStyle style : kRdwStyles) {
+      if (opens_with_chain(opening, {style, adjustment}) != Verdict::Yes) continue;
+      std::vector<std::string> settings;
+      if (!is_variable) settings.emplace_back("record_format 'vb'");
+      if (style != options.rdw) settings.push_back(concat("rdw '", rdw_option_value(style), "'"));
+      if (adjustment != options.length_adjustment) {
+        settings.push_back(concat("length_adjustment '", adjustment, "'"));
+      }
+      return Cause{is_variable ? "The data has record descriptors of another style."
+                               : "The data opens with a chain of record descriptors.",
+                   concat("Set ", join(settings, " and "), ".")};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least) {
+  // Those of ASCII, then those of EBCDIC.
+  for (const std::string_view ending :
+       {"\r\n"sv, "\n"sv, "\r\x25"sv, "\r\x15"sv, "\x25"sv, "\x15"sv}) {
+    const size_t stride = length + ending.size();
+    if (!all_end_with(opening.bytes, stride, ending, least)) continue;
+    if (all_end_with(opening.bytes, length, ending, least)) continue;
+    return Cause{
+        "A line end follows each record, as a text-mode transfer leaves it.",
+        concat("Such a transfer ruins packed and binary fields: repeat it in binary mode. If only "
+               "the line ends were added, set record_length '",
+               stride, "' or record_format 'text'.")};
+  }
+  return std::nullopt;
+}
+
+Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound_records,
+                   const Framing& framing) {
+  const RecordFormat format = format_of(framing);
+  if (auto cause = find_compression(opening)) return *cause;
+  if (auto cause = find_other_descriptors(opening, framing)) return *cause;
+  if (format == RecordFormat::Text) {
+    return {"The data has no line ends here.", "Check the options record_format and encoding."};
+  }
+  if (format == RecordFormat::Fixed) {
+    if (auto cause = find_line_ends(opening, framing.longest, 1)) return *cause;
+  }
+  if (format != RecordFormat::Variable || sound_records == 0) {
+    if (auto cause = find_text_transfer(opening)) return *cause;
+  }
+  if (format == RecordFormat::Fixed) return fixed_cause(size, framing.longest);
+  if (format == RecordFormat::Variable)
+    return variable_cause(opening, size, sound_records, framing);
+  return {"The file may be cut short, or an earlier record's length was computed wrongly.",
+          concat(kCheckTransfer,
+                 " Check the copybook, and the options rules, record_length_field and "
+                 "length_adjustment.")};
+}
+
+Error explained(Error error, const Cause& cause) {
+  if (error.hint.empty()) {
+    add_sentence(error.detail, cause.detail);
+    error.hint = cause.hint;
+  }
+  add_sentence(error.hint, "The function cobol_probe suggests options from the data.");
+  return error;
+}
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,110 @@
+#include "cobol_fdw/records/files.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/confinement.hpp"
+#include "cobol_fdw/records/source.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_wildcard(const std::string& text) {
+  return text.find_first_of("*?[") != std::string::npos;
+}
+
+// Hidden files and markers such as _SUCCESS match only a pattern that begins as they do.
+bool matches(const std::string& pattern, const std::string& name) {
+  if (name.starts_with('_') && !pattern.starts_with('_')) return false;
+  return fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
+}
+
+std::vector<fs::path> matches_in(const Directory& directory, const fs::path& folder,
+                                 const std::string& pattern) {
+  const std::string path = folder.empty() ? "." : folder;
+  const auto status = examine(directory, path);
+  if (!status || !S_ISDIR(status->st_mode)) return {};
+  std::vector<fs::path> found;
+  for (const std::string& name : folder_entries(directory, path)) {
+    if (matches(pattern, name)) found.push_back(folder / name);
+  }
+  return found;
+}
+
+std::vector<fs::path> expand(const Directory& directory, const fs::path& pattern) {
+  std::vector<fs::path> paths(1);
+  for (const fs::path& step : pattern) {
+    std::vector<fs::path> longer;
+    for (const fs::path& path : paths) {
+      check_interrupts();
+      if (has_wildcard(step)) {
+        const auto found = matches_in(directory, path, step);
+        longer.insert(longer.end(), found.begin(), found.end());
+      } else if (examine(directory, path / step)) {
+        longer.push_back(path / step);
+      }
+    }
+    paths = std::move(longer);
+  }
+  return paths;
+}
+
+std::vector<DataFile> regular_files(const Directory& directory,
+                                    const std::vector<fs::path>& paths) {
+  std::vector<DataFile> files;
+  for (const fs::path& path : paths) {
+    check_interrupts();
+    const auto status = examine(directory, path);
+    // A broken link may stand for data, which must not go missing unseen.
+    if (!status) throw system_failure(ENOENT, "open file", path.native());
+    if (S_ISREG(status->st_mode)) files.push_back({path, stamp_of(*status)});
+  }
+  std::sort(files.begin(), files.end(),
+            [](const DataFile& a, const DataFile& b) { return a.name < b.name; });
+  return files;
+}
+
+}  // namespace
+
+std::vector<DataFile> list_files(const Directory& directory, const std::string& pattern) {
+  // A name that exists is taken as it is, even if it looks like a glob.
+  const auto status = examine(directory, pattern);
+  if (status && S_ISREG(status->st_mode)) return {{pattern, stamp_of(*status)}};
+  if (status && !S_ISDIR(status->st_mode)) throw not_a_regular_file(pattern);
+  if (pattern.empty() || (!status && !has_wildcard(pattern))) {
+    throw system_failure(ENOENT, "open file", pattern);
+  }
+
+  auto files = regular_files(
+      directory, status ? matches_in(directory, pattern, "*") : expand(directory, pattern));
+  if (files.empty()) {
+    throw Error(
+        ErrorKind::FileNotFound,
+        concat(status ? "no data file is in directory " : "no file matches ", quote(pattern)))
+        .with_detail("Subdirectories, and names that begin with \".\" or \"_\", are passed over.");
+  }
+  return files;
+}
+
+std::optional<std::string> read_copybook_file(const Directory& directory, const std::string& path) {
+  const auto status = examine(directory, path);
+  if (!status || S_ISDIR(status->st_mode)) return std::nullopt;
+  const DataFile file{path, stamp_of(*status)};
+  if (file.stamp.size > kMaxCopybookBytes) {
+    throw Error(ErrorKind::LimitExceeded, concat("copybook ", quote(path), " is too large"))
+        .with_detail(concat("It has ", count_of(file.stamp.size, "byte"), ", and the limit is ",
+                            kMaxCopybookBytes >> 20, " MiB."));
+  }
+  uint64_t bytes_read = 0;
+  return read_up_to(*open_file(directory, file, bytes_read), file.stamp.size);
+}
+
+}  // namespace cobol_fdw::records

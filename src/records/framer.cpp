@@ -1,0 +1,88 @@
+#include "cobol_fdw/records/framer.hpp"
+
+#include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/base/strings.hpp"
+
+// The two formats that have nothing between their records.
+namespace cobol_fdw::records {
+namespace {
+
+class FixedFramer final : public Framer {
+ public:
+  explicit FixedFramer(uint32_t length) : length_(length) {}
+
+  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+    const size_t at = position.offset - view.offset;
+    const size_t wanted = std::max(bytes_before(view, stop), at) - at;
+    const size_t count = std::min((wanted + length_ - 1) / length_, (view.size - at) / length_);
+    run.add_fixed(count, length_);
+    position.offset += count * length_;
+    position.number += count;
+    if (view.is_final && count * length_ < wanted) {
+      throw not_whole_records(position.number * length_ + (view.size - at) % length_, length_);
+    }
+  }
+
+ private:
+  uint32_t length_;
+};
+
+class ComputedFramer final : public Framer {
+ public:
+  ComputedFramer(Measure measure, uint32_t lookahead)
+      : measure_(std::move(measure)), lookahead_(lookahead) {}
+
+  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+    const size_t last = bytes_before(view, stop);
+    for (size_t at = position.offset - view.offset; at < last;) {
+      const Bytes rest(view.data + at, view.size - at);
+      if (rest.size() < lookahead_ && !view.is_final) return;
+      const size_t length = measure_(rest);
+      if (length == 0) throw Error(ErrorKind::Framing, "computed record length is zero");
+      if (length > kMaxRecordBytes) throw record_too_long();
+      if (length > rest.size()) {
+        if (!view.is_final) return;
+        throw truncated_record(rest.size())
+            .with_evidence(concat("The record's computed length is ", length, "."));
+      }
+      run.add(at, length);
+      at += length;
+      position.offset += length;
+      ++position.number;
+    }
+  }
+
+ private:
+  Measure measure_;
+  uint32_t lookahead_;
+};
+
+}  // namespace
+
+std::unique_ptr<Framer> make_fixed_framer(uint32_t length) {
+  return std::make_unique<FixedFramer>(length);
+}
+
+std::unique_ptr<Framer> make_computed_framer(Measure measure, uint32_t lookahead) {
+  return std::make_unique<ComputedFramer>(std::move(measure), lookahead);
+}
+
+Error record_too_long() {
+  return Error(ErrorKind::LimitExceeded, "record is too long")
+      .with_detail(concat("The limit for a record is ", kMaxRecordBytes >> 20, " MiB."));
+}
+
+Error truncated_record(size_t bytes_left) {
+  return Error(ErrorKind::Framing, "truncated record")
+      .with_detail(concat("The data ends ", count_of(bytes_left, "byte"), " into the record."));
+}
+
+Error not_whole_records(uint64_t size, uint32_t length) {
+  return Error(ErrorKind::Framing, "not a whole number of records")
+      .with_detail(concat("The data has ", count_of(size, "byte"),
+                          ", which is not a multiple of the record length ", length, ": ",
+                          count_of(size / length, "record"), " and ",
+                          count_of(size % length, "byte"), " over."));
+}
+
+}  // namespace cobol_fdw::records

@@ -1,0 +1,89 @@
+#include "cobol_fdw/records/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+
+#include "cobol_fdw/records/system.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+// How long a command has to remove its temporary files before it is killed.
+constexpr int kGraceMilliseconds = 100;
+
+struct SpawnSettings {
+  SpawnSettings() {
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+  }
+  SpawnSettings(const SpawnSettings&) = delete;
+  SpawnSettings& operator=(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+  }
+
+  posix_spawn_file_actions_t actions{};
+  posix_spawnattr_t attributes{};
+};
+
+}  // namespace
+
+Process::Process(const std::string& command, int output) {
+  const auto check = [&](int code) {
+    if (code != 0) throw system_failure(code, "start program", command);
+  };
+  SpawnSettings settings;
+
+  check(posix_spawn_file_actions_adddup2(&settings.actions, output, STDOUT_FILENO));
+  check(
+      posix_spawn_file_actions_addopen(&settings.actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0));
+  // Older servers do not mark their files and the client's socket to be closed.
+  std::error_code failure;
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/fd", failure)) {
+    const int number = std::stoi(entry.path().filename());
+    if (number > STDERR_FILENO) check(posix_spawn_file_actions_addclose(&settings.actions, number));
+  }
+  check(failure.value());
+
+  // The server ignores SIGPIPE, which would keep a pipeline running after its reader had gone.
+  sigset_t signals;
+  sigfillset(&signals);
+  check(posix_spawnattr_setsigdefault(&settings.attributes, &signals));
+  sigemptyset(&signals);
+  check(posix_spawnattr_setsigmask(&settings.attributes, &signals));
+  check(posix_spawnattr_setflags(&settings.attributes, POSIX_SPAWN_SETPGROUP |
+                                                           POSIX_SPAWN_SETSIGDEF |
+                                                           POSIX_SPAWN_SETSIGMASK));
+
+  std::array<std::string, 3> words = {"sh", "-c", command};
+  const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data()};
+  check(posix_spawn(&id_, "/bin/sh", &settings.actions, &settings.attributes, arguments.data(),
+                    environ));
+}
+
+// The shell is reaped last, since until then no other group can get its number.
+Process::~Process() {
+  kill(-id_, SIGTERM);
+  for (int waited = 0; waited < kGraceMilliseconds && !ending(); ++waited) poll(nullptr, 0, 1);
+  kill(-id_, SIGKILL);
+  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+std::optional<Process::Ending> Process::ending() const noexcept {
+  siginfo_t info{};
+  // A status that someone else has taken cannot be counted as success.
+  if (waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return Ending{false, -1};
+  if (info.si_pid == 0) return std::nullopt;
+  return Ending{info.si_code != CLD_EXITED, info.si_status};
+}
+
+}  // namespace cobol_fdw::records

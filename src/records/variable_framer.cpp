@@ -1,0 +1,184 @@
+#include <cstring>
+
+#include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/framer.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+// A spanned record is joined where it lies, so its descriptors have to fit in memory too.
+constexpr size_t kMaxSpannedBytes = kMaxRecordBytes + kMaxRecordBytes / 2;
+
+// The tight loop: takes up to a batch of whole records that begin before `last` and end by `limit`,
+// and returns where it stopped. Anything unusual is left to the caller.
+template <RdwStyle Style>
+size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t adjustment,
+            Run& run) {
+  const Run::Room room = run.room(kMaxBatchRecords);
+  uint32_t shortest = UINT32_MAX;
+  uint32_t longest = 0;
+  size_t count = 0;
+  for (; at < last && count < kMaxBatchRecords; ++count) {
+    // The margin makes it safe to look at a descriptor that is not all there.
+    const auto length = static_cast<uint64_t>(stated_length(Style, data + at, adjustment));
+    const size_t start = at + kDescriptorBytes;
+    if (length > kMaxRecordBytes || start + length > limit) break;
+    room.starts[count] = static_cast<uint32_t>(start);
+    room.lengths[count] = static_cast<uint32_t>(length);
+    shortest = std::min(shortest, static_cast<uint32_t>(length));
+    longest = std::max(longest, static_cast<uint32_t>(length));
+    at = start + length;
+  }
+  run.commit(count, shortest, longest);
+  return at;
+}
+
+// In the order of RdwStyle.
+constexpr std::array kWalks = {walk<RdwStyle::Ibm>, walk<RdwStyle::Gnucobol>, walk<RdwStyle::Zowe>,
+                               walk<RdwStyle::Cobrix>, walk<RdwStyle::LittleEndian>};
+
+Error bad_descriptor(std::string message, const View& view, size_t at) {
+  return Error(ErrorKind::Framing, std::move(message))
+      .with_evidence(concat("The descriptor at offset ", view.offset + at, " is ",
+                            hex_excerpt({view.data + at, kDescriptorBytes}), "."));
+}
+
+class VariableFramer final : public Framer {
+ public:
+  VariableFramer(DescriptorFormat records, std::optional<DescriptorFormat> blocks)
+      : records_(records), blocks_(blocks), walk_(kWalks.at(static_cast<size_t>(records.style))) {}
+
+  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+    const size_t last = bytes_before(view, stop);
+    for (;;) {
+      take_plain_records(view, last, position, run);
+      if (position.offset - view.offset >= last) break;
+      if (!take_any_record(view, position, run)) return;
+    }
+    if (view.is_final && position.offset == view.offset + view.size && position.block_left > 0) {
+      throw Error(ErrorKind::Framing, "truncated block")
+          .with_detail("The data ends before the length given by the last block descriptor.");
+    }
+  }
+
+ private:
+  struct Piece {
+    size_t start;
+    size_t length;
+    Segment segment;
+  };
+
+  void take_plain_records(const View& view, size_t last, Position& position, Run& run) const {
+    const size_t at = position.offset - view.offset;
+    const size_t limit =
+        blocks_ ? bytes_before(view, position.offset + position.block_left) : view.size;
+    const size_t before = run.size();
+    const size_t taken =
+        walk_(view.data, at, std::min(last, limit), limit, records_.adjustment, run) - at;
+    position.offset += taken;
+    position.number += run.size() - before;
+    if (blocks_) position.block_left -= taken;
+  }
+
+  // False if the record is not all in view.
+  bool take_any_record(const View& view, Position& position, Run& run) const {
+    Position after = position;
+    std::optional<Piece> piece = next_piece(view, after, false);
+    if (!piece) return false;
+    const Piece first = *piece;
+    const Position second = after;
+
+    size_t length = first.length;
+    while (piece->segment == Segment::First || piece->segment == Segment::Middle) {
+      piece = next_piece(view, after, true);
+      if (!piece) return false;
+      length += piece->length;
+      if (length > kMaxRecordBytes || after.offset - position.offset > kMaxSpannedBytes) {
+        throw record_too_long();
+      }
+    }
+
+    // Only now that the record is known to be complete may its descriptors be overwritten.
+    uint8_t* end = view.data + first.start + first.length;
+    for (Position next = second; next.offset < after.offset;) {
+      const Piece segment = next_piece(view, next, true).value();
+      std::memmove(end, view.data + segment.start, segment.length);
+      end += segment.length;
+    }
+    run.add(first.start, length);
+    position = after;
+    ++position.number;
+    return true;
+  }
+
+  // Steps over a record or segment, and the block descriptor before it if one is due.
+  std::optional<Piece> next_piece(const View& view, Position& position, bool continues) const {
+    size_t at = position.offset - view.offset;
+    if (continues && at == view.size && view.is_final) {
+      throw Error(ErrorKind::Framing, "truncated spanned record")
+          .with_detail("The data ends before the record's last segment.");
+    }
+    if (blocks_ && position.block_left == 0) {
+      if (!has_descriptor(view, at)) return std::nullopt;
+      const auto length = blocks_->block_at(view.data + at);
+      if (!length) throw bad_descriptor("invalid block descriptor", view, at);
+      position.block_left = *length;
+      at += kDescriptorBytes;
+    }
+    if (!has_descriptor(view, at)) return std::nullopt;
+    const Descriptor descriptor = checked_descriptor(view, at, position, continues);
+    const size_t start = at + kDescriptorBytes;
+    if (descriptor.length > view.size - start) {
+      if (!view.is_final) return std::nullopt;
+      throw bad_descriptor("truncated record", view, at)
+          .with_detail(concat("A record descriptor promises more than the ",
+                              count_of(view.size - start, "byte"), " left."));
+    }
+    position.offset = view.offset + start + descriptor.length;
+    if (blocks_) position.block_left -= kDescriptorBytes + descriptor.length;
+    return Piece{start, descriptor.length, descriptor.segment};
+  }
+
+  Descriptor checked_descriptor(const View& view, size_t at, const Position& position,
+                                bool continues) const {
+    const auto descriptor = records_.record_at(view.data + at);
+    if (!descriptor) throw bad_descriptor("invalid record descriptor", view, at);
+    if (blocks_ && kDescriptorBytes + descriptor->length > position.block_left) {
+      throw bad_descriptor("invalid record descriptor", view, at)
+          .with_detail("The record does not fit in its block.");
+    }
+    const Segment segment = descriptor->segment;
+    if (continues != (segment == Segment::Middle || segment == Segment::Last)) {
+      throw bad_descriptor("segment descriptor out of sequence", view, at)
+          .with_detail(continues ? "A record begins before the spanned record has ended."
+                                 : "A segment continues a spanned record that has not begun.");
+    }
+    if (descriptor->length > kMaxRecordBytes) {
+      Error error = bad_descriptor("invalid record descriptor", view, at);
+      throw record_too_long().with_evidence(std::move(error.evidence));
+    }
+    return *descriptor;
+  }
+
+  static bool has_descriptor(const View& view, size_t at) {
+    if (view.size - at >= kDescriptorBytes) return true;
+    if (!view.is_final) return false;
+    throw Error(ErrorKind::Framing, "truncated descriptor")
+        .with_detail(concat("The data ends ", count_of(view.size - at, "byte"),
+                            " into a descriptor of ", kDescriptorBytes, "."));
+  }
+
+  DescriptorFormat records_;
+  std::optional<DescriptorFormat> blocks_;
+  decltype(kWalks)::value_type walk_;
+};
+
+}  // namespace
+
+std::unique_ptr<Framer> make_variable_framer(DescriptorFormat records,
+                                             std::optional<DescriptorFormat> blocks) {
+  return std::make_unique<VariableFramer>(records, blocks);
+}
+
+}  // namespace cobol_fdw::records
