@@ -41,7 +41,7 @@ struct Item {
   int elastic_index = -1;             // in Layout::elastic_tables()
   const Item* slides_with = nullptr;  // the last elastic table that ends before this item starts
   const Item* ends_with = nullptr;    // the last one that ends before an occurrence of it does
-  bool moves_others = false;  // on an elastic table: whether anything slides with it
+  bool moves_others = false;          // on an elastic table: whether anything slides with it
 
   // Items that share bytes are views of one storage, for which the first of them stands.
   Item* storage = nullptr;

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cobol_fdw/scan/expansion.hpp"
+#include "cobol_fdw/scan/field_reader.hpp"
+#include "cobol_fdw/scan/views.hpp"
+#include "cobol_fdw/scan/workspace.hpp"
+
+namespace cobol_fdw::scan {
+
+struct Fault {
+  static constexpr uint32_t kWholeArray = UINT32_MAX;
+
+  uint32_t row = 0;
+  uint32_t value = 0;  // its index in the values, which differs from the row in an array column
+};
+
+// Reads one column for rows of the current batch. Bad values are only marked and listed; what
+// becomes of them is for whoever uses their rows to say.
+class ColumnReader {
+ public:
+  ColumnReader(Workspace& workspace, const Column& column);
+
+  const Column& column() const { return column_; }
+
+  void read(const Rows& rows);
+
+  // One for each row or, in an array column, the elements of all rows in turn.
+  decode::Values& values() const { return *values_; }
+  const Expansion* array() const { return array_ ? &*array_ : nullptr; }
+
+  bool is_null(size_t row) const {
+    return (array_ ? array_->status(row) : values_->status[row]) != decode::Status::Ok;
+  }
+
+  const std::vector<Fault>& faults() const { return faults_; }  // in the order of their rows
+  std::span<const Fault> faults_of(size_t row) const;
+  BadValue describe(const Fault& fault) const;
+
+ private:
+  void bind_item(Workspace& workspace, layout::Address address);
+  Mask wanted_values(const Rows& rows);
+  void read_array(const Rows& rows);
+
+  const Column& column_;
+  const Ancestor* ancestor_ = nullptr;
+  RowBuffer parent_rows_;
+  std::optional<ViewGuard> array_guard_;
+  std::optional<Expansion> array_;
+  std::optional<ViewGuard> guard_;
+  std::unique_ptr<Predicate> null_when_;
+  std::unique_ptr<ValueReader> reader_;
+
+  std::vector<uint8_t> wanted_;
+  decode::Values* values_ = nullptr;
+  std::vector<Fault> faults_;
+};
+
+// How a column's values will come, which takes no data to tell.
+struct ValueForm {
+  decode::Form form = decode::Form::Integer;
+  int scale = 0;
+};
+ValueForm form_of(const Column& column, Host& host);
+
+// The decoder of a column that is not a level 88 name.
+std::unique_ptr<decode::Decoder> column_decoder(const Column& column, Host& host,
+                                                decode::Kernels kernels);
+
+// The other kinds of column than plain fields.
+std::unique_ptr<ValueReader> make_condition_reader(Frame& frame, const Column& column,
+                                                   const layout::Address& address);
+std::unique_ptr<ValueReader> make_source_reader(Workspace& workspace, const Column& column);
+
+// How a source's values are laid out for its decoder.
+layout::Field source_field(const layout::Origin& origin);
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cobol_fdw/decode/values.hpp"
+#include "cobol_fdw/layout/address.hpp"
+#include "cobol_fdw/scan/frame.hpp"
+
+namespace cobol_fdw::scan {
+
+// Turns rows into a row for each element in use of the tables that an address leaves free. It
+// serves both `unnest` and arrays.
+class Expansion {
+ public:
+  Expansion(Frame& frame, const layout::Address& address);
+
+  // An empty mask wants all rows.
+  void start(const Rows& rows, Mask wanted);
+
+  // The next elements, in storage order and with a subscript for every table; none at the end.
+  Rows next(size_t most);
+
+  // These describe the rows given to start(). Only those whose status is Ok have elements.
+  decode::Status status(size_t row) const { return status_[row]; }
+  size_t element_count(size_t row) const { return element_counts_[row]; }
+  std::span<const uint32_t> dimensions(size_t row) const {
+    return {dimensions_.data() + row * free_levels_, free_levels_};
+  }
+  BadValue describe(size_t row) const;
+
+ private:
+  void measure_level(size_t level);
+  void append_elements(size_t first, size_t count);
+
+  Frame& frame_;
+  layout::Address address_;
+  std::vector<const layout::Item*> tables_;
+  size_t free_levels_;
+
+  Rows rows_;
+  std::vector<decode::Status> status_;
+  std::vector<uint32_t> element_counts_;
+  std::vector<uint32_t> dimensions_;
+  size_t row_ = 0;      // the next element is of this row,
+  size_t element_ = 0;  // and has this number in it
+  size_t remaining_ = 0;
+  RowBuffer elements_;
+};
+
+}  // namespace cobol_fdw::scan

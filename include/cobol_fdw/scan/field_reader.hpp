@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "cobol_fdw/decode/decoder.hpp"
+#include "cobol_fdw/scan/locator.hpp"
+
+namespace cobol_fdw::scan {
+
+// Gives a value for each row. What it returns lasts until it is next called.
+class ValueReader {
+ public:
+  virtual ~ValueReader() = default;
+
+  // Rows that are not wanted are NULL; an empty mask wants them all.
+  virtual decode::Values& read(const Rows& rows, Mask wanted) = 0;
+
+  // Of a fault in the last call, while its rows are unchanged.
+  virtual BadValue describe(size_t row) const = 0;
+};
+
+// Locates a field and decodes it.
+class FieldReader final : public ValueReader {
+ public:
+  FieldReader(Frame& frame, const Place& place, std::unique_ptr<decode::Decoder> decoder);
+
+  // Reads a whole item that is in no table, under the table's options.
+  FieldReader(Frame& frame, const layout::Item& item, const layout::ColumnType& type);
+
+  // Cuts the text of a VARCHAR to its length.
+  void obey_length_prefix();
+
+  // Counts it as a fault when a counter's value does not suit its table.
+  void check_as_counter();
+
+  decode::Values& read(const Rows& rows, Mask wanted) override;
+  BadValue describe(size_t row) const override;
+
+  // The field in a row as a bad value, for a fault that the caller has found.
+  BadValue blame(size_t row, decode::Explanation why) const;
+
+  const decode::Values& values() const { return values_; }
+
+ private:
+  void mark_miscounts(const Rows& rows);
+
+  Frame& frame_;
+  Place place_;
+  Locator locator_;
+  std::unique_ptr<decode::Decoder> decoder_;
+  std::unique_ptr<FieldReader> length_prefix_;
+  std::vector<const layout::Item*> counted_tables_;
+  decode::Values values_;
+};
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cobol_fdw/decode/decoder.hpp"
+#include "cobol_fdw/records/batch.hpp"
+#include "cobol_fdw/scan/bad_value.hpp"
+#include "cobol_fdw/scan/rows.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+namespace cobol_fdw::scan {
+
+class Extent;
+class RuleChooser;
+
+// A batch of records, with what is worked out once for each of them and only when it is asked for:
+// how far its tables reach, and which views it uses. Readers of fields are tied to one frame, into
+// which batch after batch is loaded.
+class Frame {
+ public:
+  Frame(const Table& table, decode::Kernels kernels);
+  ~Frame();
+
+  const Table& table() const { return table_; }
+  decode::Kernels kernels() const { return kernels_; }
+
+  void load(const records::Batch& batch, std::string_view file);
+
+  // For records that are not consecutive in their file.
+  void set_record_numbers(std::span<const uint64_t> numbers) { numbers_ = numbers; }
+
+  const records::Batch& batch() const { return batch_; }
+  std::string_view file() const { return file_; }
+  uint64_t record_number(size_t record) const {
+    return numbers_.empty() ? batch_.first_number + record : numbers_[record];
+  }
+
+  Rows rows() const { return {{indexes_.data(), batch_.size()}, batch_.starts, {}, 0}; }
+
+  // How many bytes of each record fields may take, and a bound below all of those.
+  std::span<const uint32_t> lengths() const { return lengths_; }
+  uint32_t shortest() const { return shortest_; }
+
+  // Makes every field of a record absent.
+  void blank_out(size_t record);
+
+  const Extent& extent(const layout::Item& elastic_table);
+
+  // For each record, the first rule that holds, of a storage that is in no table.
+  std::span<const uint32_t> choices(const layout::StorageRules& rules);
+
+  // A bad value that is a whole record, until the caller says otherwise.
+  BadValue bad_record(size_t record, decode::Explanation why) const;
+
+ private:
+  struct Choices {
+    std::unique_ptr<RuleChooser> chooser;
+    std::span<const uint32_t> rules;  // empty until they are asked for
+  };
+
+  void copy_lengths();
+
+  const Table& table_;
+  decode::Kernels kernels_;
+  records::Batch batch_;
+  std::string_view file_;
+  std::span<const uint64_t> numbers_;
+  std::vector<uint32_t> indexes_;  // 0, 1, 2...
+  std::span<const uint32_t> lengths_;
+  std::vector<uint32_t> own_lengths_;
+  uint32_t shortest_ = 0;
+  std::vector<std::unique_ptr<Extent>> extents_;
+  size_t extents_measured_ = 0;
+  std::vector<Choices> choices_;
+};
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cobol_fdw/decode/decoder.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+namespace cobol_fdw::scan {
+
+// What a scan leaves to the server.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // Adds to a column's decoder what only the server can do, such as calling an input function.
+  virtual std::unique_ptr<decode::Decoder> complete(const Column& column,
+                                                    std::unique_ptr<decode::Decoder> decoder) = 0;
+
+  virtual std::string sha1(Bytes bytes) = 0;  // in lower-case hexadecimal
+  virtual std::string json_string(std::string_view text) = 0;
+  virtual std::string_view condition_name(ErrorKind kind) = 0;  // that of its SQLSTATE
+};
+
+}  // namespace cobol_fdw::scan

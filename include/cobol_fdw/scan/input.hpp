@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+// What records/ needs to know of a table.
+namespace cobol_fdw::scan {
+
+// Lists a table's files, which fixes them and their sizes for a scan. A program has none.
+std::vector<records::DataFile> find_files(const InputOptions& options);
+
+records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files);
+
+// Throws where the options do not suit each other or the layout. The table must outlive the result.
+records::Framing framing_of(const Table& table);
+
+// For record_format 'computed'.
+records::Measure make_measure(const Table& table);
+
+// Whether the fields that hold characters are plainly ASCII in these records.
+bool looks_like_ascii(const Table& table, const records::Batch& batch);
+
+// Records, and the names of the files that they come from, if they do.
+struct Feed {
+  std::unique_ptr<records::Reader> reader;
+  std::vector<std::string> file_names;
+};
+
+std::vector<std::string> names_of(const std::vector<records::DataFile>& files);
+
+Feed open_feed(const Table& table, std::vector<records::DataFile> files,
+               records::SharedCursor* cursor = nullptr);
+
+// One record that is held in memory.
+Feed open_record(Bytes record);
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cobol_fdw/scan/views.hpp"
+
+namespace cobol_fdw::scan {
+
+// Decides by `rules` and `layout` which records, or which elements of an unnested table, are rows.
+class LayoutFilter {
+ public:
+  enum class Verdict : uint8_t { PassedOver, Row, Unknown };
+
+  // The context is the root, for records, or the unnested table.
+  LayoutFilter(Frame& frame, const layout::Address& context);
+
+  bool keeps_all() const { return steps_.empty(); }
+
+  std::span<const Verdict> judge(const Rows& rows);
+
+  BadValue describe_unknown(size_t record) const;
+
+ private:
+  struct Step {
+    StorageChoice choice;
+    ViewGuard applies;              // the views around the storage
+    std::vector<Verdict> verdicts;  // by rule, with a last entry for none
+  };
+
+  void add_step(const layout::StorageRules& rules, const layout::Address& context);
+  void pass_over_ruleless(const Rows& rows);
+
+  Frame& frame_;
+  std::vector<Step> steps_;
+  bool needs_any_rule_ = false;  // SKIP WHEN OTHER without a layout
+  std::vector<Verdict> verdicts_;
+  std::vector<uint8_t> has_rule_;
+};
+
+}  // namespace cobol_fdw::scan

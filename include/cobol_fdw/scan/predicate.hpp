@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "cobol_fdw/copybook/condition.hpp"
+#include "cobol_fdw/layout/address.hpp"
+#include "cobol_fdw/scan/frame.hpp"
+#include "cobol_fdw/scan/locator.hpp"
+
+namespace cobol_fdw::scan {
+
+// A COBOL condition on the rows of a frame. A comparison on a field that is invalid or absent is
+// false, so there are no faults.
+class Predicate {
+ public:
+  virtual ~Predicate() = default;
+
+  // The result lasts until the next call.
+  virtual Mask test(const Rows& rows) = 0;
+};
+
+// Where a condition stands.
+struct ConditionScope {
+  Frame& frame;
+  layout::Address context;  // gives the subscripts that its fields lack
+  const ValueOptions& options;
+  std::string asker;  // for messages: option "rules"
+};
+
+std::unique_ptr<Predicate> make_predicate(const copybook::Condition& condition,
+                                          const ConditionScope& scope);
+
+// The predicate of the level 88 item at an address.
+std::unique_ptr<Predicate> make_predicate(const layout::Address& name, const ConditionScope& scope);
+
+// The leaves of a predicate, in comparisons.cpp.
+std::unique_ptr<Predicate> make_comparison(const Place& subject, copybook::Relation relation,
+                                           const copybook::Literal& object,
+                                           const ConditionScope& scope);
+std::unique_ptr<Predicate> make_comparison(const Place& subject, copybook::Relation relation,
+                                           const Place& object, const ConditionScope& scope);
+std::unique_ptr<Predicate> make_numeric_test(const Place& subject, const ConditionScope& scope);
+
+// Whether a relation holds between two things whose order is negative, zero or positive.
+inline bool holds(copybook::Relation relation, int order) {
+  constexpr unsigned kAccepted[] = {0b010, 0b101, 0b001, 0b011, 0b100, 0b110};
+  const int outcome = 1 + static_cast<int>(order > 0) - static_cast<int>(order < 0);
+  return ((kAccepted[static_cast<size_t>(relation)] >> outcome) & 1) != 0;
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cobol_fdw/scan/filter.hpp"
+#include "cobol_fdw/scan/row_source.hpp"
+#include "cobol_fdw/scan/stage.hpp"
+
+namespace cobol_fdw::scan {
+
+// Reads a table a batch at a time, and keeps the rows that pass its filters. The caller reads the
+// columns that it wants for those rows through stages of its own.
+class Scan {
+ public:
+  // `columns` are all that filters and stages will use.
+  Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally,
+       const std::vector<size_t>& columns);
+
+  const Table& table() const { return workspace_.table; }
+  ColumnReader& column(size_t index) const { return *readers_[index]; }
+
+  // Filters and stages must be added in the order in which a row meets them.
+  void add_filter(const std::vector<size_t>& columns, FilterPtr filter);
+  Stage add_stage(const std::vector<size_t>& columns);
+
+  void open(Feed feed);
+  const records::Reader& reader() const { return *source_.reader(); }
+
+  // The next rows, or none at the end. They last until the next call.
+  Rows next();
+
+  // Passes over all rows and counts them, if that can be done without looking at them.
+  std::optional<uint64_t> count_unread();
+
+  Tally& tally() { return tally_; }
+
+  // Called after each batch of records, whether or not any of its rows pass.
+  std::function<void()> on_batch;
+
+ private:
+  // Filters that follow one another, of which only the first needs further columns.
+  struct FilterStep {
+    Stage stage;
+    std::vector<size_t> columns;
+    std::vector<FilterPtr> filters;
+  };
+
+  Rows apply(FilterStep& step, const Rows& rows);
+
+  Workspace workspace_;
+  Tally& tally_;
+  RowSource source_;
+  std::vector<std::unique_ptr<ColumnReader>> readers_;  // by column; null if it is not used
+  std::vector<bool> is_staged_;                         // by column
+  std::vector<FilterStep> steps_;
+  std::optional<ValueError> pending_;
+  std::vector<uint8_t> mask_;
+  std::vector<uint8_t> next_mask_;
+  RowBuffer passed_;
+};
+
+}  // namespace cobol_fdw::scan

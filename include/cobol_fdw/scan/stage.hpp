@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cobol_fdw/scan/column_reader.hpp"
+
+namespace cobol_fdw::scan {
+
+// The columns that one step of a query needs: a condition, or the result. A bad value takes effect
+// when its row reaches the first stage that needs its column, and not when it happens to be
+// decoded. Errors and counts are therefore the same however the steps are carried out.
+class Stage {
+ public:
+  // It answers for the faults of `own`; earlier stages have for those of `again`.
+  Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
+        const std::vector<ColumnReader*>& again);
+
+  void read(const Rows& rows);
+
+  // Whether reach() would throw.
+  bool is_fatal(size_t row) const { return !is_clean_ && troubles_[row].is_fatal; }
+
+  // A row of the last read has reached this stage.
+  void reach(size_t row) {
+    if (!is_clean_) settle(row);
+  }
+
+  // So have all rows before the first fatal one, whose index, or the number of rows, is returned.
+  size_t reach_all();
+
+  ValueError error_at(size_t row) const;
+
+ private:
+  struct Trouble {
+    uint32_t values_nulled = 0;
+    uint32_t view_values = 0;
+    bool is_fatal = false;
+  };
+
+  bool stops_at_faults(const ColumnReader& reader) const;
+  void note_troubles(const ColumnReader& reader, bool counts);
+  Trouble& trouble_at(size_t row);
+  void settle(size_t row);
+
+  const Frame* frame_;
+  Tally* tally_;
+  std::vector<ColumnReader*> readers_;
+  size_t own_count_;  // its own come first
+  Rows rows_;
+  bool is_clean_ = true;
+  std::vector<Trouble> troubles_;
+};
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/layout/columns.hpp"
+#include "cobol_fdw/layout/layout.hpp"
+#include "cobol_fdw/layout/shape.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+
+namespace cobol_fdw::scan {
+
+// A column as the catalog has it.
+struct ColumnDefinition {
+  std::string name;
+  layout::ColumnType type;
+  std::optional<layout::ColumnType> element_type;  // if that is an array type
+  bool not_null = false;
+  Settings settings;
+};
+
+struct Column {
+  size_t index = 0;  // among the table's columns
+  std::string name;
+  layout::Origin origin;
+  layout::Field field;  // of its item, or what its `picture` option says
+  bool is_array = false;
+  layout::ColumnType type;  // of the elements, if it is an array
+  bool not_null = false;
+  bool is_checked = true;  // otherwise bad bytes are NULL whatever on_error says
+  ColumnOptions options;
+
+  bool is_source() const { return origin.source || origin.is_index; }  // rather than a field
+};
+
+// A table's options, its copybook as it stands now, and its columns bound to that.
+class Table {
+ public:
+  explicit Table(TableOptions options);
+
+  void add_column(const ColumnDefinition& definition);
+
+  const TableOptions& options() const { return options_; }
+  const layout::Layout& layout() const { return layout_; }
+  const layout::Shape& shape() const { return shape_; }
+  const std::vector<Column>& columns() const { return columns_; }
+
+  // For fields that are read on no column's behalf: counters, and the subjects of rules.
+  const ValueOptions& value_options() const { return value_options_; }
+
+  // The length of a fixed record, or the most that another may have.
+  uint32_t record_length() const { return options_.records.length.value_or(layout_.length()); }
+
+  // Tells whether two processes have read the same copybook.
+  size_t fingerprint() const { return fingerprint_; }
+
+  bool is_unnested() const { return shape_.row().row_levels > 0; }
+
+  // Whether every record is one row, whatever it holds.
+  bool has_row_for_each_record() const;
+
+  // Whether a scan may meet bad bytes and go on.
+  bool may_tolerate_faults() const;
+
+ private:
+  std::vector<copybook::Entry> read_copybook();
+
+  TableOptions options_;
+  ValueOptions value_options_;
+  size_t fingerprint_ = 0;
+  layout::Layout layout_;
+  layout::Shape shape_;
+  layout::Binder binder_;
+  std::vector<Column> columns_;
+};
+
+// Throws for options in COBOL's syntax that no copybook could make right.
+void check_syntax(const Settings& settings);
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cobol_fdw/layout/shape.hpp"
+#include "cobol_fdw/scan/predicate.hpp"
+
+// Which views are in use, by the option `rules`.
+namespace cobol_fdw::scan {
+
+// Finds the first rule of one storage that holds.
+class RuleChooser {
+ public:
+  RuleChooser(Frame& frame, const layout::StorageRules& rules, const layout::Address& context);
+
+  // For each row, that rule's index, or the number of rules if none holds.
+  std::span<const uint32_t> choose(const Rows& rows);
+
+ private:
+  std::vector<std::unique_ptr<Predicate>> conditions_;  // OTHER, which is last, has none
+  std::vector<uint32_t> choices_;
+};
+
+// The same, through the frame's record of it where the storage is in no table.
+class StorageChoice {
+ public:
+  StorageChoice(Frame& frame, const layout::StorageRules& rules, const layout::Address& context);
+
+  std::span<const uint32_t> choose(const Rows& rows);
+  const layout::StorageRules& rules() const { return *rules_; }
+
+ private:
+  Frame* frame_;
+  const layout::StorageRules* rules_;
+  std::unique_ptr<RuleChooser> in_table_;
+  std::vector<uint32_t> choices_;
+};
+
+// Tells in which rows all of some views with rules are in use.
+class ViewGuard {
+ public:
+  ViewGuard(Frame& frame, const std::vector<const layout::Item*>& views,
+            const layout::Address& context);
+
+  // Empty if there are no views.
+  Mask in_use(const Rows& rows);
+
+ private:
+  struct Step {
+    StorageChoice choice;
+    std::vector<uint8_t> selects_view;  // by rule, with a last entry for none
+  };
+
+  std::vector<Step> steps_;
+  std::vector<uint8_t> mask_;
+};
+
+// How many subscripts it takes to tell whether a view is in use.
+size_t levels_above(const layout::Item& view);
+
+// The views with rules that an item is, or is in, as far as that many subscripts tell.
+std::vector<const layout::Item*> ruled_views_around(const layout::Shape& shape,
+                                                    const layout::Item& item, size_t levels);
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,162 @@
+#include "cobol_fdw/scan/column_reader.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+using decode::Status;
+using layout::Item;
+
+bool is_condition(const Column& column) {
+  return !column.is_source() && column.origin.address.item->role == layout::Role::Condition;
+}
+
+// The views whose rules decide whether an item is there, less those that every row is known to use.
+std::vector<const Item*> doubtful_views(const layout::Shape& shape, const Item& item, size_t levels,
+                                        bool is_of_parent) {
+  std::vector<const Item*> views = ruled_views_around(shape, item, levels);
+  std::erase_if(views, [&](const Item* view) {
+    return !is_of_parent && shape.is_chosen(*view) && levels_above(*view) == 0;
+  });
+  return views;
+}
+
+std::unique_ptr<ValueReader> make_field_reader(Frame& frame, Host& host, const Column& column,
+                                               const layout::Address& address) {
+  auto reader = std::make_unique<FieldReader>(frame, Place{address, column.field},
+                                              column_decoder(column, host, frame.kernels()));
+  const bool shows_bytes = column.type.kind == layout::TypeKind::Bytea ||
+                           column.options.values.as_hex || column.options.picture;
+  if (!shows_bytes) {
+    reader->obey_length_prefix();
+    reader->check_as_counter();
+  }
+  return reader;
+}
+
+}  // namespace
+
+std::unique_ptr<decode::Decoder> column_decoder(const Column& column, Host& host,
+                                                decode::Kernels kernels) {
+  ValueOptions options = column.options.values;
+  if (column.is_source()) {
+    // Options about the file's bytes have no say in these.
+    options.byte_order = ByteOrder::Big;
+    options.trim = Trim::None;
+    options.null_if.reset();
+  }
+  try {
+    return host.complete(column, decode::make_decoder(column.field, column.type, options, kernels));
+  } catch (Error& error) {
+    error.context = concat("column ", quote(column.name));
+    throw;
+  }
+}
+
+ValueForm form_of(const Column& column, Host& host) {
+  if (column.is_array) return {decode::Form::Opaque};
+  if (is_condition(column)) return {decode::Form::Integer};
+  const auto decoder = column_decoder(column, host, decode::Kernels::Scalar);
+  return {decoder->form(), decoder->scale()};
+}
+
+ColumnReader::ColumnReader(Workspace& workspace, const Column& column) : column_(column) {
+  if (column.is_source()) {
+    reader_ = make_source_reader(workspace, column);
+  } else {
+    bind_item(workspace, column.origin.address);
+  }
+}
+
+void ColumnReader::bind_item(Workspace& workspace, layout::Address address) {
+  const layout::Shape& shape = workspace.table.shape();
+  const Item& item = *address.item;
+  Frame* frame = &workspace.frame;
+  if (const auto level = shape.parent_level(item)) {
+    ancestor_ = workspace.ancestors[*level].get();
+    frame = &workspace.ancestors[*level]->frame();
+  }
+  const auto guard = [&](const layout::Address& at) {
+    return ViewGuard(*frame, doubtful_views(shape, item, at.bound_levels(), ancestor_ != nullptr),
+                     at);
+  };
+
+  if (address.free_levels() > 0) {
+    array_guard_.emplace(guard(address));
+    array_.emplace(*frame, address);
+    address = {&item, layout::tables_of(item).size()};
+  }
+  guard_.emplace(guard(address));
+  if (const auto& text = column_.options.null_when) {
+    null_when_ = make_predicate(copybook::parse_condition(*text, "null_when"),
+                                {*frame, address, workspace.table.value_options(),
+                                 concat("option \"null_when\" of column ", quote(column_.name))});
+  }
+  reader_ = is_condition(column_) ? make_condition_reader(*frame, column_, address)
+                                  : make_field_reader(*frame, workspace.host, column_, address);
+}
+
+void ColumnReader::read(const Rows& own_rows) {
+  const Rows rows = ancestor_ != nullptr ? ancestor_->parents_of(own_rows, parent_rows_) : own_rows;
+  faults_.clear();
+  if (array_) return read_array(rows);
+
+  values_ = &reader_->read(rows, wanted_values(rows));
+  if (values_->all_ok) return;
+  const Status* status = values_->status.data();
+  Status worst = Status::Ok;
+  for (size_t row = 0; row < rows.size(); ++row) worst = std::max(worst, status[row]);
+  for (uint32_t row = 0; is_fault(worst) && row < rows.size(); ++row) {
+    if (is_fault(status[row])) faults_.push_back({row, row});
+  }
+}
+
+Mask ColumnReader::wanted_values(const Rows& rows) {
+  const Mask in_use = guard_ ? guard_->in_use(rows) : Mask();
+  if (null_when_ == nullptr) return in_use;
+  const Mask is_null = null_when_->test(rows);
+  wanted_.resize(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    wanted_[i] = !is_null[i] && (in_use.empty() || in_use[i]);
+  return wanted_;
+}
+
+void ColumnReader::read_array(const Rows& rows) {
+  Mask in_use = array_guard_->in_use(rows);
+  if (ancestor_ != nullptr) {
+    wanted_.resize(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      wanted_[i] = rows.records[i] != Ancestor::kNone && (in_use.empty() || in_use[i]);
+    }
+    in_use = wanted_;
+  }
+  array_->start(rows, in_use);
+  const Rows elements = array_->next(std::numeric_limits<size_t>::max());
+  values_ = &reader_->read(elements, wanted_values(elements));
+
+  uint32_t element = 0;
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    if (is_fault(array_->status(row))) faults_.push_back({row, Fault::kWholeArray});
+    for (const size_t end = element + array_->element_count(row); element < end; ++element) {
+      if (is_fault(values_->status[element])) faults_.push_back({row, element});
+    }
+  }
+}
+
+std::span<const Fault> ColumnReader::faults_of(size_t row) const {
+  const auto [first, end] =
+      std::equal_range(faults_.begin(), faults_.end(), Fault{static_cast<uint32_t>(row)},
+                       [](const Fault& a, const Fault& b) { return a.row < b.row; });
+  return {first, end};
+}
+
+BadValue ColumnReader::describe(const Fault& fault) const {
+  return fault.value == Fault::kWholeArray ? array_->describe(fault.row)
+                                           : reader_->describe(fault.value);
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,173 @@
+#include "cobol_fdw/scan/groups.hpp"
+
+#include <bit>
+#include <cstring>
+#include <utility>
+
+namespace cobol_fdw::scan {
+namespace {
+
+using decode::Form;
+using decode::Status;
+using decode::Values;
+
+constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
+// With this many slots a few keys seldom collide, which would cost a mispredicted branch a row.
+constexpr int kFirstSlotBits = 10;
+
+uint64_t word_at(const char* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
+uint64_t mix(uint64_t word) {
+  const UInt128 product = UInt128{word} * kGoldenRatio;
+  return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
+}
+
+// A text of at most seven bytes, with its size in the eighth.
+uint64_t short_text_word(std::string_view text) {
+  static_assert(std::endian::native == std::endian::little);
+  const uint64_t size = text.size();
+  return (word_at(text.data()) & ((uint64_t{1} << (8 * size)) - 1)) | size << 56;
+}
+
+// For a longer one a hash, whose eighth byte no short text has.
+uint64_t long_text_word(std::string_view text) {
+  uint64_t hash = text.size();
+  const size_t last = text.size() - sizeof(hash);
+  for (size_t at = 0; at < last; at += sizeof(hash)) hash = mix(hash ^ word_at(&text[at]));
+  return mix(hash ^ word_at(&text[last])) | uint64_t{1} << 63;
+}
+
+void append_value(Values& to, const Values& from, size_t row) {
+  const size_t index = to.count++;
+  to.form = from.form;
+  to.scale = from.scale;
+  to.status.push_back(from.status[row] == Status::Ok ? Status::Ok : Status::Null);
+  to.all_ok = to.all_ok && from.status[row] == Status::Ok;
+  if (from.form == Form::Text) {
+    to.texts.emplace_back();
+    to.set_text(index, from.text(row));
+  } else if (from.form == Form::Wide) {
+    to.wides.push_back(from.wides[row]);
+  } else {
+    to.integers.push_back(from.integers[row]);
+  }
+}
+
+}  // namespace
+
+Dictionary::Dictionary() : slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+
+size_t Dictionary::memory() const {
+  return slots_.size() * sizeof(Slot) + texts_.capacity();
+}
+
+// The slot that has the value, or the free one where it belongs.
+template <typename IsSame>
+inline Dictionary::Slot& Dictionary::find(uint64_t word, IsSame is_same) {
+  for (size_t index = mix(word) >> shift_;; index = (index + 1) & (slots_.size() - 1)) {
+    Slot& slot = slots_[index];
+    if ((slot.word == word && slot.code != kNoCode && is_same(slot)) || slot.code == kNoCode) {
+      return slot;
+    }
+  }
+}
+
+uint32_t Dictionary::add(Slot& slot, uint64_t word) {
+  slot.word = word;
+  slot.code = size_++;
+  if (size_ * size_t{2} > slots_.size()) {
+    const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots_.size() * 2));
+    --shift_;
+    for (const Slot& used : old) {
+      if (used.code != kNoCode) find(used.word, [](const Slot&) { return false; }) = used;
+    }
+  }
+  return size_ - 1;
+}
+
+inline uint32_t Dictionary::code_of_word(uint64_t word) {
+  Slot& slot = find(word, [](const Slot&) { return true; });
+  return slot.code != kNoCode ? slot.code : add(slot, word);
+}
+
+inline uint32_t Dictionary::code_of_text(std::string_view text) {
+  const uint64_t size = text.size();
+  if (size < sizeof(size)) return code_of_word(short_text_word(text));
+
+  const uint64_t word = long_text_word(text);
+  Slot& slot = find(word, [&](const Slot& candidate) {
+    const char* known = &texts_[candidate.text];
+    return std::string_view(known + sizeof(size), word_at(known)) == text;
+  });
+  if (slot.code != kNoCode) return slot.code;
+  slot.text = texts_.size();
+  texts_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(text);
+  return add(slot, word);
+}
+
+template <typename CodeOf>
+void Dictionary::look_up_each(const Values& values, std::span<uint32_t> codes, CodeOf code_of) {
+  const bool all_ok = values.all_ok;
+  for (size_t row = 0; row < codes.size(); ++row) {
+    if (all_ok || values.status[row] == Status::Ok) {
+      codes[row] = code_of(row);
+    } else {
+      if (null_code_ == kNoCode) null_code_ = size_++;
+      codes[row] = null_code_;
+    }
+  }
+}
+
+void Dictionary::look_up(const Values& values, std::span<uint32_t> codes) {
+  if (values.form == Form::Text) {
+    look_up_each(values, codes, [&](size_t row) { return code_of_text(values.text(row)); });
+  } else if (values.form == Form::Wide) {
+    look_up_each(values, codes, [&](size_t row) {
+      return code_of_text({reinterpret_cast<const char*>(&values.wides[row]), sizeof(Int128)});
+    });
+  } else {
+    look_up_each(values, codes, [&](size_t row) { return code_of_word(values.integers[row]); });
+  }
+}
+
+void Dictionary::look_up_pairs(std::span<uint32_t> codes, std::span<const uint32_t> others) {
+  for (size_t row = 0; row < codes.size(); ++row) {
+    codes[row] = code_of_word(uint64_t{codes[row]} << 32 | others[row]);
+  }
+}
+
+Groups::Groups(size_t key_count)
+    : of_columns_(key_count), of_pairs_(key_count - 1), keys_(key_count) {}
+
+size_t Groups::memory() const {
+  size_t bytes = 0;
+  for (const Dictionary& dictionary : of_columns_) bytes += dictionary.memory();
+  for (const Dictionary& dictionary : of_pairs_) bytes += dictionary.memory();
+  for (const Values& key : keys_) bytes += key.heap.capacity() + key.count * 2 * sizeof(Int128);
+  return bytes;
+}
+
+std::span<const uint32_t> Groups::assign(std::span<const Values* const> keys) {
+  groups_.resize(keys.front()->count);
+  codes_.resize(groups_.size());
+  of_columns_.front().look_up(*keys.front(), groups_);
+  for (size_t i = 1; i < keys.size(); ++i) {
+    of_columns_[i].look_up(*keys[i], codes_);
+    of_pairs_[i - 1].look_up_pairs(groups_, codes_);
+  }
+
+  const size_t known = (of_pairs_.empty() ? of_columns_.front() : of_pairs_.back()).size();
+  for (size_t row = 0; size_ < known; ++row) {
+    if (groups_[row] != size_) continue;
+    for (size_t i = 0; i < keys.size(); ++i) append_value(keys_[i], *keys[i], row);
+    ++size_;
+  }
+  return groups_;
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,111 @@
+#include "cobol_fdw/scan/input.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+void check_record_options(const Table& table) {
+  const RecordOptions& options = table.options().records;
+  const RecordFormat format = table.options().record_format();
+  const uint32_t layout_length = table.layout().length();
+  if (format == RecordFormat::Fixed && table.record_length() < layout_length) {
+    throw Error(ErrorKind::OptionValue, "option \"record_length\" is below the layout's length")
+        .with_detail(concat("It is ", table.record_length(), ", and the layout has ",
+                            count_of(layout_length, "byte"), "."));
+  }
+  if (options.length_field && format != RecordFormat::Computed) {
+    throw Error(ErrorKind::OptionValue,
+                R"(option "record_length_field" needs record_format 'computed')");
+  }
+  if (options.length_adjustment != 0 && format != RecordFormat::Variable && !options.length_field) {
+    throw Error(ErrorKind::OptionValue,
+                R"(option "length_adjustment" needs record_format 'vb' or record_length_field)");
+  }
+}
+
+class RecordInMemory final : public records::Reader {
+ public:
+  explicit RecordInMemory(Bytes record)
+      : bytes_(record.size() + 2 * kBufferMargin), length_(record.size()) {
+    std::copy(record.begin(), record.end(), &bytes_[kBufferMargin]);
+    batch_.base = &bytes_[kBufferMargin];
+    batch_.starts = {&start_, 1};
+    batch_.lengths = {&length_, 1};
+    batch_.shortest = batch_.longest = length_;
+  }
+
+  const records::Batch* next() override { return count_remaining() > 0 ? &batch_ : nullptr; }
+  uint64_t count_remaining() override { return std::exchange(remaining_, 0); }
+  uint64_t bytes_read() const override { return length_; }
+  uint64_t bytes_total() const override { return length_; }
+
+ private:
+  std::vector<uint8_t> bytes_;
+  uint32_t start_ = 0;
+  uint32_t length_;
+  uint64_t remaining_ = 1;
+  records::Batch batch_;
+};
+
+}  // namespace
+
+std::vector<records::DataFile> find_files(const InputOptions& options) {
+  if (options.filename) return records::list_files(options.directory, *options.filename);
+  if (options.program) return {};
+  throw Error(ErrorKind::OptionValue,
+              R"(option "filename" or "program" is required to scan a table)")
+      .with_hint("Without one, the table only gives its columns to cobol_decode and cobol_read.");
+}
+
+records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files) {
+  const InputOptions& input = options.input;
+  return {input.directory,   std::move(files), input.program,
+          input.compression, input.slice,      !options.shape.parents.empty()};
+}
+
+records::Framing framing_of(const Table& table) {
+  check_record_options(table);
+  const TableOptions& options = table.options();
+  records::Framing framing;
+  framing.options = options.records;
+  framing.ebcdic = is_ebcdic(options.encoding());
+  framing.longest = options.record_format() == RecordFormat::Fixed ? table.record_length()
+                                                                   : table.layout().length();
+  if (options.record_format() == RecordFormat::Computed) framing.measure = make_measure(table);
+  if (!options.values.encoding && framing.ebcdic) {
+    framing.is_unexpected_ascii = [&table](const records::Batch& batch) {
+      return looks_like_ascii(table, batch);
+    };
+  }
+  return framing;
+}
+
+std::vector<std::string> names_of(const std::vector<records::DataFile>& files) {
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const records::DataFile& file : files) names.push_back(file.name);
+  return names;
+}
+
+Feed open_feed(const Table& table, std::vector<records::DataFile> files,
+               records::SharedCursor* cursor) {
+  std::vector<std::string> names = names_of(files);
+  return {
+      records::open_reader(input_of(table.options(), std::move(files)), framing_of(table), cursor),
+      std::move(names)};
+}
+
+Feed open_record(Bytes record) {
+  if (record.size() > kMaxRecordBytes) {
+    throw Error(ErrorKind::LimitExceeded,
+                concat("record is longer than the limit of ", kMaxRecordBytes >> 20, " MiB"));
+  }
+  return {std::make_unique<RecordInMemory>(record), {}};
+}
+
+}  // namespace cobol_fdw::scan

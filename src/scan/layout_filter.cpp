@@ -1,0 +1,98 @@
+#include "cobol_fdw/scan/layout_filter.hpp"
+
+#include <algorithm>
+
+namespace cobol_fdw::scan {
+namespace {
+
+// The view of a storage that the table's rows must use, if there is one.
+const layout::Item* required_view(const layout::Shape& shape, const layout::StorageRules& rules) {
+  for (const layout::Item* view : rules.storage->views) {
+    const bool is_needed = shape.is_chosen(*view) || is_within(*shape.row().item, *view);
+    if (is_needed && shape.has_rule(*view)) return view;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+LayoutFilter::LayoutFilter(Frame& frame, const layout::Address& context) : frame_(frame) {
+  const layout::Shape& shape = frame.table().shape();
+  const bool is_for_records = context.row_levels == 0;
+  needs_any_rule_ = is_for_records && shape.skips_others() &&
+                    std::none_of(shape.chosen().begin(), shape.chosen().end(),
+                                 [&](const layout::Item* view) { return shape.has_rule(*view); });
+
+  std::vector<const layout::StorageRules*> storages;
+  for (const layout::StorageRules& rules : shape.rules()) {
+    const layout::Item* table = rules.storage->parent->table;
+    if (table == nullptr ? is_for_records : is_within(*context.item, *table)) {
+      storages.push_back(&rules);
+    }
+  }
+  // A record that an outer storage passes over is not unknown to an inner one.
+  std::sort(storages.begin(), storages.end(),
+            [](const auto* a, const auto* b) { return a->storage->id < b->storage->id; });
+  for (const layout::StorageRules* rules : storages) add_step(*rules, context);
+}
+
+void LayoutFilter::add_step(const layout::StorageRules& rules, const layout::Address& context) {
+  const layout::Shape& shape = frame_.table().shape();
+  const layout::Item* required = required_view(shape, rules);
+  std::vector<Verdict> verdicts;
+  for (const layout::ViewRule& rule : rules.rules) {
+    const bool is_row = rule.view != nullptr && (required == nullptr || rule.view == required);
+    verdicts.push_back(is_row ? Verdict::Row : Verdict::PassedOver);
+  }
+  verdicts.push_back(required == nullptr    ? Verdict::Row
+                     : shape.skips_others() ? Verdict::PassedOver
+                                            : Verdict::Unknown);
+
+  const auto is_row = [](Verdict verdict) { return verdict == Verdict::Row; };
+  if (!needs_any_rule_ && std::all_of(verdicts.begin(), verdicts.end(), is_row)) return;
+  steps_.push_back(
+      {{frame_, rules, context},
+       {frame_, ruled_views_around(shape, *rules.storage->parent, context.row_levels), context},
+       std::move(verdicts)});
+}
+
+std::span<const LayoutFilter::Verdict> LayoutFilter::judge(const Rows& rows) {
+  verdicts_.assign(rows.size(), Verdict::Row);
+  Verdict* verdicts = verdicts_.data();
+  for (Step& step : steps_) {
+    const Mask applies = step.applies.in_use(rows);
+    const std::span<const uint32_t> choices = step.choice.choose(rows);
+    const Verdict* by_rule = step.verdicts.data();
+    for (size_t i = 0; i < choices.size(); ++i) {
+      if (verdicts[i] == Verdict::Row && (applies.empty() || applies[i] != 0)) {
+        verdicts[i] = by_rule[choices[i]];
+      }
+    }
+  }
+  if (needs_any_rule_) pass_over_ruleless(rows);
+  return verdicts_;
+}
+
+void LayoutFilter::pass_over_ruleless(const Rows& rows) {
+  has_rule_.assign(rows.size(), 0);
+  for (Step& step : steps_) {
+    const Mask applies = step.applies.in_use(rows);
+    const std::span<const uint32_t> choices = step.choice.choose(rows);
+    const size_t none = step.verdicts.size() - 1;
+    for (size_t i = 0; i < choices.size(); ++i) {
+      if (choices[i] != none && (applies.empty() || applies[i] != 0)) has_rule_[i] = 1;
+    }
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (has_rule_[i] == 0) verdicts_[i] = Verdict::PassedOver;
+  }
+}
+
+BadValue LayoutFilter::describe_unknown(size_t record) const {
+  return frame_.bad_record(
+      record, {ErrorKind::InvalidValue, "record meets no rule", "",
+               "Add a rule for its type to the option rules, or end them with SKIP WHEN OTHER. If "
+               "no record meets a rule, check the option encoding."});
+}
+
+}  // namespace cobol_fdw::scan

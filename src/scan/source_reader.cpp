@@ -1,0 +1,240 @@
+// Columns that hold facts about a record. Each fact is written out as if it were a field, so that
+// the decoders fit it to the column's type.
+
+#include <algorithm>
+#include <functional>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/layout/types.hpp"
+#include "cobol_fdw/scan/auditor.hpp"
+#include "cobol_fdw/scan/column_reader.hpp"
+#include "cobol_fdw/scan/spread.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+using decode::Status;
+
+// The cells of a batch, which are added row by row.
+class CellWriter {
+ public:
+  void clear() {
+    used_ = kBufferMargin;
+    offsets_.clear();
+    sizes_.clear();
+    status_.clear();
+  }
+
+  void add(std::string_view text) { std::copy(text.begin(), text.end(), add_cell(text.size())); }
+
+  void add(uint64_t number) {
+    uint8_t* cell = add_cell(sizeof(number));
+    for (size_t i = 0; i < sizeof(number); ++i) cell[i] = number >> (56 - 8 * i);
+  }
+
+  void add_null() { status_.push_back(Status::Null); }
+
+  void add_unless_empty(std::string_view text) { text.empty() ? add_null() : add(text); }
+
+  decode::Cells cells() const { return {bytes_.data(), offsets_, sizes_}; }
+  std::span<const Status> status() const { return status_; }
+
+  Bytes bytes_of(size_t row) const {
+    const auto cell = std::count(status_.data(), status_.data() + row, Status::Ok);
+    return {bytes_.data() + offsets_[cell], sizes_[cell]};
+  }
+
+ private:
+  uint8_t* add_cell(size_t size) {
+    offsets_.push_back(used_);
+    sizes_.push_back(size);
+    status_.push_back(Status::Ok);
+    used_ += size;
+    if (bytes_.size() < used_ + kBufferMargin) bytes_.resize(used_ + kBufferMargin);
+    return &bytes_[offsets_.back()];
+  }
+
+  std::vector<uint8_t> bytes_;
+  size_t used_ = 0;
+  std::vector<uint32_t> offsets_;
+  std::vector<uint32_t> sizes_;
+  std::vector<Status> status_;
+};
+
+using Facts = std::function<void(const Rows&, CellWriter&)>;
+
+template <typename Fact>
+Facts for_each_record(Fact fact) {
+  return [fact](const Rows& rows, CellWriter& cells) {
+    for (const uint32_t record : rows.records) fact(record, cells);
+  };
+}
+
+// The names of the views that are known to be in use, outermost first.
+Facts views_in_use(Frame& frame) {
+  struct View {
+    std::string name;
+    ViewGuard guard;
+  };
+  const layout::Shape& shape = frame.table().shape();
+  auto views = std::make_shared<std::vector<View>>();
+  for (const layout::Item& item : frame.table().layout().items()) {
+    const bool is_known = shape.has_rule(item) || shape.is_chosen(item);
+    if (!is_known || !item.is_written()) continue;
+    const layout::Item* table = item.parent->table;
+    if (table != nullptr && !is_within(*shape.row().item, *table)) continue;
+    views->push_back({std::string(item.name()),
+                      {frame, ruled_views_around(shape, item, levels_above(item)), shape.row()}});
+  }
+  return [views](const Rows& rows, CellWriter& cells) {
+    std::vector<std::string> names(rows.size());
+    for (View& view : *views) {
+      const Mask in_use = view.guard.in_use(rows);
+      for (size_t row = 0; row < rows.size(); ++row) {
+        if (!in_use.empty() && in_use[row] == 0) continue;
+        names[row].append(names[row].empty() ? "" : ", ").append(view.name);
+      }
+    }
+    for (const std::string& name : names) cells.add_unless_empty(name);
+  };
+}
+
+std::string to_json(const BadValue& value, Host& host) {
+  const auto text = [&](std::string_view string) { return host.json_string(string); };
+  return concat(R"({"record":)", value.record_number,                                    //
+                R"(,"fieldName":)", value.field.empty() ? "null" : text(value.field),    //
+                R"(,"position":)", value.position, R"(,"length":)", value.bytes.size(),  //
+                R"(,"value":)", text(to_hex(value.bytes)),                               //
+                R"(,"message":)", text(value.full_message()),                            //
+                R"(,"converter":)", text(value.converter),                               //
+                R"(,"exception":)", text(host.condition_name(value.why.kind)),           //
+                R"(,"recordHash":)", text(host.sha1(value.record)), "}");
+}
+
+Facts bad_values(Workspace& workspace) {
+  auto auditor = std::make_shared<RowAuditor>(workspace, [](const Column&) { return true; });
+  return [auditor, &workspace](const Rows& rows, CellWriter& cells) {
+    const Mask is_clean = auditor->audit(rows);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (is_clean[row] != 0) {
+        cells.add_null();
+        continue;
+      }
+      std::vector<std::string> objects;
+      auditor->list(row,
+                    [&](const BadValue& bad) { objects.push_back(to_json(bad, workspace.host)); });
+      cells.add(concat('[', join(objects, ","), ']'));
+    }
+  };
+}
+
+Facts parent_numbers(Workspace& workspace) {
+  Ancestor* innermost = workspace.ancestors.empty() ? nullptr : workspace.ancestors.back().get();
+  return for_each_record([innermost](uint32_t record, CellWriter& cells) {
+    const uint32_t parent = innermost != nullptr ? innermost->parent_of(record) : Ancestor::kNone;
+    if (innermost == nullptr || parent == Ancestor::kNone) return cells.add_null();
+    cells.add(innermost->frame().record_number(parent));
+  });
+}
+
+Facts facts_of(Workspace& workspace, const layout::Origin& origin) {
+  if (!origin.source) {
+    return [level = origin.address.row_levels - 1](const Rows& rows, CellWriter& cells) {
+      for (size_t row = 0; row < rows.size(); ++row) cells.add(rows.subscripts_of(row)[level] + 1);
+    };
+  }
+  const Frame& frame = workspace.frame;
+  const records::Batch& batch = frame.batch();
+  switch (*origin.source) {
+    case Source::RecordNumber:
+      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(frame.record_number(r)); });
+    case Source::RecordOffset:
+      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(batch.offset(r)); });
+    case Source::RecordLength:
+      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(batch.lengths[r]); });
+    case Source::Record:
+      return for_each_record(
+          [&](uint32_t r, CellWriter& out) { out.add(as_text(batch.record(r))); });
+    case Source::RecordSha1:
+      return for_each_record(
+          [&](uint32_t r, CellWriter& out) { out.add(workspace.host.sha1(batch.record(r))); });
+    case Source::Filename:
+      return for_each_record(
+          [&](uint32_t, CellWriter& out) { out.add_unless_empty(frame.file()); });
+    case Source::Slice:
+      return for_each_record(
+          [&](uint32_t, CellWriter& out) { out.add(frame.table().options().input.slice.number); });
+    case Source::Layout:
+      return views_in_use(workspace.frame);
+    case Source::ParentRecordNumber:
+      return parent_numbers(workspace);
+    case Source::Errors:
+      break;
+  }
+  return bad_values(workspace);
+}
+
+class SourceReader final : public ValueReader {
+ public:
+  SourceReader(Workspace& workspace, const Column& column)
+      : frame_(workspace.frame),
+        column_(column),
+        facts_(facts_of(workspace, column.origin)),
+        decoder_(column_decoder(column, workspace.host, frame_.kernels())) {}
+
+  decode::Values& read(const Rows& rows, Mask /*wanted*/) override {
+    rows_ = rows;
+    writer_.clear();
+    facts_(rows, writer_);
+    decode::Cells cells = writer_.cells();
+    if (column_.field.is_decimal()) cells.sizes = {};
+    decoder_->decode(cells, values_);
+    if (cells.offsets.size() < rows.size()) spread(values_, writer_.status());
+    return values_;
+  }
+
+  BadValue describe(size_t row) const override {
+    const Bytes bytes = writer_.bytes_of(row);
+    BadValue value =
+        frame_.bad_record(rows_.records[row], decoder_->explain(bytes, values_.status[row]));
+    value.why.problem += concat(" in column ", quote(column_.name));
+    value.why.hint = "Give the column a wider type.";
+    value.converter = "source";
+    value.bytes = {};
+    return value;
+  }
+
+ private:
+  const Frame& frame_;
+  const Column& column_;
+  Facts facts_;
+  std::unique_ptr<decode::Decoder> decoder_;
+  Rows rows_;
+  CellWriter writer_;
+  decode::Values values_;
+};
+
+}  // namespace
+
+std::unique_ptr<ValueReader> make_source_reader(Workspace& workspace, const Column& column) {
+  return std::make_unique<SourceReader>(workspace, column);
+}
+
+layout::Field source_field(const layout::Origin& origin) {
+  using layout::TypeKind;
+  const TypeKind type =
+      origin.source ? layout::natural_type(*origin.source).kind : TypeKind::Integer;
+  layout::Field field;
+  if (type == TypeKind::Integer || type == TypeKind::Bigint) {
+    field.kind = layout::FieldKind::Binary;
+    field.size = sizeof(uint64_t);
+    field.digits = 18;
+    field.is_signed = field.full_range = true;
+  } else {
+    field.kind = type == TypeKind::Bytea ? layout::FieldKind::Raw : layout::FieldKind::Utf8;
+    field.size = kMaxRecordBytes;
+  }
+  return field;
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,81 @@
+#include "cobol_fdw/scan/stage.hpp"
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::scan {
+
+Stage::Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
+             const std::vector<ColumnReader*>& again)
+    : frame_(&frame), tally_(&tally), readers_(std::move(own)), own_count_(readers_.size()) {
+  readers_.insert(readers_.end(), again.begin(), again.end());
+}
+
+void Stage::read(const Rows& rows) {
+  rows_ = rows;
+  is_clean_ = true;
+  for (size_t i = 0; i < readers_.size(); ++i) {
+    readers_[i]->read(rows);
+    note_troubles(*readers_[i], i < own_count_);
+  }
+}
+
+bool Stage::stops_at_faults(const ColumnReader& reader) const {
+  return reader.column().is_checked && frame_->table().options().on_error == OnError::Stop;
+}
+
+void Stage::note_troubles(const ColumnReader& reader, bool counts) {
+  const Column& column = reader.column();
+  for (const Fault& fault : reader.faults()) {
+    Trouble& trouble = trouble_at(fault.row);
+    if (stops_at_faults(reader)) {
+      trouble.is_fatal = true;
+    } else if (counts) {
+      ++(column.is_checked ? trouble.values_nulled : trouble.view_values);
+    }
+  }
+  if (!column.not_null || (!column.is_array && reader.values().all_ok)) return;
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    if (reader.is_null(row)) trouble_at(row).is_fatal = true;
+  }
+}
+
+Stage::Trouble& Stage::trouble_at(size_t row) {
+  if (is_clean_) troubles_.assign(rows_.size(), {});
+  is_clean_ = false;
+  return troubles_[row];
+}
+
+void Stage::settle(size_t row) {
+  if (troubles_[row].is_fatal) throw error_at(row);
+  tally_->values_nulled += troubles_[row].values_nulled;
+  tally_->view_values += troubles_[row].view_values;
+}
+
+size_t Stage::reach_all() {
+  for (size_t row = 0; !is_clean_ && row < rows_.size(); ++row) {
+    if (troubles_[row].is_fatal) return row;
+    settle(row);
+  }
+  return rows_.size();
+}
+
+ValueError Stage::error_at(size_t row) const {
+  const Column* null_column = nullptr;
+  for (const ColumnReader* reader : readers_) {
+    const std::span<const Fault> faults = reader->faults_of(row);
+    if (!faults.empty() && stops_at_faults(*reader)) {
+      return {reader->describe(faults.front()), reader->column().index};
+    }
+    if (null_column == nullptr && reader->column().not_null && reader->is_null(row)) {
+      null_column = &reader->column();
+    }
+  }
+  BadValue value = frame_->bad_record(rows_.records[row], {});
+  value.why.kind = ErrorKind::NullNotAllowed;
+  value.why.problem = concat("null value in column ", quote(null_column ? null_column->name : ""),
+                             " violates not-null constraint");
+  value.bytes = {};
+  return {value, std::nullopt};
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,141 @@
+#include "cobol_fdw/scan/table.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/condition.hpp"
+#include "cobol_fdw/copybook/copybook.hpp"
+#include "cobol_fdw/layout/passes.hpp"
+#include "cobol_fdw/records/files.hpp"
+#include "cobol_fdw/scan/column_reader.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The members of a copybook lie beside it. They are confined to the server's directory or, if the
+// copybook's own path is absolute, to its folder.
+std::optional<copybook::SourceText> read_member(const InputOptions& input, const fs::path& member) {
+  if (member.is_absolute()) {
+    throw Error(ErrorKind::PermissionDenied,
+                concat("COPY cannot name the absolute path ", quote(member.string())))
+        .with_hint("Put the member in the copybook's directory.");
+  }
+  const fs::path folder = fs::path(input.copybook.value_or("")).parent_path();
+  const std::string name = (folder / member).string();
+  std::optional<std::string> bytes =
+      folder.is_absolute() ? records::read_copybook_file(folder.string(), member.string())
+                           : records::read_copybook_file(input.directory, name);
+  if (!bytes) return std::nullopt;
+  return copybook::SourceText{name, std::move(*bytes)};
+}
+
+copybook::SourceText read_main_text(const InputOptions& input) {
+  if (input.copybook_text) return {"", *input.copybook_text, true};
+  std::optional<std::string> bytes = records::read_copybook_file(input.directory, *input.copybook);
+  if (!bytes) {
+    throw Error(ErrorKind::FileNotFound,
+                concat("copybook ", quote(*input.copybook), " does not exist"));
+  }
+  return {*input.copybook, std::move(*bytes)};
+}
+
+layout::Field field_from_picture(const Column& column, const TableOptions& options) {
+  const std::string& picture = *column.options.picture;
+  const layout::Field field =
+      layout::field_of(copybook::parse_picture_option(picture, options.copybook), options.layout);
+  const layout::Item& item = *column.origin.address.item;
+  if (column.origin.is_index || item.role == layout::Role::Condition) {
+    throw Error(ErrorKind::OptionValue,
+                concat("column ", quote(column.name), " has no bytes for a picture to read"));
+  }
+  if (field.size != item.field.size) {
+    throw Error(ErrorKind::OptionValue,
+                concat("picture ", quote(picture), " of column ", quote(column.name),
+                       " is not the size of field ", quote(item.name())))
+        .with_detail(concat("The picture takes ", count_of(field.size, "byte"),
+                            ", and the field has ", item.field.size, "."));
+  }
+  return field;
+}
+
+}  // namespace
+
+Table::Table(TableOptions options)
+    : options_(std::move(options)),
+      value_options_(column_options(options_, {}).values),
+      layout_(read_copybook(), options_.layout),
+      shape_(layout_, options_.shape),
+      binder_(layout_, shape_) {}
+
+std::vector<copybook::Entry> Table::read_copybook() {
+  const auto remember = [&](const copybook::SourceText& text) {
+    fingerprint_ = fingerprint_ * 31 + std::hash<std::string>{}(text.bytes);
+  };
+  const InputOptions& input = options_.input;
+  copybook::MemberReader members;
+  if (input.copybook || input.directory) {
+    members = [&](const std::string& path) {
+      std::optional<copybook::SourceText> member = read_member(input, path);
+      if (member) remember(*member);
+      return member;
+    };
+  }
+  const copybook::SourceText text = read_main_text(input);
+  remember(text);
+  return copybook::parse_copybook(text, options_.copybook, members);
+}
+
+void Table::add_column(const ColumnDefinition& definition) {
+  Column column;
+  column.index = columns_.size();
+  column.name = definition.name;
+  column.not_null = definition.not_null;
+  column.options = column_options(options_, definition.settings);
+  column.origin = binder_.bind(column.name, column.options, definition.element_type.has_value());
+
+  const layout::Origin& origin = column.origin;
+  if (column.is_source()) {
+    column.field = source_field(origin);
+  } else {
+    column.field = origin.address.item->field;
+    column.is_array = origin.address.free_levels() > 0;
+    column.is_checked = shape_.is_checked(*origin.address.item);
+  }
+  if (column.options.picture && !origin.source) column.field = field_from_picture(column, options_);
+  column.type = column.is_array ? *definition.element_type : definition.type;
+  columns_.push_back(std::move(column));
+}
+
+bool Table::has_row_for_each_record() const {
+  return options_.record_format() == RecordFormat::Fixed && options_.on_error != OnError::Skip &&
+         !options_.shape.rules && !options_.shape.unnest;
+}
+
+bool Table::may_tolerate_faults() const {
+  const auto is_unchecked = [](const Column& column) { return !column.is_checked; };
+  return options_.on_error != OnError::Stop || !shape_.is_checked(*shape_.row().item) ||
+         std::any_of(columns_.begin(), columns_.end(), is_unchecked);
+}
+
+void check_syntax(const Settings& settings) {
+  for (const Setting& setting : settings) {
+    const std::string& name = setting.name;
+    if (name == "rules") {
+      copybook::parse_rules(setting.value);
+    } else if (name == "null_when") {
+      copybook::parse_condition(setting.value, name);
+    } else if (name == "replacing") {
+      copybook::check_replacing(setting.value);
+    } else if (name == "field" || name == "unnest" || name == "record_length_field") {
+      copybook::parse_reference(setting.value, name);
+    } else if (name == "layout" || name == "parent") {
+      for (const std::string& view : split_list(setting.value))
+        copybook::parse_reference(view, name);
+    }
+  }
+}
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,76 @@
+#include "cobol_fdw/scan/views.hpp"
+
+namespace cobol_fdw::scan {
+
+RuleChooser::RuleChooser(Frame& frame, const layout::StorageRules& rules,
+                         const layout::Address& context) {
+  const ConditionScope scope{frame, layout::address_of(*rules.storage->parent, {}, context),
+                             frame.table().value_options(), "option \"rules\""};
+  for (const layout::ViewRule& rule : rules.rules) {
+    if (rule.condition) conditions_.push_back(make_predicate(*rule.condition, scope));
+  }
+}
+
+std::span<const uint32_t> RuleChooser::choose(const Rows& rows) {
+  // Past the last condition is OTHER, if there is one, and otherwise no rule.
+  choices_.assign(rows.size(), conditions_.size());
+  uint32_t* choices = choices_.data();
+  for (uint32_t rule = conditions_.size(); rule-- > 0;) {
+    const Mask mask = conditions_[rule]->test(rows);
+    for (size_t i = 0; i < mask.size(); ++i) choices[i] = mask[i] != 0 ? rule : choices[i];
+  }
+  return choices_;
+}
+
+StorageChoice::StorageChoice(Frame& frame, const layout::StorageRules& rules,
+                             const layout::Address& context)
+    : frame_(&frame), rules_(&rules) {
+  if (levels_above(*rules.storage) > 0) {
+    in_table_ = std::make_unique<RuleChooser>(frame, rules, context);
+  }
+}
+
+std::span<const uint32_t> StorageChoice::choose(const Rows& rows) {
+  if (in_table_ != nullptr) return in_table_->choose(rows);
+  const std::span<const uint32_t> by_record = frame_->choices(*rules_);
+  if (rows.records.data() == frame_->rows().records.data()) return by_record.first(rows.size());
+  choices_.resize(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) choices_[i] = by_record[rows.records[i]];
+  return choices_;
+}
+
+ViewGuard::ViewGuard(Frame& frame, const std::vector<const layout::Item*>& views,
+                     const layout::Address& context) {
+  for (const layout::Item* view : views) {
+    const layout::StorageRules& rules = *frame.table().shape().rules_of(*view);
+    Step step{{frame, rules, context}, {}};
+    for (const layout::ViewRule& rule : rules.rules) step.selects_view.push_back(rule.view == view);
+    step.selects_view.push_back(0);
+    steps_.push_back(std::move(step));
+  }
+}
+
+Mask ViewGuard::in_use(const Rows& rows) {
+  if (steps_.empty()) return {};
+  mask_.assign(rows.size(), 1);
+  for (Step& step : steps_) {
+    const std::span<const uint32_t> choices = step.choice.choose(rows);
+    for (size_t i = 0; i < choices.size(); ++i) mask_[i] &= step.selects_view[choices[i]];
+  }
+  return mask_;
+}
+
+size_t levels_above(const layout::Item& view) {
+  return layout::tables_of(*view.parent).size();
+}
+
+std::vector<const layout::Item*> ruled_views_around(const layout::Shape& shape,
+                                                    const layout::Item& item, size_t levels) {
+  std::vector<const layout::Item*> views;
+  for (const layout::Item* at = item.owner; at != nullptr; at = at->parent) {
+    if (shape.has_rule(*at) && levels_above(*at) <= levels) views.push_back(at);
+  }
+  return views;
+}
+
+}  // namespace cobol_fdw::scan
