@@ -129,9 +129,10 @@ class ClauseReader {
         if (cursor_.accept("AS")) operands_.literal();
         return;
       case Clause::Type:
-        check_first(!description_.type.empty(), word);
+        check_first(description_.type != nullptr, word);
         cursor_.accept("TO", "IS");
-        description_.type = operands_.name();
+        description_.type = &cursor_.peek();
+        operands_.name();
         return;
       case Clause::Typedef:
         cursor_.accept("STRONG");
@@ -150,8 +151,8 @@ class ClauseReader {
     const std::optional<Usage> usage = usage_of(word->text);
     if (!usage) {
       // Micro Focus names a type this way.
-      check_first(!description_.type.empty(), first);
-      description_.type = to_upper(word->text);
+      check_first(description_.type != nullptr, first);
+      description_.type = word;
       return;
     }
     check_first(entry_.usage && entry_.usage != usage, *word);

@@ -69,7 +69,7 @@ class Joiner {
   // False for a line that defines nothing.
   bool begin(std::string_view text, const Position& position) {
     if (text.empty() || is_listing_statement(text)) return false;
-    if (code_.text.empty() && is_one_of(first_word(text), "CBL", "PROCESS")) return false;
+
     if (is_directive(text)) {
       check_directive(text, position);
       return false;

@@ -36,7 +36,7 @@ Entry parse_picture_option(std::string_view text, const CopybookOptions& options
   read_clauses(cursor, operands, description);
   cursor.end_sentence();
   if (!cursor.at_end()) throw cursor.expected("nothing after the period");
-  if (entry.occurs || entry.redefines || description.is_typedef || !description.type.empty()) {
+  if (entry.occurs || entry.redefines || description.is_typedef || description.type != nullptr) {
     throw cursor.error(tokens.front(), concat("invalid value for option ", quote("picture")))
         .with_hint("Give a picture, a usage and a sign, such as '9(4) COMP-6'.");
   }

@@ -22,7 +22,8 @@ std::string_view after_first(std::string_view text) {
 bool has_indicator(std::string_view rest) {
   if (rest.empty() || rest[0] == ' ' || rest[0] == '*' || rest[0] == '/') return true;
   if (rest[0] != '-' && upper(rest[0]) != 'D') return false;
-  return rest.size() == 1 || rest[1] == ' ' || is_quote(rest[1]) || begins_entry(rest.substr(1));
+  if (rest.size() == 1 || rest[1] == ' ') return true;
+  return rest[0] == '-' ? is_quote(rest[1]) : begins_entry(rest.substr(1));
 }
 
 bool is_numbered(const Line& line) {
@@ -33,7 +34,12 @@ bool is_numbered(const Line& line) {
 // Whether an entry or a comment stands where it would after a sequence area.
 bool has_standard_body(const Line& line) {
   const std::string_view rest = line.tail(kSequenceWidth);
-  if (rest.starts_with('*')) return is_numbered(line) || !rest.starts_with("*>");
+  if (rest.starts_with('*')) {
+    // After code, an asterisk is part of a picture or begins an inline comment.
+    const std::string_view area = line.head(kSequenceWidth);
+    return is_numbered(line) ||
+           (!rest.starts_with("*>") && area.find_first_of("*$+,") == std::string_view::npos);
+  }
   return has_indicator(rest) && begins_entry(after_first(rest));
 }
 
@@ -53,7 +59,8 @@ Area area_of(const Line& line) {
                          !area.ends_with('.') && is_digit(area[0]);
     return has_two ? Area::Unclear : Area::Entry;
   }
-  if (is_quote(text[0]) || clause_of(first_word(text))) return Area::Clause;
+  if (is_quote(text[0]) || clause_of(first_word(text)))
+    return has_body ? Area::Unclear : Area::Clause;
   if (is_directive(text) || text.starts_with("$*")) return Area::Clause;
   return has_body && !area.ends_with('.') ? Area::Sequence : Area::Unclear;
 }
@@ -65,6 +72,7 @@ struct Habits {
   bool has_short_numbers = false;  // sequence numbers that look like level numbers
 
   void learn(const Line& line) {
+    check_interrupts();
     const Area area = area_of(line);
     has_code_in_area = has_code_in_area || area == Area::Entry;
     if (area != Area::Sequence) return;
@@ -91,6 +99,7 @@ struct Habits {
 // Numbered lines may be indented as a whole, as in an SQL script. Returns by how much.
 size_t drop_indentation(std::vector<Line>& lines) {
   const auto shows_indentation = [](Line line) {
+    check_interrupts();
     line.drop(indent_of(line.text));
     return is_numbered(line) && has_standard_body(line);
   };
@@ -118,37 +127,66 @@ void check_not_tagged_entry(const Line& line, const SourceName& source) {
           "'free' if the line is a comment.");
 }
 
-// Asterisks and slashes begin pictures too, which may stand on the line after the word PICTURE.
-bool is_awaited_picture(std::string_view text, const std::vector<Line>& before) {
-  if (before.empty()) return false;
-  const std::string_view previous = strip(uncomment(before.back().text).text);
-  const std::string_view word = text.substr(0, text.find(' '));
-  return !previous.ends_with('.') && is_one_of(last_word(previous), "PIC", "PICTURE", "IS") &&
-         word.find_first_not_of("*/") != std::string_view::npos &&
-         word.find_first_not_of("*/0123456789(),.+-$BCDRVbcdrv") == std::string_view::npos;
+bool ends_with_picture_word(std::string_view text) {
+  text = strip(uncomment(text).text);
+  return !text.ends_with('.') && is_one_of(last_word(text), "PIC", "PICTURE", "IS");
 }
 
-// Keeps a line unless it is a comment. Its indicator is its first character, in whatever column.
-// Where it could be code too, it is an indicator only in the indicator column, if there is one.
-void keep_code(Line line, size_t indicator_column, std::vector<Line>& code) {
-  line.drop(indent_of(line.text));
-  if (line.text.empty()) return;
-  const char first = line.text[0];
-  const std::string_view rest = line.text.substr(1);
-  const bool in_place = line.column == indicator_column;
-  if ((first == '*' || first == '/') && (in_place || !is_awaited_picture(line.text, code))) return;
-  if (upper(first) == 'D' && has_indicator(line.text) && (in_place || begins_entry(rest))) return;
-  if (first == '-') {
-    const std::string_view next = strip(rest);
-    const bool is_left_of_code = code.empty() || line.column < code.back().column;
-    if ((!next.empty() && is_quote(next[0])) || (in_place && !is_digits(rest.substr(0, 1))) ||
-        (rest.starts_with(' ') && is_left_of_code)) {
+// Collects the lines that are no comments. A line's indicator is its first character, in whatever
+// column. Where that could be code too, it is an indicator only in the indicator column.
+class CodeLines {
+ public:
+  // The column is 0 for a line that does not keep to the columns.
+  void add(Line line, size_t indicator_column) {
+    check_interrupts();
+    line.drop(indent_of(line.text));
+    if (line.text.empty()) return;
+    const bool in_place = line.column == indicator_column;
+    if (is_comment(line.text, in_place)) return;
+    if (is_continuation(line, in_place)) {
       line.continued_at = line.column;
-      line.drop(1 + indent_of(rest));
+      line.drop(1 + indent_of(line.text.substr(1)));
     }
+    lines_.push_back(line);
+    awaits_picture_.reset();
   }
-  code.push_back(line);
-}
+
+  std::vector<Line> finish() && { return std::move(lines_); }
+
+ private:
+  bool is_comment(std::string_view text, bool in_place) {
+    if (text[0] == '*' || text[0] == '/') return in_place || !is_awaited_picture(text);
+    return upper(text[0]) == 'D' && has_indicator(text) &&
+           (in_place || begins_entry(text.substr(1)));
+  }
+
+  // Asterisks and slashes begin pictures too, which may stand on the line after the word PICTURE.
+  bool is_awaited_picture(std::string_view text) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    if (lines_.empty() || word.find_first_not_of("*/") == std::string_view::npos ||
+        word.find_first_not_of("*/0123456789(),.+-$BCDRVbcdrv") != std::string_view::npos) {
+      return false;
+    }
+    if (!awaits_picture_) {
+      const Line& last = lines_.back();
+      awaits_picture_ = ends_with_picture_word(last.text) ||
+                        ends_with_picture_word(last.up_to_column(kRightMargin));
+    }
+    return *awaits_picture_;
+  }
+
+  // A hyphen also begins negative numbers, pictures and SQL's comments.
+  bool is_continuation(const Line& line, bool in_place) const {
+    if (line.text[0] != '-') return false;
+    const std::string_view rest = line.text.substr(1);
+    if (!rest.empty() && is_quote(rest[indent_of(rest)])) return true;
+    if (in_place) return rest.empty() || (!is_digit(rest[0]) && rest[0] != '-');
+    return rest.starts_with(' ') && !lines_.empty() && line.column < lines_.back().column;
+  }
+
+  std::vector<Line> lines_;
+  std::optional<bool> awaits_picture_;  // of the last line, once asked
+};
 
 }  // namespace
 
@@ -177,6 +215,7 @@ bool begins_entry(std::string_view text) {
 std::vector<Line> standard_code(const std::vector<Line>& lines, const SourceName& source) {
   std::vector<Line> code;
   for (Line line : lines) {
+    check_interrupts();
     line.text = line.head(kRightMargin);
     line.drop(kSequenceWidth);
     const std::string_view indicator = line.head(1);
@@ -199,9 +238,9 @@ std::vector<Line> standard_code(const std::vector<Line>& lines, const SourceName
 }
 
 std::vector<Line> free_code(const std::vector<Line>& lines) {
-  std::vector<Line> code;
-  for (const Line& line : lines) keep_code(line, 0, code);
-  return code;
+  CodeLines code;
+  for (const Line& line : lines) code.add(line, 0);
+  return std::move(code).finish();
 }
 
 std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source) {
@@ -209,17 +248,16 @@ std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source) {
   Habits habits;
   for (const Line& line : lines) habits.learn(line);
 
-  std::vector<Line> code;
-  code.reserve(lines.size());
+  CodeLines kept;
   for (Line line : lines) {
-    check_interrupts();
     check_not_tagged_entry(line, source);
     const bool has_sequence = habits.has_sequence_area(line);
     const size_t own_shift = line.column - 1;
     if (has_sequence) line.drop(kSequenceWidth);
     const bool keeps_columns = has_sequence || !habits.has_code_in_area;
-    keep_code(line, keeps_columns ? kIndicatorColumn + own_shift : 0, code);
+    kept.add(line, keeps_columns ? kIndicatorColumn + own_shift : 0);
   }
+  std::vector<Line> code = std::move(kept).finish();
   drop_labels(code, shift);
   return code;
 }

@@ -43,8 +43,7 @@ std::optional<size_t> margin_shown_by(const Line& line) {
 // A line, cut at the margin.
 struct Overhang {
   Overhang(const Line& line, size_t margin) {
-    const size_t columns = margin - std::min<size_t>(margin, line.column - 1);
-    head = line.head(columns);
+    head = line.up_to_column(margin);
     tail = line.text.substr(head.size());
     const Uncommented scanned = uncomment(head);
     in_comment = scanned.text.size() < head.size();
@@ -65,9 +64,10 @@ struct Overhang {
 
   bool holds_entry() const {
     if (begins_entry(tail) && (!fits_area || tail.ends_with('.'))) return true;
+    if (fits_area || tail.starts_with('*')) return false;
     const std::string words = concat(' ', to_upper(tail));
-    return !tail.starts_with('*') && (words.find(" PIC ") != std::string::npos ||
-                                      words.find(" PICTURE ") != std::string::npos);
+    const auto has = [&](const char* word) { return words.find(word) != std::string::npos; };
+    return has(" PIC ") || has(" PICTURE ") || has(" COMP-");
   }
 
   std::string_view head;
@@ -88,12 +88,30 @@ bool awaits_operand(std::string_view word) {
 bool could_end_clause(std::string_view tail) {
   const std::string_view word = first_word(tail);
   return tail.ends_with('.') || contains_any(tail, "'\"()=") || clause_of(word) ||
+         same_word(word.substr(0, 5), "COMP-") ||
          is_one_of(word, "SEPARATE", "THRU", "THROUGH", "TO", "OF", "IN", "BY", "REPLACING", "ZERO",
-                   "ZEROS", "ZEROES", "SPACE", "SPACES", "END-EXEC");
+                   "ZEROS", "ZEROES", "SPACE", "SPACES", "QUOTE", "QUOTES", "NULL", "NULLS",
+                   "END-EXEC");
 }
 
-// `labels` are those of the member's other lines that leave no doubt.
-bool is_label(const Overhang& line, const std::unordered_set<std::string_view>& labels) {
+// Those of a member's labels that leave no doubt, because they follow whole entries.
+class KnownLabels {
+ public:
+  void add(std::string_view label) {
+    texts_.insert(label);
+    widths_.insert(label.size());
+  }
+
+  bool empty() const { return texts_.empty(); }
+  bool contains(std::string_view label) const { return texts_.contains(label); }
+  bool has_width(size_t width) const { return widths_.contains(width); }
+
+ private:
+  std::unordered_set<std::string_view> texts_;
+  std::unordered_set<size_t> widths_;
+};
+
+bool is_label(const Overhang& line, const KnownLabels& labels) {
   if (line.in_comment) return false;
   if (line.follows_entry()) return !line.holds_entry();
   if (!line.fits_area) return false;
@@ -101,14 +119,15 @@ bool is_label(const Overhang& line, const std::unordered_set<std::string_view>& 
   if (labels.contains(line.tail)) return true;
   if (could_end_clause(line.tail)) return false;
   if (line.splits_word) {
-    return !labels.empty() && line.tail.size() == kLabelWidth && is_digit(line.tail.back()) &&
-           line.tail[0] != '9';
+    const bool ends_word = is_quote(line.head.back()) || line.head.back() == ')';
+    return (ends_word || !labels.empty()) && line.tail.size() == kLabelWidth &&
+           is_digit(line.tail.back()) && line.tail[0] != '9';
   }
   if (is_serial_number(line.tail)) return true;
   const bool is_number = line.tail.find_first_not_of("0123456789+-., ") == std::string_view::npos;
   if (!is_number && !awaits_operand(last_word(line.head))) return true;
   // It could be an operand, so it has to look like the other labels.
-  return !labels.empty() && labels.begin()->size() == line.tail.size();
+  return labels.has_width(line.tail.size());
 }
 
 }  // namespace
@@ -124,22 +143,29 @@ void drop_labels(std::vector<Line>& lines, size_t shift) {
   const auto overhangs = [&](const Line& line) {
     return line.column - 1 + line.text.size() > margin;
   };
-  std::unordered_set<std::string_view> labels;
+  KnownLabels labels;
   for (const Line& line : lines) {
     if (!overhangs(line)) continue;
     check_interrupts();
     const Overhang cut(line, margin);
     if (cut.tail.empty() || cut.in_comment || !cut.fits_area) continue;
-    if (cut.follows_entry() && !cut.holds_entry()) labels.insert(cut.tail);
+    if (cut.follows_entry() && !cut.holds_entry()) labels.add(cut.tail);
   }
 
+  std::string_view previous = ".";
   for (Line& line : lines) {
     if (margin_shown_by(line)) {
       line.text.remove_suffix(kLabelWidth);
     } else if (overhangs(line)) {
       check_interrupts();
-      if (const Overhang cut(line, margin); is_label(cut, labels)) line.text = cut.head;
+      Overhang cut(line, margin);
+      const size_t length = cut.head.size();
+      // What a line with nothing before its margin follows is on an earlier line.
+      if (length == 0 && cut.fits_area) cut.head = previous;
+      if (is_label(cut, labels)) line.text = line.text.substr(0, length);
     }
+    if (const std::string_view code = strip(line.text); !code.empty())
+      previous = code.substr(code.size() - std::min(code.size(), kRightMargin));
   }
 }
 

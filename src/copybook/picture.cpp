@@ -121,7 +121,10 @@ class PictureParser {
     picture_.digits = count(shape, '9');
     const int zeros = count(shape, 'P');
     if (picture_.digits == 0) throw invalid("It has no position for a digit.");
-    if (count(shape, 'V') > 1) throw invalid("It has more than one decimal point.");
+    if (count(shape, 'V') > 1) {
+      throw invalid("It has more than one decimal point.")
+          .with_hint(has_any(used_, ".,") ? "Check the option decimal_point." : "");
+    }
     if (picture_.digits + zeros > kMaxDigits) throw too_many_digits();
 
     const size_t point = shape.find('V');

@@ -145,6 +145,11 @@ Code read_code(const SourceText& source, const CopybookOptions& options, const S
   } else {
     lines = auto_code(std::move(lines), name);
   }
+  // Options for the compiler come before all else.
+  const auto is_options = [](const Line& line) {
+    return is_one_of(first_word(line.text), "CBL", "PROCESS");
+  };
+  lines.erase(lines.begin(), std::find_if_not(lines.begin(), lines.end(), is_options));
   return join_lines(lines, options.format, name);
 }
 

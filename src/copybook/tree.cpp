@@ -37,7 +37,7 @@ class TreeBuilder {
   void add(Description& description) {
     Entry& entry = description.entry;
     count(entry);
-    if (!description.type.empty()) give_type(entry, description.type);
+    if (description.type != nullptr) give_type(entry, *description.type);
     if (description.is_typedef) {
       if (entry.level != 1 && entry.level != kLoneLevel) {
         throw wrong(entry, "is a TYPEDEF, but is not at level 01");
@@ -56,7 +56,7 @@ class TreeBuilder {
       std::vector<Entry>& siblings = open_.empty() ? roots_ : open_.back()->children;
       open_.push_back(&siblings.emplace_back(std::move(entry)));
     }
-    last_has_type_ = !description.type.empty();
+    last_has_type_ = description.type != nullptr;
   }
 
   std::vector<Entry> finish() && { return std::move(roots_); }
@@ -94,10 +94,10 @@ class TreeBuilder {
     while (!open_.empty() && open_.back()->level >= entry.level) open_.pop_back();
   }
 
-  void give_type(Entry& entry, const std::string& name) {
-    const auto found = types_.find(name);
+  void give_type(Entry& entry, const Token& name) {
+    const auto found = types_.find(to_upper(name.text));
     if (found == types_.end()) {
-      throw wrong(entry, concat("has the unrecognized usage or type ", excerpt(name)))
+      throw workspace_.error(name, concat("unrecognized usage or type ", excerpt(name.text)))
           .with_detail("A type must have a TYPEDEF entry before it is used.");
     }
     const Entry& type = found->second;

@@ -49,7 +49,7 @@ class OperandReader {
 struct Description {
   Entry entry;
   bool is_typedef = false;
-  std::string type;
+  const Token* type = nullptr;  // its name in a TYPE clause
 };
 
 // Reads the clauses that follow an entry's name, up to its period.

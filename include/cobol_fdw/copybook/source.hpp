@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -30,6 +31,11 @@ struct Line {
   std::string_view head(size_t columns) const;
   std::string_view tail(size_t columns) const { return text.substr(head(columns).size()); }
 
+  // The text that stands at or before a column of the line.
+  std::string_view up_to_column(size_t last) const {
+    return head(last - std::min<size_t>(last, column - 1));
+  }
+
   void drop(size_t columns);
 };
 
@@ -45,8 +51,8 @@ std::vector<Line> standard_code(const std::vector<Line>& lines, const SourceName
 std::vector<Line> free_code(const std::vector<Line>& lines);
 std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source);
 
-// The part of auto_code() that tells long lines of code from labels in columns 73 to 80. Each
-// line's margin is `shift` columns further right.
+// The part of auto_code() that tells long lines of code from labels in columns 73 to 80, in a
+// member that is indented by `shift` columns.
 void drop_labels(std::vector<Line>& lines, size_t shift);
 
 // Whether a text begins with a level number and a name, or with a statement such as COPY.
