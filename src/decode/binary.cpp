@@ -17,7 +17,7 @@ class BinaryReader final : public DigitReader {
                        (order == ByteOrder::Mixed && field.native_order)),
         by_words_(kernels == Kernels::Vector && field.size <= sizeof(uint64_t)) {}
 
-  void read(const Cells& cells, Values& out) const override {
+  void read(const Cells& cells, Values& out) override {
     if (by_words_ && (little_endian_ ? read_words<std::endian::little>(cells, out)
                                      : read_words<std::endian::big>(cells, out))) {
       return;

@@ -58,15 +58,18 @@ bool is_digit(char c) {
 }
 
 bool is_mark(char c) {
-  return std::string_view(" -/.,:;_").find(c) != std::string_view::npos;
+  return c == '-' || c == '/' || c == '.' || c == ':' || c == ' ' || c == ',' || c == ';' ||
+         c == '_';
 }
 
 // Takes up to `most` digits off the text, and returns how many.
 size_t take_number(std::string_view& text, size_t most, int& number) {
   size_t count = 0;
-  for (number = 0; count < std::min(most, text.size()) && is_digit(text[count]); ++count) {
-    number = number * 10 + (text[count] - '0');
+  int value = 0;
+  for (most = std::min(most, text.size()); count < most && is_digit(text[count]); ++count) {
+    value = value * 10 + (text[count] - '0');
   }
+  number = value;
   text.remove_prefix(count);
   return count;
 }
@@ -120,18 +123,18 @@ size_t DateFormat::digits_in(std::string_view pattern) {
   return digits;
 }
 
-std::optional<DateParts> DateFormat::match(std::string_view text) const {
-  DateParts parts;
+bool DateFormat::match(std::string_view text, DateParts& parts) const {
+  parts = {};
   for (const Element& element : elements_) {
     if (element.part == nullptr) {
       if (text.empty() || !(element.mark != 0 ? text[0] == element.mark : is_mark(text[0]))) {
-        return std::nullopt;
+        return false;
       }
       text.remove_prefix(1);
       continue;
     }
     const size_t digits = take_number(text, element.width, parts.*element.part);
-    if (digits < element.least_width) return std::nullopt;
+    if (digits < element.least_width) return false;
     if (element.part != &DateParts::microsecond) continue;
     parts.microsecond *= static_cast<int>(kPowersOfTen[kMicrosecondDigits - digits]);
     if (digits == kMicrosecondDigits && &element == &elements_.back()) {
@@ -141,13 +144,13 @@ std::optional<DateParts> DateFormat::match(std::string_view text) const {
       parts.has_finer_digits = finer != 0;
     }
   }
-  if (!text.empty()) return std::nullopt;
+  if (!text.empty()) return false;
   if (has_century_) {
     parts.year += 1900 + 100 * parts.century;
   } else if (has_short_year_) {
     parts.year += parts.year < 70 ? 2000 : 1900;  // as to_timestamp has it
   }
-  return parts;
+  return true;
 }
 
 bool DateFormat::has(int DateParts::*part) const {

@@ -18,6 +18,7 @@ using Punctuation = DateFormat::Punctuation;
 
 constexpr chrono::sys_days kEpoch = chrono::year(2000) / 1 / 1;
 constexpr int kMostPlaces = 6;
+constexpr int kShortestMonth = 28;
 constexpr int64_t kDay = chrono::microseconds(chrono::days(1)).count();
 
 // A way in which a date or a time may be written.
@@ -74,9 +75,11 @@ bool is_absent(std::string_view text, TypeKind kind) {
 std::optional<int64_t> days_of(const DateParts& parts, bool has_day_of_year) {
   const chrono::year year(parts.year);
   const chrono::year_month_day date = year / parts.month / parts.day;
-  const int days_in_year = year.is_leap() ? 366 : 365;
-  if (parts.year < 1 || !date.ok()) return std::nullopt;
-  if (has_day_of_year && (parts.day_of_year < 1 || parts.day_of_year > days_in_year)) {
+
+  if (parts.year < 1 || !date.month().ok() || parts.day < 1) return std::nullopt;
+  if (parts.day > kShortestMonth && !date.ok()) return std::nullopt;
+  if (has_day_of_year &&
+      (parts.day_of_year < 1 || parts.day_of_year > (year.is_leap() ? 366 : 365))) {
     return std::nullopt;
   }
   return (chrono::sys_days(date) - kEpoch).count() + parts.day_of_year - 1;
@@ -129,12 +132,12 @@ class DatetimeDecoder final : public Stage {
         {},
         "Set the column's option format to the way in which the field is written, such as "
         "'YYYYMMDD' or 'HH24MISS'. For values that stand for none, there is null_when."};
-    const std::optional<DateParts> parts = match(input.text(0));
-    if (!parts) {
+    DateParts parts;
+    if (!match(input.text(0), parts)) {
       explanation.reason = own_.empty()
                                ? concat(text, " is in no ISO or Db2 spelling.")
                                : concat(text, " does not match the format ", quote(pattern_), ".");
-    } else if (is_ambiguous(*parts)) {
+    } else if (is_ambiguous(parts)) {
       explanation.reason = concat(text, " may have the day or the month first.");
     } else {
       explanation.reason = concat("There is no such ", type_name(kind_), " as ", text, ".");
@@ -146,12 +149,12 @@ class DatetimeDecoder final : public Stage {
 
  private:
   // A column keeps to one spelling, so the last to match is tried first.
-  std::optional<DateParts> match(std::string_view text) {
+  bool match(std::string_view text, DateParts& parts) {
     for (size_t tried = 0; tried < spellings_.size(); ++tried) {
-      if (const auto parts = spellings_[current_].format.match(text)) return parts;
+      if (spellings_[current_].format.match(text, parts)) return true;
       current_ = (current_ + 1) % spellings_.size();
     }
-    return std::nullopt;
+    return false;
   }
 
   bool is_ambiguous(const DateParts& parts) const {
@@ -160,14 +163,14 @@ class DatetimeDecoder final : public Stage {
 
   Status convert(std::string_view text, int64_t& value) {
     if (is_absent(text, kind_)) return Status::Null;
-    const std::optional<DateParts> parts = match(text);
-    if (!parts || is_ambiguous(*parts)) return Status::BadDate;
+    DateParts parts;
+    if (!match(text, parts) || is_ambiguous(parts)) return Status::BadDate;
     const Spelling& spelling = spellings_[current_];
-    const auto days = days_of(*parts, spelling.has_day_of_year);
-    const auto time = microseconds_of(*parts, spelling.takes_hour_24);
+    const auto days = days_of(parts, spelling.has_day_of_year);
+    const auto time = microseconds_of(parts, spelling.takes_hour_24);
     if (!days || !time) return Status::BadDate;
 
-    bool is_whole = !parts->has_finer_digits && (tick_ == 1 || *time % tick_ == 0);
+    bool is_whole = !parts.has_finer_digits && (tick_ == 1 || *time % tick_ == 0);
     if (kind_ == TypeKind::Date) {
       value = *days;
       is_whole = is_whole && *time == 0;

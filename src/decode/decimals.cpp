@@ -61,7 +61,7 @@ DigitReaderPtr reader_for(const Field& field, const ValueOptions& options, Kerne
     case FieldKind::Binary:
       return binary_reader(field, options, kernels);
     case FieldKind::Edited:
-      return edited_reader(field, options);
+      return edited_reader(field, options, kernels);
     default:
       return packed_reader(field, options, kernels);
   }
@@ -121,6 +121,7 @@ class DecimalDecoder final : public Decoder {
   void check_range(const Number* numbers, Values& out) const {
     const auto least = static_cast<Unsigned>(range_.least);
     const Unsigned span = static_cast<Unsigned>(range_.most) - least;
+#pragma GCC unroll 4
     for (size_t row = 0, count = out.count; row < count; ++row) {
       if (static_cast<Unsigned>(numbers[row]) - least > span) [[unlikely]] {
         out.mark(row, Status::OutOfRange);

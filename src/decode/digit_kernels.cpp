@@ -43,6 +43,7 @@ HWY_INLINE Words splat(uint64_t word) {
 // Where each 16 bits' product fits 16 bits.
 HWY_INLINE Words times_16(Words words, uint16_t factor) {
   const hn::Repartition<uint16_t, WordTag> d;
+  asm("" : "+r"(factor));  // or GCC would turn one multiplication into five shifts and sums
   return hn::BitCast(WordTag(), hn::Mul(hn::BitCast(d, words), hn::Set(d, factor)));
 }
 
@@ -52,7 +53,7 @@ HWY_INLINE Words times_32(Words words, uint32_t factor) {
   return hn::MulEven(hn::BitCast(d, words), hn::Set(d, factor));
 }
 
-// These join neighbours of 4, 8, 16 and 32 bits, as the digits of a number in this base.
+// These join neighbours of 4, 8, 16 and 32 bits, as two digits of a number in the given base.
 HWY_INLINE Words join_nibbles(Words words) {
   return hn::Sub(words, times_16(hn::And(hn::ShiftRight<4>(words), splat(each_byte(0x0F))), 6));
 }
@@ -63,30 +64,34 @@ HWY_INLINE Words join_bytes(Words words, uint16_t base) {
   return hn::Sub(words, times_16(high, 256 - base));
 }
 
-HWY_INLINE Words join_halfwords(Words words, uint32_t base) {
-  const hn::Repartition<uint32_t, WordTag> d;
-  const auto high = hn::ShiftRight<16>(hn::BitCast(d, words));
-  return hn::Sub(words, hn::BitCast(WordTag(), hn::Mul(high, hn::Set(d, 65536 - base))));
+HWY_INLINE Words join_halfwords(Words words, int32_t base) {
+  const hn::Repartition<int16_t, WordTag> d16;
+  const hn::Repartition<int32_t, WordTag> d32;
+  const auto weights = hn::BitCast(d16, hn::Set(d32, base << 16 | 1));
+  auto more = hn::Zero(d32);
+  const auto sums =
+      hn::ReorderWidenMulAccumulate(d32, hn::BitCast(d16, words), weights, hn::Zero(d32), more);
+  return hn::BitCast(WordTag(), hn::RearrangeToOddPlusEven(sums, more));
 }
 
 HWY_INLINE Words join_halves(Words words, uint32_t base) {
-  return hn::Add(hn::And(words, splat(low_bits(32))), times_32(hn::ShiftRight<32>(words), base));
+  return hn::Sub(words, times_32(hn::ShiftRight<32>(words), (uint64_t{1} << 32) - base));
 }
 
 // Applies signs to magnitudes and stores them, noting whether any row had to be deferred.
 class Output {
  public:
-  explicit Output(bool is_whole) : carry_(splat(is_whole ? 1 : 0)), flaws_(splat(0)) {}
+  explicit Output(bool is_whole) : carry_(splat(is_whole ? ~uint64_t{0} : 0)), flaws_(splat(0)) {}
 
   // `flaws` has a bit set in each row that is not a usual value.
   HWY_INLINE void store(Words magnitudes, Words signs, Words flaws, int64_t* numbers) {
     const WordTag d;
-    const Words minus = hn::And(hn::ShiftRight<4>(signs), splat(1));
-    const Words flipped = hn::Xor(magnitudes, hn::Sub(hn::Zero(d), minus));
+    const Words minus = hn::VecFromMask(d, hn::TestBit(signs, splat(kMinus)));
+    const Words signed_numbers = hn::Sub(hn::Xor(magnitudes, minus), hn::And(minus, carry_));
     flaws = hn::OrAnd(flaws, signs, splat(kNoSign));
     flaws_ = hn::Or(flaws_, flaws);
-    const Words result = hn::IfThenElse(hn::Eq(flaws, hn::Zero(d)),
-                                        hn::Add(flipped, hn::And(minus, carry_)), splat(kDeferred));
+    const Words result =
+        hn::IfThenElse(hn::Eq(flaws, hn::Zero(d)), signed_numbers, splat(kDeferred));
     hn::StoreU(result, d, reinterpret_cast<uint64_t*>(numbers));
   }
 
@@ -235,7 +240,7 @@ namespace {
 HWY_EXPORT(convert_run);
 
 // Adds up the runs of numbers that have several, or that are wanted in 128 bits.
-template <size_t kRuns, typename Number>
+template <size_t kRuns, typename Magnitude, typename Number>
 bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
   constexpr size_t kRows = 256;
   int64_t parts[kRuns][kRows];
@@ -251,7 +256,7 @@ bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbe
       flawed |= HWY_DYNAMIC_DISPATCH(convert_run)(runs[r], some, false, parts[r]);
     }
     for (size_t i = 0; i < some.count(); ++i) {
-      UInt128 magnitude = 0;
+      Magnitude magnitude = 0;
       int64_t minus = 0;
 #pragma GCC unroll 3
       for (size_t r = 0; r < kRuns; ++r) {
@@ -259,8 +264,8 @@ bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbe
         magnitude = magnitude * bases[r] + static_cast<uint64_t>(parts[r][i] ^ complement);
         minus |= complement;
       }
-      numbers[i] = static_cast<Number>((magnitude ^ Int128{minus}) - Int128{minus});
-      if (std::is_same_v<Number, int64_t> && magnitude >> 63 != 0) [[unlikely]] {
+      numbers[i] = static_cast<Number>((magnitude ^ static_cast<Magnitude>(minus)) + (minus & 1));
+      if (sizeof(Number) < sizeof(Magnitude) && magnitude >> 63 != 0) [[unlikely]] {
         numbers[i] = kDeferred;
         any_deferred = true;
       }
@@ -278,15 +283,19 @@ bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbe
 template <typename Number>
 bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
   static_assert(kMaxDigits <= 3 * 15);
-  if (runs.size() == 1) return join_runs<1>(runs, cells, numbers);
-  if (runs.size() == 2) return join_runs<2>(runs, cells, numbers);
-  return join_runs<3>(runs, cells, numbers);
+  if (runs.size() == 1) return join_runs<1, UInt128>(runs, cells, numbers);
+  if (runs.size() == 2) return join_runs<2, UInt128>(runs, cells, numbers);
+  return join_runs<3, UInt128>(runs, cells, numbers);
 }
 
 }  // namespace
 
 bool read_runs(std::span<const DigitRun> runs, const Cells& cells, Values& out) {
   if (out.form == Form::Wide) return join_runs(runs, cells, out.wides.data());
+  if (runs.size() == 2 &&
+      runs[0].digits + runs[1].digits <= std::numeric_limits<int64_t>::digits10) {
+    return join_runs<2, uint64_t>(runs, cells, out.integers.data());
+  }
   if (runs.size() > 1) return join_runs(runs, cells, out.integers.data());
   return HWY_DYNAMIC_DISPATCH(convert_run)(runs[0], cells, true, out.integers.data());
 }

@@ -1,103 +1,103 @@
-// Numeric-edited fields, such as $$,$$9.99CR. Each character must be one that the picture could
-// have put in its place, since a digit's worth comes from its place alone.
+// Numeric-edited fields.
 
 #include <algorithm>
-#include <vector>
+#include <array>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/edited_picture.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
 
 using layout::Field;
+using Progress = EditedPicture::Progress;
 
-enum class Role : uint8_t {
-  Digit,       // 9, Z, *, and each floating symbol but the first
-  FloatStart,  // the first floating symbol
-  Insertion,   // B, 0, / and the thousands separator
-  Point,
-  Currency,
-  Sign,
-  Credit,     // the first letter of CR or DB
-  CreditEnd,  // and the second
+unsigned digit_of(char c) {
+  return c >= '0' && c <= '9' ? c - '0' : 0;
+}
+
+// A picture's steps as tables. Where the digits start differs from row to row, so the branches
+// that these replace would often be mispredicted.
+class Automaton {
+ public:
+  Automaton(const EditedPicture& picture, const CodePage& page) : places_(picture.size()) {
+    for (size_t byte = 0; byte < meanings_.size(); ++byte) {
+      const char c = page.numerals[byte];
+      const size_t kind = kKinds.find(digit_of(c) > 0 ? '1' : c);
+      meanings_[byte] = {static_cast<uint8_t>(std::min(kind, kKinds.size() - 1)),
+                         static_cast<uint8_t>(digit_of(c))};
+    }
+    for (size_t i = 0; i < places_.size(); ++i) {
+      places_[i].weight = picture.holds_digit(i) ? 10 : 1;
+      for (size_t kind = 0; kind < kKinds.size(); ++kind) {
+        for (Progress progress = 0; progress <= EditedPicture::kRefused; ++progress) {
+          places_[i].steps[kind][progress] = picture.step(progress, i, kKinds[kind]);
+        }
+      }
+    }
+  }
+
+  Progress run(const uint8_t* bytes, uint64_t& magnitude) const {
+    Progress progress = 0;
+    for (const Place& place : places_) {
+      const Meaning meaning = meanings_[*bytes++];
+      progress = place.steps[meaning.kind][progress];
+      magnitude = magnitude * place.weight + meaning.digit;
+    }
+    return progress;
+  }
+
+ private:
+  // One of each kind of character that a picture tells apart. The last stands for all others.
+  static constexpr std::string_view kKinds = "01 *$+-,./CRDB?";
+
+  struct Meaning {
+    uint8_t kind;
+    uint8_t digit;
+  };
+
+  struct Place {
+    uint64_t weight;
+    Progress steps[kKinds.size()][EditedPicture::kRefused + 1];
+  };
+
+  std::array<Meaning, 256> meanings_;
+  std::vector<Place> places_;
 };
-
-struct Place {
-  Role role;
-  char shown;  // the character that the symbol stands for
-};
-
-// The symbol that floats, or 0.
-char floating_symbol(std::string_view symbols) {
-  for (const char symbol : {'$', '+', '-'}) {
-    if (std::count(symbols.begin(), symbols.end(), symbol) > 1) return symbol;
-  }
-  return 0;
-}
-
-Place place_of(const Field& field, size_t position, char floating) {
-  const char symbol = field.symbols[position];
-  if (symbol == floating) {
-    return {position == field.symbols.find(floating) ? Role::FloatStart : Role::Digit, symbol};
-  }
-  switch (symbol) {
-    case '9':
-    case 'Z':
-    case '*':
-      return {Role::Digit, symbol};
-    case '$':
-      return {Role::Currency, symbol};
-    case '+':
-    case '-':
-      return {Role::Sign, symbol};
-    case 'C':
-    case 'D':
-      return {Role::Credit, symbol};
-    case 'R':
-      return {Role::CreditEnd, 'R'};
-    case 'b':
-      return {Role::CreditEnd, 'B'};
-    case 'B':
-      return {Role::Insertion, ' '};
-    default:
-      return {symbol == field.decimal_point ? Role::Point : Role::Insertion, symbol};
-  }
-}
-
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 class EditedReader final : public DigitReader {
  public:
-  EditedReader(const Field& field, const std::string& encoding)
-      : numerals_(field, encoding),
+  EditedReader(const Field& field, const std::string& encoding, Kernels kernels)
+      : picture_(field),
+        numerals_(field, encoding),
         symbols_(field.symbols),
-        floating_(floating_symbol(symbols_)),
-        fill_(symbols_.find('*') == symbols_.npos ? ' ' : '*'),
-        may_hide_zero_(field.blank_when_zero || symbols_.find('9') == symbols_.npos) {
-    for (size_t i = 0; i < symbols_.size(); ++i) {
-      places_.push_back(place_of(field, i, floating_));
-      if (places_.back().role == Role::Digit) ++digits_;
-    }
-  }
+        digits_(field.digits),
+        may_use_tables_(kernels == Kernels::Vector && !field.national &&
+                        digits_ <= std::numeric_limits<int64_t>::digits10) {}
 
-  void read(const Cells& cells, Values& out) const override {
-    if (digits_ <= std::numeric_limits<int64_t>::digits10) {
-      read_each(cells, out, [&](const uint8_t* bytes) { return read_one<int64_t>(bytes); });
-    } else {
-      read_each(cells, out, [&](const uint8_t* bytes) { return read_one<Int128>(bytes); });
+  void read(const Cells& cells, Values& out) override {
+    // The tables take as long to make as a few hundred rows take to read without them.
+    constexpr size_t kRowsWorthTables = 256;
+    rows_read_ += cells.count();
+    if (!may_use_tables_ || rows_read_ < kRowsWorthTables) {
+      return read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes); });
     }
+    if (!automaton_) automaton_.emplace(picture_, numerals_.page());
+    read_each(cells, out, [&](const uint8_t* bytes) {
+      uint64_t magnitude = 0;
+      const Progress progress = automaton_->run(bytes, magnitude);
+      if (!picture_.is_complete(progress)) return read_one(bytes);
+      const int64_t sign = (progress & EditedPicture::kNegative) != 0 ? -1 : 1;
+      return Reading{Status::Ok, sign * static_cast<int64_t>(magnitude)};
+    });
   }
 
   Explanation explain(Bytes bytes) const override {
-    std::string picture = symbols_;
-    std::replace(picture.begin(), picture.end(), 'b', 'B');
     return {ErrorKind::InvalidValue, "invalid edited number",
-            concat("Character ", read_one<Int128>(bytes.data()).position,
-                   " does not fit the picture ", picture, "."),
+            concat("Character ", read_one(bytes.data()).position, " does not fit the picture ",
+                   to_upper(symbols_), "."),
             "Check the options encoding and decimal_point. To see the field's characters, give "
             "the column the type text and a picture option of X's."};
   }
@@ -105,90 +105,40 @@ class EditedReader final : public DigitReader {
   Int128 largest() const override { return kPowersOfTen[digits_] - 1; }
 
  private:
-  struct Progress {
-    bool started = false;  // the suppressed zeros are over
-    bool floated = false;
-    bool any_digit = false;
-    bool negative = false;
-  };
-
-  template <typename Number>
   Reading read_one(const uint8_t* bytes) const {
-    if (may_hide_zero_ && is_hidden_zero(bytes)) return {};
-    Progress progress;
-    Number magnitude = 0;
-    for (size_t i = 0; i < places_.size(); ++i) {
+    if (is_hidden_zero(bytes)) return {};
+    Progress progress = 0;
+    Int128 magnitude = 0;
+    for (size_t i = 0; i < picture_.size(); ++i) {
       const char c = numerals_.at(bytes, i);
-      if (places_[i].role == Role::Digit && is_digit(c)) {
-        magnitude = magnitude * 10 + (c - '0');
-        progress.started = progress.any_digit = true;
-      } else if (!takes(places_[i], c, progress)) {
-        return Reading::malformed_at(i);
-      }
+      progress = picture_.step(progress, i, c);
+      if (progress == EditedPicture::kRefused) return Reading::malformed_at(i);
+      if (picture_.holds_digit(i)) magnitude = magnitude * 10 + digit_of(c);
     }
-    if (!progress.any_digit) return Reading::malformed_at(places_.size() - 1);
-    if (floating_ == '+' && !progress.floated) return Reading::malformed_at(symbols_.find('+'));
-    return Reading::of(magnitude, progress.negative);
+    if (!picture_.is_complete(progress)) return Reading::malformed_at(0);
+    return Reading::of(magnitude, (progress & EditedPicture::kNegative) != 0);
   }
 
-  // All spaces, or asterisks in every digit's place and nothing foreign in the others.
   bool is_hidden_zero(const uint8_t* bytes) const {
-    for (size_t i = places_.size(); i-- > 0;) {
-      const char c = numerals_.at(bytes, i);
-      const bool is_kept =
-          fill_ == '*' && places_[i].role != Role::Digit && (c == places_[i].shown || c == ' ');
-      if (c != fill_ && !is_kept) return false;
+    for (size_t i = picture_.size(); i-- > 0;) {
+      if (!picture_.hides_zero(i, numerals_.at(bytes, i))) return false;
     }
     return true;
   }
 
-  // For any character but a digit in a digit's place.
-  bool takes(Place place, char c, Progress& progress) const {
-    switch (place.role) {
-      case Role::Insertion:
-        return c == place.shown || takes_before_digits(c, progress);
-      case Role::Digit:
-      case Role::FloatStart:
-        return takes_before_digits(c, progress);
-      case Role::Point:
-        progress.started = true;
-        return c == place.shown;
-      case Role::Currency:
-        return c == '$';
-      case Role::Sign:
-        progress.negative = c == '-';
-        return c == '+' || c == '-' || (c == ' ' && place.shown == '-');
-      case Role::Credit:
-        progress.negative = c == place.shown;
-        return progress.negative || c == ' ';
-      case Role::CreditEnd:
-        return c == (progress.negative ? place.shown : ' ');
-    }
-    return false;
-  }
-
-  bool takes_before_digits(char c, Progress& progress) const {
-    if (progress.started) return false;
-    if (c == fill_) return true;
-    const bool floats = floating_ == '$' ? c == '$' : floating_ != 0 && (c == '+' || c == '-');
-    progress.started = progress.floated = floats;
-    progress.negative = progress.negative || c == '-';
-    return floats;
-  }
-
+  EditedPicture picture_;
   Numerals numerals_;
   std::string symbols_;
-  char floating_;
-  char fill_;  // what stands for a suppressed zero
-  bool may_hide_zero_;
-  std::vector<Place> places_;
-  int digits_ = 0;
+  int digits_;
+  bool may_use_tables_;
+  size_t rows_read_ = 0;
+  std::optional<Automaton> automaton_;
 };
 
 }  // namespace
 
-DigitReaderPtr edited_reader(const Field& field, const ValueOptions& options) {
-  return std::make_unique<EditedReader>(field, options.encoding.value());
+DigitReaderPtr edited_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
+  return std::make_unique<EditedReader>(field, options.encoding.value(), kernels);
 }
 
 }  // namespace cobol_fdw::decode

@@ -11,19 +11,17 @@
 namespace cobol_fdw::decode {
 namespace {
 
-// Writes the digits so that they end at `end`, and returns their start.
-char* put_digits(UInt128 number, char* end) {
-  // Dividing 128 bits is slow, so it is done once for as many digits as 64 bits hold.
-  constexpr int kWordDigits = 19;
-  const auto put_word = [&](uint64_t word, int least_digits) {
-    for (int i = 0; word > 0 || i < least_digits; ++i, word /= 10) {
-      *--end = static_cast<char>('0' + word % 10);
-    }
-  };
-  for (; number >> 64 != 0; number /= kPowersOfTen[kWordDigits]) {
-    put_word(number % kPowersOfTen[kWordDigits], kWordDigits);
+constexpr int kWordDigits = 19;
+
+// Returns the end of the digits.
+char* put_digits(UInt128 number, char* start) {
+  if (number >> 64 == 0) {
+    return std::to_chars(start, start + kWordDigits + 1, static_cast<uint64_t>(number)).ptr;
   }
-  put_word(number, 0);
+  // Dividing 128 bits is slow, so it is done once for as many digits as 64 bits hold.
+  char* const end = put_digits(number / kPowersOfTen[kWordDigits], start) + kWordDigits;
+  uint64_t rest = number % kPowersOfTen[kWordDigits];
+  for (int i = 1; i <= kWordDigits; ++i, rest /= 10) end[-i] = static_cast<char>('0' + rest % 10);
   return end;
 }
 
@@ -56,8 +54,8 @@ DecoderPtr printer(DecoderPtr source, Print print) {
 
 std::string_view NumberText::of(Decimal number, size_t width) {
   const auto bits = static_cast<UInt128>(number.unscaled);
-  char* const end = buffer_.data() + buffer_.size();
-  char* start = put_digits(number.unscaled < 0 ? -bits : bits, end);
+  char* start = buffer_.data() + kMostWidth + 2;  // leaves room for zeros, a point and a sign
+  char* const end = put_digits(number.unscaled < 0 ? -bits : bits, start);
   const size_t digits = std::clamp<size_t>(width, number.scale + 1, kMostWidth);
   while (start > end - digits) *--start = '0';
   if (number.scale > 0) {

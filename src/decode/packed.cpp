@@ -36,7 +36,7 @@ class PackedReader final : public DigitReader {
     if (kernels == Kernels::Vector) plan_runs(field.size);
   }
 
-  void read(const Cells& cells, Values& out) const override {
+  void read(const Cells& cells, Values& out) override {
     read_each(runs_, cells, out,
               [&](const uint8_t* bytes) { return read_one(bytes, validation_); });
   }
@@ -94,13 +94,13 @@ class PackedReader final : public DigitReader {
     if (validation == Comp3Validation::Strict && has_pad_ && nibble_at(bytes, 0) != 0) {
       return Reading::malformed_at(0);
     }
-    Int128 magnitude = 0;
+    UInt128 magnitude = 0;
     bool overflowed = false;
     for (size_t i = 0; i < nibbles_; ++i) {
       const unsigned digit = nibble_at(bytes, i);
       if (digit > 9 && validation != Comp3Validation::Unchecked) return Reading::malformed_at(i);
-      overflowed = overflowed || __builtin_mul_overflow(magnitude, 10, &magnitude) ||
-                   __builtin_add_overflow(magnitude, digit, &magnitude);
+      overflowed = overflowed || magnitude >= kLargestWide / 10;
+      magnitude = magnitude * 10 + digit;
     }
     bool negative = false;
     if (has_sign_) {

@@ -39,9 +39,11 @@ HWY_INLINE uint64_t copy_vector(Tag d, const uint8_t* from, uint8_t* to, uint8_t
   return pads ^ ((uint64_t{1} << hn::Lanes(d)) - 1);
 }
 
-// The place after the last set bit among the first `size`, which is below 64.
+// The place after the last set bit among the first `size`, which is at most 32. It is read from a
+// double's exponent, because the instruction that counts leading zeros is slow on AMD's CPUs.
 HWY_INLINE size_t end_of_bits(uint64_t bits, size_t size) {
-  return 63 - std::countl_zero((bits & ((uint64_t{1} << size) - 1)) << 1 | 1);
+  const auto odd = static_cast<int64_t>(2 * (bits & ((uint64_t{1} << size) - 1)) + 1);
+  return (std::bit_cast<uint64_t>(static_cast<double>(odd)) >> 52) - 1023;
 }
 
 // These copy a cell, and up to a vector past it, and return its size without trailing padding.

@@ -68,7 +68,7 @@ class ZonedReader final : public DigitReader {
     if (kernels == Kernels::Vector && !national_) plan_runs();
   }
 
-  void read(const Cells& cells, Values& out) const override {
+  void read(const Cells& cells, Values& out) override {
     read_each(runs_, cells, out, [&](const uint8_t* bytes) { return read_one(bytes, alphabet_); });
   }
 

@@ -75,6 +75,8 @@ class Numerals {
     return numeral(bytes[2 * position] << 8 | bytes[2 * position + 1]);
   }
 
+  const CodePage& page() const { return *page_; }
+
   static char numeral(int32_t code_point);
 
  private:

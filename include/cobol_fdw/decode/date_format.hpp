@@ -37,8 +37,8 @@ class DateFormat {
   // How many digits a number has in any pattern, even one that does not compile.
   static size_t digits_in(std::string_view pattern);
 
-  // The year that it gives is whole.
-  std::optional<DateParts> match(std::string_view text) const;
+  // Sets the parts, the year among them in full, if the text matches.
+  bool match(std::string_view text, DateParts& parts) const;
 
   bool has(int DateParts::*part) const;
 

@@ -20,7 +20,7 @@ class DigitReader {
   virtual ~DigitReader() = default;
 
   // `out` has been reset to Integer or Wide. What that cannot hold is OutOfRange.
-  virtual void read(const Cells& cells, Values& out) const = 0;
+  virtual void read(const Cells& cells, Values& out) = 0;
 
   // For bytes that were Malformed.
   virtual Explanation explain(Bytes bytes) const = 0;
@@ -68,6 +68,7 @@ DigitReaderPtr packed_reader(const layout::Field& field, const ValueOptions& opt
                              Kernels kernels);
 DigitReaderPtr binary_reader(const layout::Field& field, const ValueOptions& options,
                              Kernels kernels);
-DigitReaderPtr edited_reader(const layout::Field& field, const ValueOptions& options);
+DigitReaderPtr edited_reader(const layout::Field& field, const ValueOptions& options,
+                             Kernels kernels);
 
 }  // namespace cobol_fdw::decode

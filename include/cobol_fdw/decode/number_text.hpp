@@ -18,9 +18,9 @@ class NumberText {
   // The fewest digits that read back as the same float.
   std::string_view of(double number, Precision precision, bool may_use_exponent = true);
 
+ private:
   static constexpr size_t kMostWidth = 256;
 
- private:
   std::array<char, 400> buffer_;  // the smallest double has 324 decimal places
 };
 

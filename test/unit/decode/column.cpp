@@ -116,7 +116,8 @@ Strings Column::read_all(const Strings& cells, Kernels kernels, bool with_sizes)
 std::string Column::read_bytes(const std::string& bytes) const {
   EXPECT_EQ(bytes.size(), field.size);
   const Strings rows = read_all({bytes}, Kernels::Scalar);
-  EXPECT_EQ(rows, read_all({bytes}, Kernels::Vector));
+  constexpr size_t kRowsForEveryFastPath = 257;
+  EXPECT_EQ(rows[0], read_all(Strings(kRowsForEveryFastPath, bytes), Kernels::Vector).back());
   return rows[0];
 }
 

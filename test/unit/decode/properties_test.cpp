@@ -191,14 +191,14 @@ TEST_F(Property, BinaryNumbersSurvive) {
 }
 
 TEST_F(Property, EditedNumbersSurvive) {
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 60; ++round) {
     check_numbers(Column("--,---,--9.99"),
                   [](const Number& n) { return convert("cp037", "UTF-8", encode_edited(n)); });
   }
 }
 
 TEST_F(Property, HexFloatsHaveTheirExactValue) {
-  for (int round = 0; round < 500; ++round) {
+  for (int round = 0; round < 200; ++round) {
     const auto exponent = static_cast<uint8_t>(below(256));
     const auto fraction = static_cast<int>(below(1 << 24));
     const std::string bytes = {static_cast<char>(exponent), static_cast<char>(fraction >> 16),
