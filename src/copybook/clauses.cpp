@@ -214,7 +214,7 @@ class ClauseReader {
       entry_.occurs->depending_on = operands_.qualified_name();
       return;
     }
-    cursor_.accept(clause == Clause::Key ? "KEY" : "BY");
+    cursor_.accept("KEY", "BY");
     cursor_.accept("IS");
     do {
       operands_.qualified_name();
@@ -275,9 +275,10 @@ void read_condition_values(Cursor& cursor, OperandReader& operands, Entry& entry
     ValueRange& range = entry.values.emplace_back();
     range.low = operands.literal();
     if (cursor.accept("THRU", "THROUGH")) range.high = operands.literal();
-  } while (!cursor.at_sentence_end() && !cursor.peek().is("WHEN", "SET", "TO", "FALSE"));
+  } while (!cursor.at_sentence_end() && !cursor.peek().is("WHEN", "SET", "FALSE"));
   if (cursor.at_sentence_end()) return;
-  for (const std::string_view noise : {"WHEN", "SET", "TO"}) cursor.accept(noise);
+  cursor.accept("WHEN");
+  if (cursor.accept("SET")) cursor.accept("TO");
   cursor.expect("FALSE");
   cursor.accept("IS");
   operands.literal();
@@ -343,7 +344,9 @@ std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands) {
 
     if (entry.level == kConstantLevel || (entry.level == 1 && cursor.peek().is("CONSTANT"))) {
       if (!cursor.accept("CONSTANT")) cursor.expect("VALUE");
-      for (const std::string_view noise : {"IS", "GLOBAL", "AS"}) cursor.accept(noise);
+      cursor.accept("IS");
+      cursor.accept("GLOBAL");
+      cursor.accept("AS");
       operands.define_constant(entry.name);
       continue;
     }

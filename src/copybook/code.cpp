@@ -16,9 +16,9 @@ std::string_view after_first_word(std::string_view text) {
 
 bool is_listing_statement(std::string_view text) {
   const std::string_view word = first_word(text);
+  if (!is_one_of(word, "EJECT", "SKIP1", "SKIP2", "SKIP3", "TITLE")) return false;
   std::string_view rest = after_first_word(text);
-  if (is_one_of(word, "EJECT", "SKIP1", "SKIP2", "SKIP3")) return rest.empty() || rest == ".";
-  if (!same_word(word, "TITLE")) return false;
+  if (!same_word(word, "TITLE")) return rest.empty() || rest == ".";
   if (rest.ends_with('.')) rest = strip(rest.substr(0, rest.size() - 1));
   return rest.size() > 1 && is_quote(rest.front()) && rest.back() == rest.front();
 }
@@ -44,16 +44,14 @@ class Joiner {
 
   void add(Line line) {
     const Position position{source_, line.number, line.column};
-    if (line.continued_at != 0) {
-      continue_with(line, position);
-    } else if (!begin(strip(uncomment(line.text).text), position)) {
-      return;
-    }
+    if (line.continued_at != 0) continue_with(line, position);
     const Uncommented scanned = uncomment(line.text);
+    if (line.continued_at == 0 && !begin(strip(without_final_spaces(scanned.text)), position))
+      return;
     if (line.continued_at != 0 && open_quote_ != 0) line.drop(1);
     open_quote_ = scanned.open_quote;
     line.text = {line.text.data(), scanned.text.data() + scanned.text.size()};
-    if (open_quote_ == 0) line.text = line.text.substr(0, line.text.find_last_not_of(' ') + 1);
+    if (open_quote_ == 0) line.text = without_final_spaces(line.text);
 
     code_.origins.push_back({code_.text.size(), line.number, line.column});
     code_.text += line.text;

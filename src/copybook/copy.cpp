@@ -174,7 +174,7 @@ Tokens obey_replace_statements(const Tokens& tokens, Workspace& workspace) {
 
 bool has_word(const Tokens& tokens, std::string_view word) {
   return std::any_of(tokens.begin(), tokens.end(),
-                     [&](const Token& token) { return token.is(word); });
+                     [&](const Token& token) { return same_word(token.text, word); });
 }
 
 }  // namespace

@@ -53,6 +53,7 @@ Area area_of(const Line& line) {
   const std::string_view area = strip(line.head(kSequenceWidth));
   if (text.starts_with('*')) return Area::Comment;
   const bool has_body = has_standard_body(line);
+  if (has_body && is_numbered(line)) return Area::Sequence;
   if (begins_entry(text)) {
     // Without a period between them, two entries cannot both be code.
     const bool has_two = has_body && line.tail(kSequenceWidth).starts_with(' ') &&
@@ -71,19 +72,16 @@ struct Habits {
   bool has_sequences = false;
   bool has_short_numbers = false;  // sequence numbers that look like level numbers
 
-  void learn(const Line& line) {
-    check_interrupts();
-    const Area area = area_of(line);
+  void learn(const Line& line, Area area) {
     has_code_in_area = has_code_in_area || area == Area::Entry;
     if (area != Area::Sequence) return;
     has_sequences = true;
     has_short_numbers = has_short_numbers || is_short_number(line);
   }
 
-  bool has_sequence_area(const Line& line) const {
+  bool has_sequence_area(const Line& line, Area area) const {
     const bool fits = has_indicator(line.tail(kSequenceWidth));
     if (has_short_numbers && fits && is_short_number(line)) return true;
-    const Area area = area_of(line);
     if (area != Area::Unclear) return area == Area::Sequence;
     if (has_code_in_area) return has_sequences && is_numbered(line);
     if (begins_entry(line.text)) return has_sequences;
@@ -106,6 +104,7 @@ size_t drop_indentation(std::vector<Line>& lines) {
   const auto last = std::find_if(lines.rbegin(), lines.rend(), shows_indentation);
   if (last == lines.rend()) return 0;
   const size_t shift = indent_of(last->text);
+  if (shift == 0) return 0;
   for (Line& line : lines) {
     const size_t indent = indent_of(line.text);
     line.drop(shows_indentation(line) ? indent : std::min(indent, shift));
@@ -117,7 +116,7 @@ size_t drop_indentation(std::vector<Line>& lines) {
 void check_not_tagged_entry(const Line& line, const SourceName& source) {
   const std::string_view tag = strip(line.head(kSequenceWidth));
   const std::string_view rest = line.tail(kSequenceWidth);
-  const bool is_tag = tag.starts_with('*') && tag.find(' ') == std::string_view::npos &&
+  const bool is_tag = tag.find(' ') == std::string_view::npos &&
                       std::any_of(tag.begin(), tag.end(), is_name_character);
   if (!is_tag || !rest.starts_with(' ') || !begins_entry(rest)) return;
   throw error_at({source, line.number, line.column},
@@ -246,12 +245,18 @@ std::vector<Line> free_code(const std::vector<Line>& lines) {
 std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source) {
   const size_t shift = drop_indentation(lines);
   Habits habits;
-  for (const Line& line : lines) habits.learn(line);
+  std::vector<Area> areas;
+  areas.reserve(lines.size());
+  for (const Line& line : lines) {
+    check_interrupts();
+    habits.learn(line, areas.emplace_back(area_of(line)));
+  }
 
   CodeLines kept;
-  for (Line line : lines) {
-    check_not_tagged_entry(line, source);
-    const bool has_sequence = habits.has_sequence_area(line);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    Line& line = lines[i];
+    if (areas[i] == Area::Comment) check_not_tagged_entry(line, source);
+    const bool has_sequence = habits.has_sequence_area(line, areas[i]);
     const size_t own_shift = line.column - 1;
     if (has_sequence) line.drop(kSequenceWidth);
     const bool keeps_columns = has_sequence || !habits.has_code_in_area;

@@ -23,21 +23,25 @@ bool is_serial_number(std::string_view text) {
   return text.size() == kLabelWidth && is_digits(text) && text[0] != '9';
 }
 
-// The columns before a final label such as 00000100 or PAY00100, if it follows a whole entry.
-std::optional<size_t> margin_shown_by(const Line& line) {
-  if (line.text.size() <= kLabelWidth) return std::nullopt;
-  const std::string_view code = line.text.substr(0, line.text.size() - kLabelWidth);
-  const std::string_view label = line.text.substr(code.size());
-  if (!code.ends_with(' ') || !strip(code).ends_with('.') || !is_digit(label.back()) ||
+// Drops a final label such as 00000100 or PAY00100 that stands apart after a whole entry, in
+// whatever column. Returns the label, and sets the margin that it shows.
+std::string_view drop_evident_label(Line& line, size_t& margin) {
+  if (line.text.size() <= kLabelWidth || !is_digit(line.text.back())) return {};
+  const std::string_view padded = line.text.substr(0, line.text.size() - kLabelWidth);
+  const std::string_view label = line.text.substr(padded.size());
+  const std::string_view code = without_final_spaces(padded);
+  if (!padded.ends_with(' ') || !code.ends_with('.') ||
       !std::all_of(label.begin(), label.end(), is_name_character)) {
-    return std::nullopt;
+    return {};
   }
   const Uncommented scanned = uncomment(code);
-  const size_t margin = line.column - 1 + count_characters(code);
-  if (scanned.open_quote != 0 || scanned.text.size() < code.size() || margin < kLeastMargin) {
-    return std::nullopt;
+  const size_t columns = line.column - 1 + count_characters(code) + padded.size() - code.size();
+  if (scanned.open_quote != 0 || scanned.text.size() < code.size() || columns < kLeastMargin) {
+    return {};
   }
-  return margin;
+  margin = columns;
+  line.text = code;
+  return label;
 }
 
 // A line, cut at the margin.
@@ -55,7 +59,7 @@ struct Overhang {
 
   // Whether an entry ends before the margin. The period in "ZZ9.|99" may be a decimal point.
   bool follows_entry() const {
-    if (open_quote != 0 || !strip(head).ends_with('.')) return false;
+    if (open_quote != 0 || !without_final_spaces(head).ends_with('.')) return false;
     if (!splits_word || is_serial_number(tail)) return true;
     constexpr std::string_view kNumberSymbols = "0123456789Zz*+-$,.()BbCcRrDdEe";
     return last_word(head).find_first_not_of(kNumberSymbols) != std::string_view::npos ||
@@ -98,11 +102,12 @@ bool could_end_clause(std::string_view tail) {
 class KnownLabels {
  public:
   void add(std::string_view label) {
-    texts_.insert(label);
+    // Serial numbers are known without help, and a member has one for each line.
+    if (!is_serial_number(label)) texts_.insert(label);
     widths_.insert(label.size());
   }
 
-  bool empty() const { return texts_.empty(); }
+  bool empty() const { return widths_.empty(); }
   bool contains(std::string_view label) const { return texts_.contains(label); }
   bool has_width(size_t width) const { return widths_.contains(width); }
 
@@ -133,17 +138,22 @@ bool is_label(const Overhang& line, const KnownLabels& labels) {
 }  // namespace
 
 void drop_labels(std::vector<Line>& lines, size_t shift) {
-  size_t margin = kRightMargin + shift;
-  std::optional<size_t> shown;
-  for (const Line& line : lines) {
-    if (const auto own = margin_shown_by(line); own && shown != margin) shown = own;
+  const size_t usual_margin = kRightMargin + shift;
+  size_t margin = usual_margin;
+  bool shows_usual_margin = false;
+  KnownLabels labels;
+  for (Line& line : lines) {
+    check_interrupts();
+    const std::string_view label = drop_evident_label(line, margin);
+    if (label.empty()) continue;
+    labels.add(label);
+    shows_usual_margin = shows_usual_margin || margin == usual_margin;
   }
-  margin = shown.value_or(margin);
+  if (shows_usual_margin) margin = usual_margin;
 
   const auto overhangs = [&](const Line& line) {
     return line.column - 1 + line.text.size() > margin;
   };
-  KnownLabels labels;
   for (const Line& line : lines) {
     if (!overhangs(line)) continue;
     check_interrupts();
@@ -154,9 +164,7 @@ void drop_labels(std::vector<Line>& lines, size_t shift) {
 
   std::string_view previous = ".";
   for (Line& line : lines) {
-    if (margin_shown_by(line)) {
-      line.text.remove_suffix(kLabelWidth);
-    } else if (overhangs(line)) {
+    if (overhangs(line)) {
       check_interrupts();
       Overhang cut(line, margin);
       const size_t length = cut.head.size();
@@ -164,7 +172,7 @@ void drop_labels(std::vector<Line>& lines, size_t shift) {
       if (length == 0 && cut.fits_area) cut.head = previous;
       if (is_label(cut, labels)) line.text = line.text.substr(0, length);
     }
-    if (const std::string_view code = strip(line.text); !code.empty())
+    if (const std::string_view code = without_final_spaces(line.text); !code.empty())
       previous = code.substr(code.size() - std::min(code.size(), kRightMargin));
   }
 }

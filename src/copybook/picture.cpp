@@ -14,12 +14,16 @@ constexpr uint64_t kLongestNumber = 255;
 
 constexpr size_t npos = std::string_view::npos;
 
+bool is_among(char symbol, std::string_view symbols) {
+  return std::find(symbols.begin(), symbols.end(), symbol) != symbols.end();
+}
+
 bool has_only(std::string_view text, std::string_view symbols) {
-  return text.find_first_not_of(symbols) == npos;
+  return std::all_of(text.begin(), text.end(), [&](char c) { return is_among(c, symbols); });
 }
 
 bool has_any(std::string_view text, std::string_view symbols) {
-  return text.find_first_of(symbols) != npos;
+  return std::any_of(text.begin(), text.end(), [&](char c) { return is_among(c, symbols); });
 }
 
 int count(std::string_view text, char symbol) {
@@ -81,14 +85,14 @@ class PictureParser {
     for (std::string_view rest = picture_.text; !rest.empty();) {
       const bool is_pair = rest.starts_with("CR") || rest.starts_with("DB");
       const char symbol = rest[0];
-      if (!is_pair && !has_any("9XSVPANGUZ*B0/,.+-$E", {&symbol, 1})) {
+      if (!is_pair && !is_among(symbol, "9XSVPANGUZ*B0/,.+-$E")) {
         size_t length = 1;
         while (length < rest.size() && !begins_character(rest[length])) ++length;
         throw invalid(concat(quote(rest.substr(0, length)), " is not a picture symbol."));
       }
       rest.remove_prefix(is_pair ? 2 : 1);
       const uint64_t repeat = is_pair ? 1 : take_repeat(rest);
-      if (!has_any(used_, {&symbol, 1})) used_ += symbol;
+      if (!is_among(symbol, used_)) used_ += symbol;
       length_ += is_pair ? 2 : repeat;
       if (length_ > kLongestNumber) continue;
       symbols_.append(repeat, symbol);
@@ -200,7 +204,7 @@ class PictureParser {
     const size_t last_digit = symbols_.find_last_of(concat("9Z*", floating));
     for (size_t at = 0; at < symbols_.size(); ++at) {
       const char symbol = symbols_[at];
-      if (!has_any("+-CD$", {&symbol, 1})) continue;
+      if (!is_among(symbol, "+-CD$")) continue;
       const bool is_leading = at < first_digit && symbol != 'C' && symbol != 'D';
       if (!is_leading && (symbol == floating || at < last_digit)) {
         throw invalid("A sign or currency symbol cannot stand among the digits.");
@@ -220,7 +224,7 @@ class PictureParser {
     }
     check_comma(shape);
     std::replace(shape.begin(), shape.end(), picture_.decimal_point, 'V');
-    std::erase_if(shape, [](char symbol) { return !has_any("9VP", {&symbol, 1}); });
+    std::erase_if(shape, [](char symbol) { return !is_among(symbol, "9VP"); });
     set_digits(shape);
     keep_symbols(Category::NumericEdited);
   }

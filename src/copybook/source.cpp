@@ -51,6 +51,7 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
       has_cards ? decode_cards(bytes, converter.get()) : to_unicode(bytes, converter.get());
   if (ebcdic) text.findAndReplace(u'\u0085', u'\n');
   std::string utf8;
+  utf8.reserve(text.length());
   return text.toUTF8String(utf8);
 }
 
@@ -62,8 +63,7 @@ size_t other_space_length(std::string_view text) {
 }
 
 void append_with_plain_spaces(std::string& out, std::string_view line) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-  if (std::all_of(line.begin(), line.end(), is_plain)) {
+  if (is_plain(line)) {
     out += line;
     return;
   }

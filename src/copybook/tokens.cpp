@@ -10,6 +10,7 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr size_t kTokensBetweenChecks = 1024;
+constexpr size_t kTokensInLine = 6;  // as a rule
 constexpr size_t kMostComparedBytes = 16 * kMaxCopybookBytes;
 
 bool is_space(char c) {
@@ -30,6 +31,7 @@ class Lexer {
   }
 
   Tokens run() && {
+    tokens_.reserve(std::min(origins_.size() * kTokensInLine, text_.size() / 2));
     for (size_t count = 0; skip_spaces(); ++count) {
       if (count % kTokensBetweenChecks == 0) check_interrupts();
       locate();
@@ -57,6 +59,10 @@ class Lexer {
   bool is_separator(size_t at) const {
     if (!is_punctuation(text_[at])) return false;
     return ends_token(at + 1) || is_quote(text_[at + 1]) || (at > 0 && is_quote(text_[at - 1]));
+  }
+
+  bool ends_word(size_t at) const {
+    return ends_token(at) || is_quote(text_[at]) || is_separator(at);
   }
 
   // False at the end of the text.
@@ -94,13 +100,11 @@ class Lexer {
       length = literal_length(rest);
     } else {
       token_.kind = Kind::Word;
-      while (!ends_token(at_ + length) && !is_quote(rest[length]) && !is_separator(at_ + length)) {
+      while (length < rest.size() && (is_name_character(rest[length]) || !ends_word(at_ + length)))
         ++length;
-      }
     }
     token_.text = rest.substr(0, length > 0 ? length : rest.find('\n'));
-    const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-    if (!std::all_of(token_.text.begin(), token_.text.end(), is_plain)) {
+    if (!is_plain(token_.text)) {
       check_characters(token_.text, workspace_.position_of(token_));
     }
     if (length == 0) {
@@ -184,7 +188,8 @@ const Token& Cursor::next() {
 }
 
 void Cursor::expect(std::string_view word) {
-  if (!accept(word)) throw expected(word);
+  if (!same_word(peek().text, word)) throw expected(word);
+  next();
 }
 
 void Cursor::end_sentence() {

@@ -30,7 +30,7 @@ struct Token {
   bool is_word() const { return kind == Kind::Word; }
 
   template <typename... Words>
-  bool is(Words... words) const {
+  bool is(const Words&... words) const {
     return is_word() && is_one_of(text, words...);
   }
 };
@@ -85,7 +85,7 @@ class Cursor {
 
   // Passes the next token if it is one of these words.
   template <typename... Words>
-  bool accept(Words... words) {
+  bool accept(const Words&... words) {
     if (!peek().is(words...)) return false;
     next();
     return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -22,8 +23,18 @@ constexpr bool is_letter(char c) {
   return (upper(c) >= 'A' && upper(c) <= 'Z') || (c & 0x80) != 0;
 }
 
+inline constexpr auto kNameCharacters = [] {
+  std::array<bool, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) {
+    const auto c = static_cast<char>(byte);
+    table[byte] =
+        is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '#' || c == '@' || c == '$';
+  }
+  return table;
+}();
+
 constexpr bool is_name_character(char c) {
-  return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '#' || c == '@' || c == '$';
+  return kNameCharacters[static_cast<uint8_t>(c)];
 }
 
 constexpr bool is_quote(char c) {
@@ -35,8 +46,19 @@ constexpr bool begins_character(char c) {
   return (c & 0xC0) != 0x80;
 }
 
+// Whether a text is all printable ASCII. Without an early exit, the loop is vectorized.
+inline bool is_plain(std::string_view text) {
+  uint8_t others = 0;
+  for (const char c : text) others |= static_cast<uint8_t>(c < ' ' || c > '~');
+  return others == 0;
+}
+
 inline size_t count_characters(std::string_view text) {
   return std::count_if(text.begin(), text.end(), begins_character);
+}
+
+inline std::string_view without_final_spaces(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 inline bool is_digits(std::string_view word) {
@@ -48,9 +70,9 @@ inline bool same_word(std::string_view a, std::string_view b) {
                     [](char x, char y) { return upper(x) == upper(y); });
 }
 
-template <typename... Words>
-bool is_one_of(std::string_view word, Words... words) {
-  return (same_word(word, words) || ...);
+template <size_t... kSizes>
+bool is_one_of(std::string_view word, const char (&... words)[kSizes]) {
+  return ((word.size() == kSizes - 1 && same_word(word, {words, kSizes - 1})) || ...);
 }
 
 // The length of the unreplaced :TAG: or (TAG) that a text begins with, or 0.
