@@ -1,6 +1,3 @@
-// A field is too short to fill a vector, so the kernels work across rows: they copy one word from
-// each row to an array, and then convert as many words at once as a vector holds.
-
 #include "cobol_fdw/decode/digit_kernels.hpp"
 
 #include <algorithm>
@@ -20,21 +17,8 @@ namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr size_t kWordBytes = sizeof(uint64_t);
-constexpr size_t kMostLanes = 4;
-constexpr size_t kBlockRows = 256;
-
 using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
 using Words = hn::Vec<WordTag>;
-using Block = uint64_t[kBlockRows];
-
-constexpr uint64_t each_byte(uint8_t byte) {
-  return 0x0101010101010101 * byte;
-}
-
-constexpr uint64_t low_bits(size_t count) {
-  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
-}
 
 HWY_INLINE Words splat(uint64_t word) {
   return hn::Set(WordTag(), word);
@@ -102,25 +86,12 @@ class Output {
   Words flaws_;
 };
 
-// Fills the block's last vector with copies of a real row, so that it has no flaw of its own.
-HWY_INLINE void pad_block(Block& block, size_t count) {
-  for (; count % kMostLanes != 0; ++count) block[count] = block[0];
-}
-
-HWY_INLINE void gather(const uint8_t* base, std::span<const uint32_t> offsets, Block& block) {
-#pragma GCC unroll 4
-  for (size_t i = 0; i < offsets.size(); ++i) {
-    block[i] = load_word<std::endian::big>(base + offsets[i]);
-  }
-  pad_block(block, offsets.size());
-}
-
 bool convert_packed(const DigitRun& run, const uint8_t* base, std::span<const uint32_t> offsets,
                     Output output, int64_t* numbers) {
   const WordTag d;
   const hn::Repartition<uint8_t, WordTag> d8;
-  HWY_ALIGN_MAX Block block;
-  gather(base + run.start + run.size - kWordBytes, offsets, block);
+  HWY_ALIGN_MAX WordBlock block;
+  gather<std::endian::big>(base + run.start + run.size - kWordBytes, offsets, block);
 
   const int sign_bits = run.signs != nullptr ? 4 : 0;
   const auto sign_table = run.signs != nullptr ? hn::LoadDup128(d8, run.signs) : hn::Zero(d8);
@@ -179,9 +150,9 @@ bool convert_zoned(const DigitRun& run, const uint8_t* base, std::span<const uin
   const size_t end = run.start + run.size;
   const uint8_t* const low_base = base + end - kWordBytes;
   const uint8_t* const sign_base = base + run.sign_offset;
-  HWY_ALIGN_MAX Block high_block, low_block, sign_block;
+  HWY_ALIGN_MAX WordBlock high_block, low_block, sign_block;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < offsets.size(); ++i) {
+  for (size_t i = 0, count = offsets.size(); i < count; ++i) {
     const uint8_t* const low = low_base + offsets[i];
     if (kTwoWords) high_block[i] = load_word<std::endian::big>(low - kWordBytes);
     low_block[i] = load_word<std::endian::big>(low);
@@ -242,15 +213,13 @@ HWY_EXPORT(convert_run);
 // Adds up the runs of numbers that have several, or that are wanted in 128 bits.
 template <size_t kRuns, typename Magnitude, typename Number>
 bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
-  constexpr size_t kRows = 256;
-  int64_t parts[kRuns][kRows];
+  int64_t parts[kRuns][kBlockRows];
   uint64_t bases[kRuns];
   for (size_t r = 0; r < kRuns; ++r) bases[r] = kPowersOfTen[runs[r].digits];
 
   bool any_deferred = false;
-  for (size_t first = 0; first < cells.count(); first += kRows, numbers += kRows) {
-    const Cells some{cells.base,
-                     cells.offsets.subspan(first, std::min(kRows, cells.count() - first))};
+  for (size_t first = 0; first < cells.count(); first += kBlockRows, numbers += kBlockRows) {
+    const Cells some{cells.base, block_at(cells.offsets, first)};
     bool flawed = false;
     for (size_t r = 0; r < kRuns; ++r) {
       flawed |= HWY_DYNAMIC_DISPATCH(convert_run)(runs[r], some, false, parts[r]);

@@ -27,15 +27,14 @@ bool is_low_values(Bytes bytes) {
 
 // For a text in a heap, after which a word can be read.
 bool is_ascii(std::string_view text) {
-  constexpr uint64_t kHighBits = 0x8080808080808080;
   const uint8_t* bytes = as_bytes(text).data();
   uint64_t seen = 0;
   size_t rest = text.size();
   for (; rest >= sizeof seen; rest -= sizeof seen, bytes += sizeof seen) {
     seen |= load_word<std::endian::little>(bytes);
   }
-  seen |= load_word<std::endian::little>(bytes) & ((uint64_t{1} << 8 * rest) - 1);
-  return (seen & kHighBits) == 0;
+  seen |= load_word<std::endian::little>(bytes) & low_bits(8 * rest);
+  return (seen & each_byte(CodePage::kNotAscii)) == 0;
 }
 
 template <typename Unit, typename IsPad>

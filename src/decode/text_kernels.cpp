@@ -1,6 +1,6 @@
-// Text takes two passes. The first trims each row's bytes and packs them into the heap, with
+// Most text takes two passes. The first trims each row's bytes and packs them into the heap, with
 // spaces between. The second translates the whole heap, so that its vectors are full however short
-// the texts are, and no padding is translated.
+// the texts are, and no padding is translated. Fields that fit a word are read across rows.
 
 #include "cobol_fdw/decode/text_kernels.hpp"
 
@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "cobol_fdw/decode/targets.hpp"
+#include "cobol_fdw/decode/words.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "src/decode/text_kernels.cpp"
@@ -22,15 +23,16 @@ namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using NarrowTag = hn::CappedTag<uint8_t, 16>;
-using WideTag = hn::CappedTag<uint8_t, 32>;
-using Vector = hn::Vec<WideTag>;
+using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
+using Words = hn::Vec<WordTag>;
+using ByteTag = hn::Repartition<uint8_t, WordTag>;
+using Vector = hn::Vec<ByteTag>;
 
 constexpr size_t kLongestGap = 2 * kTextHeaderSize;
 
 // Copies a vector, and returns a bit for each of its bytes that is neither a space nor a low-value.
-template <typename Tag>
-HWY_INLINE uint64_t copy_vector(Tag d, const uint8_t* from, uint8_t* to, uint8_t space) {
+HWY_INLINE uint64_t copy_vector(const uint8_t* from, uint8_t* to, uint8_t space) {
+  const ByteTag d;
   const auto bytes = hn::LoadU(d, from);
   hn::StoreU(bytes, d, to);
   uint64_t pads = 0;
@@ -47,16 +49,15 @@ HWY_INLINE size_t end_of_bits(uint64_t bits, size_t size) {
 }
 
 // These copy a cell, and up to a vector past it, and return its size without trailing padding.
-template <typename Tag>
 struct CopyShort {
   HWY_INLINE size_t operator()(const uint8_t* from, size_t size, uint8_t* to, uint8_t space) const {
-    return end_of_bits(copy_vector(Tag(), from, to, space), size);
+    return end_of_bits(copy_vector(from, to, space), size);
   }
 };
 
 struct CopyAny {
   HWY_INLINE size_t operator()(const uint8_t* from, size_t size, uint8_t* to, uint8_t space) const {
-    const WideTag d;
+    const ByteTag d;
     size_t at = 0;
     size_t last_at = 0;
     uint64_t last_bits = 0;
@@ -67,9 +68,9 @@ struct CopyAny {
       last_bits = (last_bits & ~any) | bits;
     };
     for (; at + hn::Lanes(d) < size; at += hn::Lanes(d)) {
-      keep_if_any(copy_vector(d, from + at, to + at, space));
+      keep_if_any(copy_vector(from + at, to + at, space));
     }
-    keep_if_any(copy_vector(d, from + at, to + at, space) & ((uint64_t{1} << (size - at)) - 1));
+    keep_if_any(copy_vector(from + at, to + at, space) & ((uint64_t{1} << (size - at)) - 1));
     return last_at + end_of_bits(last_bits, hn::Lanes(d));
   }
 };
@@ -82,7 +83,7 @@ bool pack(uint8_t space, Trim trim, size_t field_size, Cells cells, Values& out,
   TextSpan* const texts = out.texts.data();
   const bool trims_left = kIsGeneral && (trim == Trim::Left || trim == Trim::Both);
   const bool trims_right = !kIsGeneral || trim == Trim::Right || trim == Trim::Both;
-  const uint64_t spaces = 0x0101010101010101 * space;
+  const uint64_t spaces = each_byte(space);
   static_assert(sizeof spaces == kLongestGap);
 
   bool any_low = false;
@@ -100,22 +101,36 @@ bool pack(uint8_t space, Trim trim, size_t field_size, Cells cells, Values& out,
     end = offset + size;
     std::memcpy(heap + end, &spaces, sizeof spaces);
   }
-  hn::StoreU(hn::Set(WideTag(), space), WideTag(), heap + end);
+  hn::StoreU(hn::Set(ByteTag(), space), ByteTag(), heap + end);
   out.heap_used = end;
   return any_low;
+}
+
+bool pack_all(uint8_t space, Trim trim, size_t field_size, const Cells& cells, Values& out) {
+  const size_t bytes = cells.sizes.empty()
+                           ? field_size * cells.count()
+                           : std::accumulate(cells.sizes.begin(), cells.sizes.end(), size_t{0});
+  out.grow_heap(bytes + kLongestGap * cells.count());
+  if (trim != Trim::Right || !cells.sizes.empty()) {
+    return pack<true>(space, trim, field_size, cells, out, CopyAny());
+  }
+  if (field_size <= hn::Lanes(ByteTag())) {
+    return pack<false>(space, trim, field_size, cells, out, CopyShort());
+  }
+  return pack<false>(space, trim, field_size, cells, out, CopyAny());
 }
 
 // `yes` where this bit of a byte is set, and `no` elsewhere.
 template <int kBit>
 HWY_INLINE Vector choose(Vector bytes, Vector yes, Vector no) {
-  return hn::IfThenElse(hn::TestBit(bytes, hn::Set(WideTag(), 1 << kBit)), yes, no);
+  return hn::IfThenElse(hn::TestBit(bytes, hn::Set(ByteTag(), 1 << kBit)), yes, no);
 }
 
 // Looks the low kBits of each byte up in a table. A shuffle takes four, and the rest choose among
 // shuffles.
 template <int kBits>
 HWY_INLINE Vector look_up(const uint8_t* table, Vector bytes) {
-  const WideTag d;
+  const ByteTag d;
   if constexpr (kBits == 4) {
     return hn::TableLookupBytes(hn::LoadDup128(d, table), hn::And(bytes, hn::Set(d, 0xF)));
   } else {
@@ -124,45 +139,98 @@ HWY_INLINE Vector look_up(const uint8_t* table, Vector bytes) {
   }
 }
 
+// A byte that is no ASCII character comes out with its high bit set.
+template <bool kExtendsAscii>
+HWY_INLINE Vector translate(const uint8_t* table, Vector bytes) {
+  const ByteTag d;
+  if (!kExtendsAscii) return look_up<8>(table, bytes);
+  return hn::IfThenElse(hn::Eq(bytes, hn::Zero(d)), hn::Set(d, ' '), bytes);
+}
+
+HWY_INLINE bool is_ascii(Vector bytes) {
+  return hn::AllFalse(ByteTag(), hn::TestBit(bytes, hn::Set(ByteTag(), CodePage::kNotAscii)));
+}
+
 // Returns whether every byte became ASCII.
 template <bool kExtendsAscii>
-bool translate(const CodePage& page, Values& out) {
-  const WideTag d;
-  HWY_ALIGN_MAX const std::array<uint8_t, 256> table = page.ascii;
+bool translate_heap(const uint8_t* table, Values& out) {
+  const ByteTag d;
   auto* const heap = reinterpret_cast<uint8_t*>(out.heap.data());
   Vector seen = hn::Zero(d);
   for (size_t at = 0, end = out.heap_used; at < end; at += hn::Lanes(d)) {
-    const Vector bytes = hn::LoadU(d, heap + at);
-    const Vector text = kExtendsAscii
-                            ? hn::IfThenElse(hn::Eq(bytes, hn::Zero(d)), hn::Set(d, ' '), bytes)
-                            : look_up<8>(table.data(), bytes);
+    const Vector text = translate<kExtendsAscii>(table, hn::LoadU(d, heap + at));
     hn::StoreU(text, d, heap + at);
     seen = hn::Or(seen, text);
   }
-  return hn::AllFalse(d, hn::TestBit(seen, hn::Set(d, CodePage::kNotAscii)));
+  return is_ascii(seen);
+}
+
+// The size of each word's text, without trailing spaces.
+HWY_INLINE Words trimmed_sizes(Vector text) {
+  const ByteTag d;
+  Words kept =
+      hn::BitCast(WordTag(), hn::IfThenZeroElse(hn::Eq(text, hn::Set(d, ' ')), hn::Set(d, 1)));
+  kept = hn::Or(kept, hn::ShiftRight<8>(kept));
+  kept = hn::Or(kept, hn::ShiftRight<16>(kept));
+  kept = hn::Or(kept, hn::ShiftRight<32>(kept));
+  return hn::SumsOf8(hn::BitCast(d, kept));
+}
+
+// For fields of at most a word, trimmed on the right. Each row gets two words of the heap: one for
+// the header, and one for the text. Returns whether every row was plain.
+template <bool kExtendsAscii>
+bool convert_words(const uint8_t* table, uint8_t space, size_t field_size, const Cells& cells,
+                   Values& out) {
+  constexpr size_t kSlot = 2 * kWordBytes;
+  static_assert(sizeof(TextSpan) == kWordBytes && offsetof(TextSpan, offset) == 0);
+  out.heap_used = kSlot * cells.count();
+  out.grow_heap(out.heap_used);
+  auto* const heap = reinterpret_cast<uint64_t*>(out.heap.data());
+  auto* const spans = reinterpret_cast<uint64_t*>(out.texts.data());
+
+  const WordTag d;
+  const ByteTag d8;
+  const Words own = hn::Set(d, low_bits(8 * field_size));
+  const Words padding = hn::AndNot(own, hn::Set(d, each_byte(space)));
+  Words starts =
+      hn::Add(hn::ShiftLeft<std::countr_zero(kSlot)>(hn::Iota(d, 0)), hn::Set(d, kWordBytes));
+  Vector seen = hn::Zero(d8);
+  Vector least = hn::Set(d8, 1);
+  HWY_ALIGN_MAX WordBlock block;
+  for (size_t first = 0; first < cells.count(); first += kBlockRows) {
+    const auto offsets = block_at(cells.offsets, first);
+    gather<std::endian::little>(cells.base, offsets, block);
+    for (size_t i = 0; i < offsets.size(); i += hn::Lanes(d)) {
+      const Vector bytes = hn::BitCast(d8, hn::OrAnd(padding, hn::Load(d, block + i), own));
+      const Vector text = translate<kExtendsAscii>(table, bytes);
+      least = hn::Min(least, bytes);
+      seen = hn::Or(seen, text);
+      hn::StoreInterleaved2(hn::Zero(d), hn::BitCast(d, text), d, heap + 2 * (first + i));
+      hn::StoreU(hn::Or(starts, hn::ShiftLeft<32>(trimmed_sizes(text))), d, spans + first + i);
+      starts = hn::Add(starts, hn::Set(d, kSlot * hn::Lanes(d)));
+    }
+  }
+  const bool none_begins_low = hn::AllTrue(d, hn::TestBit(hn::BitCast(d, least), hn::Set(d, 1)));
+  return none_begins_low && is_ascii(seen);
+}
+
+// Returns whether every row was plain.
+template <bool kExtendsAscii>
+bool convert(const CodePage& page, Trim trim, size_t field_size, const Cells& cells, Values& out) {
+  HWY_ALIGN_MAX const std::array<uint8_t, 256> table = page.ascii;
+  const uint8_t space = page.space[0];
+  const bool is_usual = trim == Trim::Right && cells.sizes.empty();
+  if (is_usual && field_size <= kWordBytes) {
+    return convert_words<kExtendsAscii>(table.data(), space, field_size, cells, out);
+  }
+  const bool any_low = pack_all(space, trim, field_size, cells, out);
+  return translate_heap<kExtendsAscii>(table.data(), out) && !any_low;
 }
 
 PlainText convert_text(const CodePage& page, Trim trim, size_t field_size, const Cells& cells,
                        Values& out) {
-  const size_t bytes = cells.sizes.empty()
-                           ? field_size * cells.count()
-                           : std::accumulate(cells.sizes.begin(), cells.sizes.end(), size_t{0});
-  out.grow_heap(bytes + kLongestGap * cells.count());
-
-  const uint8_t space = page.space[0];
-  bool any_low = false;
-  if (trim != Trim::Right || !cells.sizes.empty()) {
-    any_low = pack<true>(space, trim, field_size, cells, out, CopyAny());
-  } else if (field_size <= hn::Lanes(NarrowTag())) {
-    any_low = pack<false>(space, trim, field_size, cells, out, CopyShort<NarrowTag>());
-  } else if (field_size <= hn::Lanes(WideTag())) {
-    any_low = pack<false>(space, trim, field_size, cells, out, CopyShort<WideTag>());
-  } else {
-    any_low = pack<false>(space, trim, field_size, cells, out, CopyAny());
-  }
-  const bool all_ascii =
-      page.extends_ascii ? translate<true>(page, out) : translate<false>(page, out);
-  return all_ascii && !any_low ? PlainText::All : PlainText::Most;
+  const auto kernel = page.extends_ascii ? convert<true> : convert<false>;
+  return kernel(page, trim, field_size, cells, out) ? PlainText::All : PlainText::Most;
 }
 
 #else

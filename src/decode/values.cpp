@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -28,14 +29,14 @@ void Values::reset(Form new_form, size_t new_count, int new_scale) {
     case Form::Integer:
     case Form::Opaque:
       return grow(integers,
-                  count + kBufferMargin / sizeof(int64_t));  // kernels store whole vectors
+                  count + kMostLanes);  // kernels store whole vectors
     case Form::Wide:
       return grow(wides, count);
     case Form::Float:
       return grow(floats, count);
     case Form::Text:
       grow(heap, kBufferMargin);
-      return grow(texts, count);
+      return grow(texts, count + kMostLanes);
   }
 }
 

@@ -1,10 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 namespace cobol_fdw::decode {
+
+inline constexpr size_t kWordBytes = sizeof(uint64_t);
+
+constexpr uint64_t each_byte(uint8_t byte) {
+  return uint64_t{0x0101010101010101} * byte;
+}
+
+constexpr uint64_t low_bits(size_t count) {
+  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
 
 // The eight bytes at any address, as a number in the given byte order.
 template <std::endian kOrder>
@@ -17,7 +29,30 @@ uint64_t load_word(const uint8_t* bytes) {
 // A field of one to eight bytes, in the high end of a word whose other bytes are its neighbours'.
 template <std::endian kOrder>
 uint64_t load_high(const uint8_t* field, size_t size) {
-  return load_word<kOrder>(kOrder == std::endian::big ? field : field + size - sizeof(uint64_t));
+  return load_word<kOrder>(kOrder == std::endian::big ? field : field + size - kWordBytes);
+}
+
+// A short field cannot fill a vector, so kernels work across rows: they copy a word from each of a
+// block of rows to an array, and then convert as many words at once as a vector has lanes.
+inline constexpr size_t kBlockRows = 256;
+inline constexpr size_t kMostLanes = 4;
+using WordBlock = uint64_t[kBlockRows];
+
+inline std::span<const uint32_t> block_at(std::span<const uint32_t> offsets, size_t first) {
+  return offsets.subspan(first, std::min(kBlockRows, offsets.size() - first));
+}
+
+// Fills the last vector with copies of a real row, so that it has no flaw of its own.
+inline void pad_block(WordBlock& block, size_t count) {
+  for (; count % kMostLanes != 0; ++count) block[count] = block[0];
+}
+
+template <std::endian kOrder>
+void gather(const uint8_t* base, std::span<const uint32_t> offsets, WordBlock& block) {
+  const size_t count = offsets.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) block[i] = load_word<kOrder>(base + offsets[i]);
+  pad_block(block, count);
 }
 
 }  // namespace cobol_fdw::decode
