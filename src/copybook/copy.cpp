@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <tuple>
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
@@ -19,7 +20,9 @@ struct MemberName {
   std::string member;
   std::string library;
 
-  auto operator<=>(const MemberName&) const = default;
+  bool operator<(const MemberName& other) const {
+    return std::tie(member, library) < std::tie(other.member, other.library);
+  }
 };
 
 struct Member {

@@ -105,7 +105,7 @@ std::optional<Literal> Scanner::accept_literal() {
     return literal && is_repeated ? repeated(std::move(*literal)) : literal;
   } catch (Error& failure) {
     return_to(start);
-    throw error(std::move(failure.message)).with_detail(std::move(failure.detail));
+    throw error(failure.message).with_detail(std::move(failure.detail));
   }
 }
 
@@ -158,7 +158,7 @@ Reference Scanner::reference() {
   return reference;
 }
 
-Error Scanner::error(std::string message, ErrorKind kind) const {
+Error Scanner::error(std::string_view message, ErrorKind kind) const {
   const std::string_view before = text_.substr(0, at_);
   const Position position{
       std::make_shared<const std::string>(concat("option ", quote(option_))),

@@ -28,7 +28,7 @@ class Scanner {
   void return_to(size_t mark) { at_ = mark; }
 
   // These point to what comes next.
-  Error error(std::string message, ErrorKind kind = ErrorKind::OptionValue) const;
+  Error error(std::string_view message, ErrorKind kind = ErrorKind::OptionValue) const;
   Error expected(std::string_view what) const;
 
  private:
