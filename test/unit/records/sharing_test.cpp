@@ -1,0 +1,237 @@
+#include <algorithm>
+#include <fstream>
+#include <thread>
+
+#include "generator.hpp"
+
+namespace cobol_fdw::records {
+namespace {
+
+constexpr size_t kLarge = 700'000;  // three ranges of a parallel scan
+
+// Seeds come in pairs, of which the odd one has headers and trailers.
+class SharingTest : public FolderTest, public testing::WithParamInterface<std::tuple<Shape, int>> {
+ protected:
+  SharingTest() : generator_(std::get<0>(GetParam()), std::get<1>(GetParam())) {}
+
+  // One file, large or small and plain or compressed, or several of each.
+  Input make_files() {
+    const int seed = std::get<1>(GetParam());
+    const int kind = seed / 2 % 4;
+    const size_t count = kind < 2 ? 1 : 2 + generator_.pick(7);
+    for (size_t file = 0; file < count; ++file) {
+      const size_t method = kind == 1 ? 1 + 2 * (seed % 2) : kind == 3 ? generator_.pick(3) : 0;
+      const bool is_large = file == count / 2 && method != static_cast<size_t>(Compression::Bzip2);
+      const std::string bytes =
+          generator_.make_file(file, is_large ? kLarge : generator_.pick(9000), expected_);
+      write(std::to_string(file) + std::array{"", ".gz", ".bz2", ".zst"}.at(method),
+            compressed(bytes, static_cast<Compression>(method)));
+    }
+    return input(".");
+  }
+
+  std::unique_ptr<Reader> open(const Input& input, SharedCursor* cursor = nullptr) const {
+    return open_reader(input, generator_.framing(), cursor);
+  }
+
+  void expect_each_once(Records found) const {
+    std::sort(found.begin(), found.end());
+    const auto [ours, theirs] =
+        std::mismatch(found.begin(), found.end(), expected_.begin(), expected_.end());
+    if (ours != found.end() && theirs != expected_.end()) {
+      EXPECT_EQ(*ours, *theirs);
+    }
+    EXPECT_EQ(found.size(), expected_.size());
+  }
+
+  // Each record must directly follow the one before it in its file, whether that was context or
+  // not.
+  void read_with_history(Reader& reader, Records& own) const {
+    std::optional<size_t> file;
+    uint64_t next = 0;
+    while (const Batch* batch = reader.next()) {
+      if (file != batch->file) next = generator_.framing().options.header_records;
+      ASSERT_EQ(batch->first_number, next);
+      file = batch->file;
+      next += batch->size();
+      if (!batch->is_context) collect(*batch, own);
+    }
+  }
+
+  Generator generator_;
+  Records expected_;
+};
+
+TEST_P(SharingTest, SlicesHoldEachRecordOnce) {
+  Input files = make_files();
+  EXPECT_TRUE(read_all(*open(files)) == expected_);
+  for (uint32_t count = 1; count <= 9; ++count) {
+    files.needs_history = generator_.pick(1) == 1;
+    Records found;
+    for (uint32_t number = 1; number <= count; ++number) {
+      files.slice = {number, count};
+      const size_t before = found.size();
+      const auto reader = open(files);
+      if (files.needs_history) {
+        read_with_history(*reader, found);
+      } else {
+        while (const Batch* batch = reader->next()) collect(*batch, found);
+      }
+      EXPECT_EQ(open(files)->count_remaining(), found.size() - before);
+    }
+    expect_each_once(std::move(found));
+  }
+}
+
+TEST_P(SharingTest, ReadersThatTakeTurnsHoldEachRecordOnce) {
+  Input files = make_files();
+  for (const uint32_t slices : {1, 1, 2}) {
+    files.needs_history = generator_.pick(4) == 0;
+    Records found;
+    for (uint32_t number = 1; number <= slices; ++number) {
+      files.slice = {number, slices};
+      ThreadCursor cursor;
+      std::vector<std::unique_ptr<Reader>> readers(1 + generator_.pick(3));
+      for (auto& reader : readers) reader = open(files, &cursor);
+      while (!readers.empty()) {
+        const auto reader = readers.begin() + generator_.pick(readers.size() - 1);
+        const Batch* batch = (*reader)->next();
+        if (batch == nullptr) {
+          readers.erase(reader);
+        } else if (!batch->is_context) {
+          collect(*batch, found);
+        }
+      }
+    }
+    expect_each_once(std::move(found));
+  }
+}
+
+TEST_P(SharingTest, ConcurrentReadersFinishWithoutOneThatStalls) {
+  const Input files = make_files();
+  ThreadCursor cursor;
+  const auto stalled = open(files, &cursor);
+  Records found;
+  if (const Batch* batch = stalled->next()) collect(*batch, found);
+
+  std::vector<Records> parts(3);
+  std::vector<std::thread> threads;
+  threads.reserve(parts.size());
+  for (Records& part : parts) threads.emplace_back([&] { part = read_all(*open(files, &cursor)); });
+  for (std::thread& thread : threads) thread.join();
+
+  parts.push_back(read_all(*stalled));
+  for (const Records& part : parts) found.insert(found.end(), part.begin(), part.end());
+  expect_each_once(std::move(found));
+}
+
+TEST_P(SharingTest, APipeGivesTheSameHoweverItIsFed) {
+  write("a", generator_.make_file(0, 20'000, expected_));
+  Input piped;
+  piped.program = "dd status=none bs=" + std::to_string(3 + generator_.pick(60)) + " <'" +
+                  path("a").string() + "'";
+  expect_each_once(read_all(*open(piped)));
+}
+
+TEST_P(SharingTest, DamageFailsInParallelAsItDoesSerially) {
+  std::string bytes = generator_.make_file(0, kLarge, expected_);
+  bytes.erase(generator_.pick(bytes.size() - 1), 1);
+  write("a", bytes);
+  const auto outcome = [&](SharedCursor* cursor) {
+    try {
+      return std::to_string(open(input("a"), cursor)->count_remaining());
+    } catch (const Error& error) {
+      return error.message + error.context;
+    }
+  };
+  ThreadCursor cursor;
+  EXPECT_EQ(outcome(&cursor), outcome(nullptr));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    EveryFormat, SharingTest,
+    testing::Combine(testing::Values(Shape::Fixed, Shape::Variable, Shape::Zowe, Shape::Blocked,
+                                     Shape::Spanned, Shape::Text, Shape::Computed),
+                     testing::Range(0, 8)));
+
+using ShareTest = FolderTest;
+
+TEST_F(ShareTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
+  constexpr uint64_t kSize = 2'700'000;
+  constexpr uint64_t kBatchBytes = 27 * kMaxBatchRecords;
+  write("a", std::string(kSize, 'x'));
+  Input file = input("a");
+  for (uint32_t count = 1; count <= 9; ++count) {
+    for (uint32_t number = 1; number <= count; ++number) {
+      file.slice = {number, count};
+      const auto reader = open_reader(file, framing_of(std::nullopt, 27));
+      uint64_t records = 0;
+      while (const Batch* batch = reader->next()) records += batch->size();
+      EXPECT_LE(reader->bytes_read(), kSize / count + kBatchBytes);
+      EXPECT_EQ(reader->bytes_total(), records * 27);
+
+      const auto counter = open_reader(file, framing_of(std::nullopt, 27));
+      const size_t first = counter->next()->size();
+      EXPECT_EQ(first + counter->count_remaining(), records);
+      EXPECT_LE(counter->bytes_read(), 2 * kBatchBytes);
+    }
+  }
+}
+
+TEST_F(ShareTest, CompressedFilesAreDealtOutWholeWhereThereAreEnough) {
+  const std::string bytes = compressed(std::string(12, 'x'), Compression::Gzip);
+  for (const char* name : {"a.gz", "b.gz", "c.gz"}) write(name, bytes);
+  for (uint32_t number = 1; number <= 3; ++number) {
+    Input files = input(".");
+    files.slice = {number, 3};
+    const auto reader = open_reader(files, framing_of(std::nullopt, 1));
+    EXPECT_EQ(reader->count_remaining(), 12);
+    EXPECT_EQ(reader->bytes_read(), bytes.size());
+
+    files.files.resize(1);
+    EXPECT_GE(open_reader(files, framing_of(std::nullopt, 1))->count_remaining(), 3);
+  }
+}
+
+TEST_F(ShareTest, OffsetsAndNumbersGoPastFourGibibytes) {
+  constexpr uint64_t kRecords = 5'000'000'000;
+  write("a", "");
+  std::filesystem::resize_file(path("a"), kRecords - 1);
+  std::ofstream(path("a"), std::ios::app) << 'z';
+  Input file = input("a");
+  const Framing framing = framing_of(std::nullopt, 1);
+  EXPECT_EQ(open_reader(file, framing)->count_remaining(), kRecords);
+  ThreadCursor cursor;
+  EXPECT_EQ(open_reader(file, framing, &cursor)->count_remaining(), kRecords);
+  file.slice = {1'000'000, 1'000'000};
+  EXPECT_EQ(read_all(*open_reader(file, framing)).back(),
+            (Record{0, kRecords - 1, kRecords - 1, "z"}));
+
+  Framing lines = framing_of(RecordFormat::Text, 1);
+  lines.options.header_bytes = kRecords - 1;
+  EXPECT_EQ(read_all(*open_reader(input("a"), lines)), (Records{{0, 0, kRecords - 1, "z"}}));
+}
+
+TEST_F(ShareTest, ASampleIsSpreadOverTheFilesAndReadsLittleElse) {
+  Generator generator(Shape::Fixed, 2);
+  Records all;
+  for (size_t file = 0; file < 3; ++file) {
+    write(std::to_string(file), generator.make_file(file, file == 1 ? 0 : kLarge, all));
+  }
+  const auto sample = open_sample(input("."), generator.framing(), 100, 7);
+  ASSERT_TRUE(sample);
+  EXPECT_EQ(sample->population, all.size());
+  const Records drawn = read_all(*sample->reader);
+  EXPECT_EQ(drawn.size(), 100);
+  EXPECT_TRUE(std::includes(all.begin(), all.end(), drawn.begin(), drawn.end()));
+  EXPECT_EQ(std::count_if(drawn.begin(), drawn.end(), [](const Record& r) { return r.file == 0; }),
+            50);
+  EXPECT_LT(sample->reader->bytes_read(), kLarge / 5);
+
+  EXPECT_TRUE(read_all(*open_sample(input("."), generator.framing(), all.size(), 7)->reader) ==
+              all);
+  EXPECT_FALSE(open_sample(input("."), framing_of(RecordFormat::Variable, 9), 100, 7));
+}
+
+}  // namespace
+}  // namespace cobol_fdw::records

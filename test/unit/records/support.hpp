@@ -1,0 +1,77 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/records/reader.hpp"
+
+namespace cobol_fdw::records {
+
+struct Record {
+  size_t file = 0;
+  uint64_t number = 0;
+  uint64_t offset = 0;
+  std::string data;
+
+  auto operator<=>(const Record&) const = default;
+};
+using Records = std::vector<Record>;
+using Strings = std::vector<std::string>;
+
+void PrintTo(const Record& record, std::ostream* out);
+
+// Also checks what every batch promises.
+void collect(const Batch& batch, Records& into);
+Records read_all(Reader& reader);
+Strings data_of(const Records& records);
+
+std::string from_hex(std::string_view hex);
+std::string compressed(const std::string& bytes, Compression method);
+
+Framing framing_of(std::optional<RecordFormat> format, uint32_t longest);
+
+// Whether the action throws an Error of this kind, with each of the words somewhere in its texts.
+testing::AssertionResult fails(const std::function<void()>& action, ErrorKind kind,
+                               const Strings& words = {});
+
+class ThreadCursor final : public SharedCursor {
+ public:
+  ThreadCursor() : state_(state_size()) { initialize(state_.data()); }
+  void* state() override { return state_.data(); }
+  void lock() override { mutex_.lock(); }
+  void unlock() noexcept override { mutex_.unlock(); }
+
+ private:
+  std::vector<uint64_t> state_;
+  std::mutex mutex_;
+};
+
+// A test with a data directory of its own, and room beside it for what lies outside.
+class FolderTest : public testing::Test {
+ protected:
+  FolderTest();
+  ~FolderTest() override;
+
+  std::filesystem::path path(const std::string& name) const { return folder_ / "data" / name; }
+  Directory directory() const { return folder_ / "data"; }
+  void write(const std::string& name, const std::string& bytes) const;
+  Input input(const std::string& pattern) const;
+
+  // The records of a file with these bytes.
+  Strings read(const std::string& bytes, const Framing& framing,
+               const std::string& name = "data.dat") const;
+  testing::AssertionResult refuses(const std::string& bytes, const Framing& framing,
+                                   const Strings& words,
+                                   const std::string& name = "data.dat") const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace cobol_fdw::records
