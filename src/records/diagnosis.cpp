@@ -57,7 +57,9 @@ std::vector<std::string> fitting_lengths(uint64_t size, uint64_t length) {
 
 Cause fixed_cause(std::optional<uint64_t> size, uint32_t length) {
   const auto lengths = size ? fitting_lengths(*size, length) : std::vector<std::string>();
-  std::string detail = "The file has another record length, or was cut short.";
+  std::string detail =
+      "The file has another record length, has a header or trailer of another length, or was cut "
+      "short.";
   if (!lengths.empty()) {
     add_sentence(detail, concat("Its size is a multiple of ", join(lengths, " and of "), "."));
   }
@@ -81,10 +83,12 @@ Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sou
             concat(kCheckTransfer, " Check the options rdw and length_adjustment.")};
   }
   const bool could_be_fixed = size && framing.longest > 0 && *size % framing.longest == 0;
-  return {"The data does not begin with a descriptor; a transfer may have stripped them.",
-          concat(could_be_fixed ? "Its size suits record_format 'fb'. " : "",
-                 "Transfer the file again with its descriptors (in FTP, SITE RDW), or try "
-                 "record_format 'computed'.")};
+  return {
+      "The data does not begin with a descriptor: a transfer may have stripped them, or a header "
+      "that header_bytes can skip may come first.",
+      concat(could_be_fixed ? "Its size suits record_format 'fb'. " : "",
+             "Transfer the file again with its descriptors (in FTP, SITE RDW), or try "
+             "record_format 'computed'.")};
 }
 
 }  // namespace

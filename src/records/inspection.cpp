@@ -18,7 +18,10 @@ class Inspector {
   }
 
   void check_compression() {
-    if (const auto cause = find_compression(opening())) refuse("is compressed", *cause);
+    auto cause = find_compression(opening());
+    if (!cause) return;
+    cause->hint += " If it is not compressed after all, set compression 'none'.";
+    refuse("is compressed", *cause);
   }
 
   std::unique_ptr<Framer> choose_framer() {
@@ -112,14 +115,19 @@ class Inspector {
       const Position last{window_.begin() + *size - *size % length, *size / length};
       throw locate_fault(not_whole_records(*size, length), window_, last, framing_);
     }
-    // With line ends, one file in so many is still a whole number of records.
-    if (!framing_.options.length && size &&
-        (*size % (length + 1) == 0 || *size % (length + 2) == 0)) {
-      while (window_.view().size < kConvincingLines * (length + 2) && read_more()) {
-      }
-      const auto cause = find_line_ends(opening(), length, kConvincingLines);
-      if (cause) refuse("has line ends between its records", *cause);
+    if (!framing_.options.length) check_for_line_ends(length, size);
+  }
+
+  // With line ends added, one file in so many is still a whole number of records.
+  void check_for_line_ends(uint32_t length, std::optional<uint64_t> size) {
+    if (size && *size % (length + 1) != 0 && *size % (length + 2) != 0) return;
+    while (opening().bytes.size() < kConvincingLines * (length + 2)) {
+      // A program that pauses after whole records is not waited for.
+      if (!size && opening().bytes.size() % length == 0) break;
+      if (!read_more()) break;
     }
+    const auto cause = find_line_ends(opening(), length, kConvincingLines);
+    if (cause) refuse("has line ends between its records", *cause);
   }
 
   void check_for_descriptors() {

@@ -79,6 +79,7 @@ TEST_F(FramingTest, FixedFileNamesWhatHappenedToIt) {
 TEST_F(FramingTest, LineEndsAreNoticedEvenWhenTheSizeDivides) {
   const std::string bytes = repeated(from_hex("C1C2C3 0A"), 6);
   EXPECT_TRUE(refuses(bytes, fixed(3), {"line ends"}));
+  EXPECT_TRUE(refuses(compressed(bytes, Compression::Gzip), fixed(3), {"line ends"}, "data.gz"));
   Framing insistent = fixed(3);
   insistent.options.length = 3;
   EXPECT_EQ(read(bytes, insistent).size(), 8);
