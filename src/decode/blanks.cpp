@@ -9,60 +9,81 @@
 namespace cobol_fdw::decode {
 namespace {
 
+using layout::ColumnType;
 using layout::Field;
 using layout::FieldKind;
+
+// When a blank field is NULL.
+enum class When {
+  Never,
+  IfFault,  // which needs no look at the rows that have a value
+  Always,
+};
 
 struct Fill {
   std::string_view name;  // as null_if has it
   std::string pattern;
-  bool is_null = false;
+  When is_null = When::Never;
 
   bool fills(Bytes bytes) const {
-    const size_t period = pattern.size();
     return !bytes.empty() && bytes[0] == static_cast<uint8_t>(pattern[0]) &&
            as_text(bytes).starts_with(pattern) &&
-           std::equal(bytes.begin() + period, bytes.end(), bytes.begin());
+           std::equal(bytes.begin() + pattern.size(), bytes.end(), bytes.begin());
   }
 };
 
-bool is_printed_number(const Field& field) {
-  return field.kind == FieldKind::Zoned || field.kind == FieldKind::Edited ||
-         field.kind == FieldKind::ExternalFloat;
+bool is_verbatim(const ColumnType& type, const ValueOptions& options) {
+  return type.kind == layout::TypeKind::Bytea || options.as_hex;
+}
+
+// Any bytes are a value of these, so a table's null_if would take real values away.
+bool needs_column_option(const Field& field, const ColumnType& type, const ValueOptions& options) {
+  return is_verbatim(type, options) || field.kind == FieldKind::Binary ||
+         field.kind == FieldKind::Float;
+}
+
+When when_null(bool NullIf::*fill, const Field& field, const ColumnType& type,
+               const ValueOptions& options) {
+  const NullIf chosen = options.null_if.value_or(NullIf{});
+  if (chosen.*fill && chosen.set_on_column) return When::Always;
+  if (is_datetime(type.kind) && fill != &NullIf::high_values) return When::IfFault;
+  if (needs_column_option(field, type, options)) return When::Never;
+
+  // Where the picture blanks a zero, spaces are no fault, and stay zero.
+  if (field.kind == FieldKind::Zoned || field.kind == FieldKind::Edited ||
+      field.kind == FieldKind::ExternalFloat) {
+    const bool is_none =
+        options.null_if && !chosen.spaces && !chosen.low_values && !chosen.high_values;
+    return is_none ? When::Never : When::IfFault;
+  }
+  if (!(chosen.*fill)) return When::Never;
+  const bool is_checked =
+      field.kind == FieldKind::Packed && options.comp3_validation != Comp3Validation::Unchecked;
+  return is_checked ? When::IfFault : When::Always;
 }
 
 class NullIfBlank final : public Stage {
  public:
-  NullIfBlank(DecoderPtr source, const Field& field, const ValueOptions& options, bool is_verbatim)
+  NullIfBlank(DecoderPtr source, const Field& field, const ColumnType& type,
+              const ValueOptions& options)
       : Stage(std::move(source)),
         size_(field.size),
-        // Any bytes are a value of these, so a table's null_if would take real values away.
-        needs_column_option_(is_verbatim || field.kind == FieldKind::Binary ||
-                             field.kind == FieldKind::Float) {
-    NullIf chosen = options.null_if.value_or(NullIf{});
-    if (needs_column_option_ && !chosen.set_on_column) chosen = {};
-    const bool any_chosen = chosen.spaces || chosen.low_values || chosen.high_values;
-    const bool is_printed = is_printed_number(field) && !is_verbatim;
-    const bool by_default = is_printed && (!options.null_if || any_chosen);
-    fills_ = {
-        {{"spaces", encoded_space(field, options.encoding.value()), by_default || chosen.spaces},
-         {"low_values", std::string(1, '\x00'), by_default || chosen.low_values},
-         {"high_values", std::string(1, '\xFF'), by_default || chosen.high_values}}};
-    any_null_ = by_default || any_chosen;
-
-    // Where the picture blanks a zero, spaces are no fault, and stay zero.
-    const bool is_checked_packed =
-        field.kind == FieldKind::Packed && options.comp3_validation != Comp3Validation::Unchecked;
-    only_faults_ = (is_printed && !(chosen.set_on_column && chosen.spaces)) ||
-                   (is_checked_packed && !is_verbatim && !chosen.high_values);
+        needs_column_option_(needs_column_option(field, type, options)),
+        fills_{{{"spaces", encoded_space(field, options.encoding.value()),
+                 when_null(&NullIf::spaces, field, type, options)},
+                {"low_values", {'\x00'}, when_null(&NullIf::low_values, field, type, options)},
+                {"high_values", {'\xFF'}, when_null(&NullIf::high_values, field, type, options)}}} {
+    for (const Fill& fill : fills_) widest_ = std::max(widest_, fill.is_null);
   }
 
   void decode(const Cells& cells, Values& out) override {
     Stage::decode(cells, out);
-    if (!any_null_ || (only_faults_ && out.all_ok)) return;
+    if (widest_ < (out.all_ok ? When::Always : When::IfFault)) return;
     for (size_t row = 0; row < out.count; ++row) {
-      if (only_faults_ && !is_fault(out.status[row])) continue;
+      const When needed = is_fault(out.status[row]) ? When::IfFault : When::Always;
+      if (widest_ < needed) continue;
       const Fill* fill = fill_of(cells.at(row, size_));
-      if (fill != nullptr && fill->is_null) out.mark(row, Status::Null);
+      if (fill != nullptr && fill->is_null >= needed) out.mark(row, Status::Null);
     }
   }
 
@@ -87,15 +108,14 @@ class NullIfBlank final : public Stage {
   size_t size_;
   bool needs_column_option_;
   std::array<Fill, 3> fills_;
-  bool any_null_ = false;
-  bool only_faults_ = false;  // rows to which the source gave a value need no look
+  When widest_ = When::Never;
 };
 
 }  // namespace
 
-DecoderPtr null_if_blank(DecoderPtr source, const Field& field, const ValueOptions& options,
-                         bool is_verbatim) {
-  return std::make_unique<NullIfBlank>(std::move(source), field, options, is_verbatim);
+DecoderPtr null_if_blank(DecoderPtr source, const Field& field, const ColumnType& type,
+                         const ValueOptions& options) {
+  return std::make_unique<NullIfBlank>(std::move(source), field, type, options);
 }
 
 }  // namespace cobol_fdw::decode

@@ -227,6 +227,9 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
     throw unsuitable(
         concat("A ", type_name(kind), " needs ", kind == TypeKind::Time ? "an hour." : "a year."));
   }
+  if (!format && to_upper(pattern).starts_with("CYY")) {
+    throw unsuitable("A century digit goes only with years, months, days and the 24-hour clock.");
+  }
   const int places = format ? format->decimal_places() : 0;
   const bool has_all_digits = static_cast<int>(DateFormat::digits_in(pattern)) == field.digits;
   if (is_number && field.scale > 0 && field.scale != places && !has_all_digits) {

@@ -21,10 +21,6 @@ bool is_float(TypeKind kind) {
   return kind == TypeKind::Real || kind == TypeKind::Double;
 }
 
-bool is_datetime(TypeKind kind) {
-  return kind == TypeKind::Date || kind == TypeKind::Time || kind == TypeKind::Timestamp;
-}
-
 Precision precision_of(TypeKind kind) {
   return kind == TypeKind::Real ? Precision::Single : Precision::Double;
 }
@@ -85,8 +81,8 @@ DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions opti
 std::unique_ptr<Decoder> make_decoder(const Field& field, const ColumnType& type,
                                       const ValueOptions& options, Kernels kernels) {
   check_options(type, options);
-  const bool is_verbatim = type.kind == TypeKind::Bytea || options.as_hex;
-  return null_if_blank(convert(field, type, options, kernels), field, options, is_verbatim);
+
+  return null_if_blank(convert(field, type, options, kernels), field, type, options);
 }
 
 }  // namespace cobol_fdw::decode

@@ -103,13 +103,17 @@ DecoderPtr print_digits(DecoderPtr source, size_t width);
 DecoderPtr limit_length(DecoderPtr source, size_t characters);
 DecoderPtr leave_to_server(DecoderPtr source, const layout::ColumnType& type);
 
+inline bool is_datetime(layout::TypeKind kind) {
+  return kind >= layout::TypeKind::Date && kind <= layout::TypeKind::Timestamp;
+}
+
 // For date, time and timestamp columns. The source is text, or the field's exact number.
 DecoderPtr to_datetime(DecoderPtr source, const layout::Field& field,
                        const layout::ColumnType& type, const ValueOptions& options);
 
 // The last stage of all: the fields that are NULL for being filled with spaces, low-values or
-// high-values. `is_verbatim` says that the column shows the bytes, and not what they mean.
-DecoderPtr null_if_blank(DecoderPtr source, const layout::Field& field, const ValueOptions& options,
-                         bool is_verbatim);
+// high-values.
+DecoderPtr null_if_blank(DecoderPtr source, const layout::Field& field,
+                         const layout::ColumnType& type, const ValueOptions& options);
 
 }  // namespace cobol_fdw::decode

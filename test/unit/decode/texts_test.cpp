@@ -156,6 +156,9 @@ TEST(Dates, ZerosAndSpacesAreNull) {
   EXPECT_EQ(dated("9(8)", TypeKind::Date).read_text("00000000"), "NULL");
   EXPECT_EQ(dated("X(10)", TypeKind::Date).read_text("0000-00-00"), "NULL");
   EXPECT_EQ(dated("X(10)", TypeKind::Date).read_text(""), "NULL");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("40 40 40 40"), "NULL");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("00 00 00 00"), "NULL");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("FF FF FF FF"), "<Malformed>");
   EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text("000000"), "NULL");
   EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text("00.00.00"), "0");
 }
@@ -178,6 +181,7 @@ TEST(Dates, DoesNotGuess) {
   EXPECT_EQ(dated("X(10)", TypeKind::Date).read_text("01/02/2000"), kBadDate);
   EXPECT_EQ(dated("9(6)", TypeKind::Date).read_text("240229"), kBadDate);
   EXPECT_EQ(dated("9(4)", TypeKind::Time).read_text("1345"), kBadDate);
+  EXPECT_THROW(dated("9(9)", TypeKind::Timestamp, "CYYMMDDHH12").decoder(), Error);
   EXPECT_THROW(dated("9(4)", TypeKind::Date, "MMDD").decoder(), Error);
   EXPECT_THROW(dated("9(8)V99", TypeKind::Date, "YYYYMMDD").decoder(), Error);
   EXPECT_THROW(dated("X(8)", TypeKind::Other, "DDMMYYYY").decoder(), Error);
