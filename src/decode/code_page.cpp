@@ -32,7 +32,7 @@ CodePage::Kind kind_of(const UConverter* converter) {
 std::optional<std::string> encode_double_bytes(std::string_view text, const CodePage& page) {
   std::string widened;
   for (const char c : text) widened += c == ' ' ? kWideSpace : std::string_view(&c, 1);
-  const auto bytes = page.from_utf8(widened);
+  auto bytes = page.from_utf8(widened);
   if (!bytes || bytes->empty() || page.kind != CodePage::Kind::Shifted) return bytes;
   const bool is_one_run =
       bytes->front() == CodePage::kShiftOut && bytes->find(CodePage::kShiftIn) == bytes->size() - 1;
