@@ -198,9 +198,7 @@ TEST_F(FramingTest, RecordsMayHaveSixteenMebibytes) {
 
 TEST_F(FramingTest, TextIsReadAsEditorsSaveIt) {
   Framing text = framing_of(RecordFormat::Text, 4);
-  for (const char* bytes : {"ab\ncdef\n", "ab\ncdef",
-                            "\xEF\xBB\xBF"
-                            "ab\r\n\r\n\ncdef\r\n\x1A",
+  for (const char* bytes : {"ab\ncdef\n", "ab\ncdef", "\uFEFFab\r\n\r\n\ncdef\r\n\x1A",
                             "ab\ncdef\x1A", "ab\r\ncdef\r\n\x1A\r\n"}) {
     EXPECT_EQ(read(bytes, text), (Strings{"ab", "cdef"})) << bytes;
   }

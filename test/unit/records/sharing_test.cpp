@@ -223,7 +223,10 @@ TEST_F(ShareTest, ASampleIsSpreadOverTheFilesAndReadsLittleElse) {
   EXPECT_EQ(sample->population, all.size());
   const Records drawn = read_all(*sample->reader);
   EXPECT_EQ(drawn.size(), 100);
-  EXPECT_TRUE(std::includes(all.begin(), all.end(), drawn.begin(), drawn.end()));
+  Records matched;
+  std::set_intersection(all.begin(), all.end(), drawn.begin(), drawn.end(),
+                        std::back_inserter(matched));
+  EXPECT_EQ(drawn, matched);
   EXPECT_EQ(std::count_if(drawn.begin(), drawn.end(), [](const Record& r) { return r.file == 0; }),
             50);
   EXPECT_LT(sample->reader->bytes_read(), kLarge / 5);

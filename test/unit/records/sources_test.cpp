@@ -9,6 +9,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/base/strings.hpp"
 #include "support.hpp"
 
 namespace cobol_fdw::records {
@@ -164,7 +165,7 @@ TEST_F(CompressionTest, MembersAreJoined) {
     EXPECT_EQ(read(members, kLines, name), (Strings{"a", "bc"}));
     EXPECT_EQ(read(members + std::string(80, '\0'), kLines, name), (Strings{"a", "bc"}));
     EXPECT_TRUE(refuses(members + "stray bytes", kLines, {"invalid"}, name));
-    EXPECT_TRUE(refuses(members + '\0' + members, kLines, {"invalid"}, name));
+    EXPECT_TRUE(refuses(concat(members, '\0', members), kLines, {"invalid"}, name));
     EXPECT_TRUE(refuses("plain text\n", kLines, {"compression"}, name));
   }
 }

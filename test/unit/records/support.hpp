@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "cobol_fdw/base/error.hpp"
@@ -19,7 +20,10 @@ struct Record {
   uint64_t offset = 0;
   std::string data;
 
-  auto operator<=>(const Record&) const = default;
+  bool operator==(const Record&) const = default;
+  bool operator<(const Record& other) const {
+    return std::tie(file, number) < std::tie(other.file, other.number);
+  }
 };
 using Records = std::vector<Record>;
 using Strings = std::vector<std::string>;
