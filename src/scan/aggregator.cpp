@@ -153,14 +153,10 @@ Aggregator::Aggregator(Scan& scan, const std::vector<size_t>& keys,
 bool Aggregator::fill() {
   row_counts_.clear();
   for (Accumulator& accumulator : accumulators_) accumulator.clear();
-  if (key_columns_.empty()) {
-    resize(1);
-  } else {
-    groups_.emplace(key_columns_.size());
-  }
+  if (!key_columns_.empty()) groups_.emplace(key_columns_.size());
 
   if (const auto count = reads_columns_ ? std::nullopt : scan_.count_unread()) {
-    row_counts_[0] = *count;
+    if (*count > 0) add_ungrouped(*count);
     return false;
   }
   do {
@@ -175,6 +171,11 @@ void Aggregator::resize(size_t group_count) {
   if (group_count == size()) return;
   row_counts_.resize(group_count);
   for (Accumulator& accumulator : accumulators_) accumulator.resize(group_count);
+}
+
+void Aggregator::add_ungrouped(uint64_t row_count) {
+  resize(1);
+  row_counts_[0] += row_count;
 }
 
 void Aggregator::add(const Rows& rows) {
@@ -192,7 +193,7 @@ void Aggregator::add(const Rows& rows) {
     uint64_t* counts = row_counts_.data();
     for (const uint32_t group : groups) ++counts[group];
   } else {
-    row_counts_[0] += rows.size();
+    add_ungrouped(rows.size());
   }
   for (Accumulator& accumulator : accumulators_) accumulator.add(rows.size(), groups);
 }

@@ -62,6 +62,12 @@ std::vector<records::DataFile> find_files(const InputOptions& options) {
       .with_hint("Without one, the table only gives its columns to cobol_decode and cobol_read.");
 }
 
+bool is_plain(const InputOptions& options, const std::vector<records::DataFile>& files) {
+  return !options.program && std::all_of(files.begin(), files.end(), [&](const auto& file) {
+    return records::compression_of(file.name, options.compression) == Compression::None;
+  });
+}
+
 records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files) {
   const InputOptions& input = options.input;
   return {input.directory,   std::move(files), input.program,
@@ -94,10 +100,10 @@ std::vector<std::string> names_of(const std::vector<records::DataFile>& files) {
 
 Feed open_feed(const Table& table, std::vector<records::DataFile> files,
                records::SharedCursor* cursor) {
-  std::vector<std::string> names = names_of(files);
-  return {
-      records::open_reader(input_of(table.options(), std::move(files)), framing_of(table), cursor),
-      std::move(names)};
+  Feed feed{nullptr, names_of(files), is_plain(table.options().input, files)};
+  feed.reader =
+      records::open_reader(input_of(table.options(), std::move(files)), framing_of(table), cursor);
+  return feed;
 }
 
 Feed open_record(Bytes record) {

@@ -74,8 +74,9 @@ Rows Scan::apply(FilterStep& step, const Rows& rows) {
 }
 
 std::optional<uint64_t> Scan::count_unread() {
-  if (!steps_.empty() || !table().has_row_for_each_record()) return std::nullopt;
-  const uint64_t count = source_.reader()->count_remaining();
+  const Feed& feed = source_.feed();
+  if (!steps_.empty() || !feed.is_plain || !table().has_row_for_each_record()) return std::nullopt;
+  const uint64_t count = feed.reader->count_remaining();
   tally_.records_read += count;
   return count;
 }

@@ -61,6 +61,18 @@ layout::Field field_from_picture(const Column& column, const TableOptions& optio
   return field;
 }
 
+// A column's options do not tell which decimal point its table has.
+void check_picture(const std::string& picture) {
+  CopybookOptions options;
+  try {
+    options.decimal_point = DecimalPoint::Comma;
+    copybook::parse_picture_option(picture, options);
+  } catch (const Error&) {
+    options.decimal_point = DecimalPoint::Period;
+    copybook::parse_picture_option(picture, options);
+  }
+}
+
 }  // namespace
 
 Table::Table(TableOptions options)
@@ -127,6 +139,8 @@ void check_syntax(const Settings& settings) {
       copybook::parse_rules(setting.value);
     } else if (name == "null_when") {
       copybook::parse_condition(setting.value, name);
+    } else if (name == "picture") {
+      check_picture(setting.value);
     } else if (name == "replacing") {
       copybook::check_replacing(setting.value);
     } else if (name == "field" || name == "unnest" || name == "record_length_field") {

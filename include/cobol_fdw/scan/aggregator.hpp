@@ -38,6 +38,7 @@ class Accumulator {
   // Takes in the values last read. Without `groups`, all belong to the first group.
   void add(size_t row_count, std::span<const uint32_t> groups);
 
+  int scale() const { return scale_; }
   uint64_t nulls(size_t group) const { return nulls_[group]; }
   Sum exact_sum(size_t group) const { return {exact_[group], carries_[group]}; }
   double float_sum(size_t group) const { return floats_[group]; }
@@ -67,6 +68,7 @@ class Accumulator {
 
 // Groups and aggregates the rows of a scan. When its memory is full it hands over the groups that
 // it has and starts again, so a group can come more than once, for the caller to combine.
+// Without rows there is no group, even where there are no keys.
 class Aggregator {
  public:
   Aggregator(Scan& scan, const std::vector<size_t>& keys, const std::vector<Aggregate>& aggregates,
@@ -86,6 +88,7 @@ class Aggregator {
 
  private:
   void resize(size_t group_count);
+  void add_ungrouped(uint64_t row_count);
   void add(const Rows& rows);
   size_t memory() const;
 

@@ -13,6 +13,9 @@ namespace cobol_fdw::scan {
 // Lists a table's files, which fixes them and their sizes for a scan. A program has none.
 std::vector<records::DataFile> find_files(const InputOptions& options);
 
+// Whether the bytes can be read at any place: they are in files, and none is compressed.
+bool is_plain(const InputOptions& options, const std::vector<records::DataFile>& files);
+
 records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files);
 
 // Throws where the options do not suit each other or the layout. The table must outlive the result.
@@ -28,6 +31,7 @@ bool looks_like_ascii(const Table& table, const records::Batch& batch);
 struct Feed {
   std::unique_ptr<records::Reader> reader;
   std::vector<std::string> file_names;
+  bool is_plain = false;
 };
 
 std::vector<std::string> names_of(const std::vector<records::DataFile>& files);

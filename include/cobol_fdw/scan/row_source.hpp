@@ -18,7 +18,7 @@ class RecordLoader {
       : workspace_(workspace), most_records_(most_records) {}
 
   void open(Feed feed);
-  records::Reader* reader() const { return feed_.reader.get(); }
+  const Feed& feed() const { return feed_; }
 
   // The records now in the frame that are the scan's own, which may be none; nothing at the end.
   std::optional<Rows> load();
@@ -39,7 +39,7 @@ class RowSource {
   RowSource(Workspace& workspace, Tally& tally, size_t most_rows);
 
   void open(Feed feed);
-  records::Reader* reader() const { return loader_.reader(); }
+  const Feed& feed() const { return loader_.feed(); }
 
   // Some rows, which may be none, or nothing at the end. The rows before an error come first.
   std::optional<Rows> next();

@@ -27,15 +27,13 @@ class Scan {
   Stage add_stage(const std::vector<size_t>& columns);
 
   void open(Feed feed);
-  const records::Reader& reader() const { return *source_.reader(); }
+  const records::Reader& reader() const { return *source_.feed().reader; }
 
   // The next rows, or none at the end. They last until the next call.
   Rows next();
 
   // Passes over all rows and counts them, if that can be done without looking at them.
   std::optional<uint64_t> count_unread();
-
-  Tally& tally() { return tally_; }
 
   // Called after each batch of records, whether or not any of its rows pass.
   std::function<void()> on_batch;

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cobol_fdw/pg/exec/column_set.hpp"
+#include "cobol_fdw/pg/exec/conditions.hpp"
+
+namespace cobol_fdw::pg {
+
+// The conditions that the executor's own code must test, row by row.
+struct ResidualConditions {
+  std::span<const Condition> conditions;
+  ExprContext* context = nullptr;
+  // Behind a security barrier the view's conditions are mixed with the user's, so a bad value
+  // stops the query only if no condition at all rejects its row.
+  bool defers_errors = false;
+};
+
+// Hands a scan's rows to a slot, one at a time.
+class RowPass {
+ public:
+  RowPass(const BoundTable& table, scan::Scan& scan, scan::Tally& tally,
+          const std::vector<size_t>& columns, const ResidualConditions& residual,
+          MemoryContext memory);
+
+  // Forgets the rows that are left of the current batch.
+  void discard_batch() { row_ = rows_.size(); }
+
+  // Returns false at the end. The slot must be empty, and NULL in the columns that are not read.
+  bool next(TupleTableSlot* slot) {
+    do {
+      if (row_ == rows_.size() && !read_batch()) return false;
+    } while (!tests_.empty() && !find_passing_row(slot));
+    if (row_ >= window_end_) read_window();
+    output_.store(row_++ - window_start_, slot);
+    ExecStoreVirtualTuple(slot);
+    return true;
+  }
+
+ private:
+  struct Test {
+    ColumnSet columns;
+    ExprState* state;
+  };
+
+  static std::vector<Test> make_tests(const BoundTable& table, scan::Scan& scan,
+                                      std::span<const Condition> conditions, MemoryContext memory);
+  bool read_batch();
+  bool find_passing_row(TupleTableSlot* slot);
+  bool passes(TupleTableSlot* slot);
+  void read_window();
+
+  scan::Scan& scan_;
+  scan::Tally& tally_;
+  ResidualConditions residual_;
+  std::vector<Test> tests_;
+  ColumnSet output_;  // less the columns of the tests, which are in the slot by then
+
+  scan::Rows rows_;
+  size_t row_ = 0;
+  size_t window_start_ = 0;  // the rows for which the output has been read
+  size_t window_end_ = 0;
+  uint64_t rows_tested_ = 0;
+  uint64_t rows_passed_ = 0;
+};
+
+}  // namespace cobol_fdw::pg

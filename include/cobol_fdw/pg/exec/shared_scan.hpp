@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "cobol_fdw/pg/server/postgres.hpp"
+#include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/scan/bad_value.hpp"
+
+namespace cobol_fdw::pg {
+
+// One process's view of the memory that a parallel scan shares. All of this is called from C++.
+class SharedScan final : public records::SharedCursor {
+ public:
+  static size_t size_for(const std::vector<records::DataFile>& files);
+
+  explicit SharedScan(void* memory) : header_(static_cast<Header*>(memory)) {}
+
+  // By the leader, so that all processes read the same files through the same copybook.
+  void publish(const std::vector<records::DataFile>& files, size_t copybook_fingerprint);
+  void rewind();
+
+  std::vector<records::DataFile> files() const;
+  size_t copybook_fingerprint() const { return header_->copybook_fingerprint; }
+
+  // Returns the sum over all processes.
+  uint64_t add_bytes_read(uint64_t bytes);
+
+  void add_worker_tally(const scan::Tally& tally);
+  scan::Tally worker_tally() const noexcept;
+
+  void* state() override;
+  void lock() override;
+  void unlock() noexcept override;
+
+ private:
+  // The cursor's state follows it, then each file's stamp and name.
+  struct Header {
+    LWLock cursor_lock;
+    slock_t tally_lock;
+    scan::Tally worker_tally;
+    pg_atomic_uint64 bytes_read;
+    size_t copybook_fingerprint;
+    size_t file_count;
+  };
+
+  static size_t files_offset();
+
+  Header* header_;
+};
+
+}  // namespace cobol_fdw::pg

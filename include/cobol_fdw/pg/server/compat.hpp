@@ -1,0 +1,87 @@
+#pragma once
+
+// Every difference between PostgreSQL 14 and 18. Only postgres.hpp includes this.
+
+#if PG_VERSION_NUM < 140000
+#error "cobol_fdw needs PostgreSQL 14 or later"
+#endif
+
+extern "C" {
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+}
+
+namespace cobol_fdw::pg {
+
+#if PG_VERSION_NUM >= 180000
+#define COBOL_FDW_DISABLED_NODES 0,
+#else
+#define COBOL_FDW_DISABLED_NODES
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define COBOL_FDW_RESTRICT_INFO NIL,
+#else
+#define COBOL_FDW_RESTRICT_INFO
+#endif
+
+inline Path* make_scan_path(PlannerInfo* root, RelOptInfo* rel, double rows, Cost startup,
+                            Cost total) {
+  return &create_foreignscan_path(root, rel, nullptr, rows, COBOL_FDW_DISABLED_NODES startup, total,
+                                  NIL, rel->lateral_relids, nullptr, COBOL_FDW_RESTRICT_INFO NIL)
+              ->path;
+}
+
+inline Path* make_upper_path(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, double rows,
+                             Cost startup, Cost total, List* fdw_private) {
+  return &create_foreign_upper_path(root, rel, target, rows, COBOL_FDW_DISABLED_NODES startup,
+                                    total, NIL, nullptr, COBOL_FDW_RESTRICT_INFO fdw_private)
+              ->path;
+}
+
+inline List* group_clause(PlannerInfo* root) {
+#if PG_VERSION_NUM >= 160000
+  return root->processed_groupClause;
+#else
+  return root->parse->groupClause;
+#endif
+}
+
+inline bool has_server_usage(Oid server, Oid role) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(ForeignServerRelationId, server, role, ACL_USAGE) == ACLCHECK_OK;
+#else
+  return pg_foreign_server_aclcheck(server, role, ACL_USAGE) == ACLCHECK_OK;
+#endif
+}
+
+inline bool orders_by_bytes(Oid collation) {
+#if PG_VERSION_NUM >= 180000
+  return pg_newlocale_from_collation(collation)->collate_is_c;
+#else
+  return lc_collate_is_c(collation);
+#endif
+}
+
+inline void reserve_setting_prefix(const char* prefix) {
+#if PG_VERSION_NUM >= 150000
+  MarkGUCPrefixReserved(prefix);
+#else
+  EmitWarningsOnPlaceholders(prefix);
+#endif
+}
+
+// Before 16 the server takes a tree's callbacks as pointers to functions without parameters.
+template <typename Context>
+Node* mutate_children(Node* node, Node* (*mutator)(Node*, Context*), Context* context) {
+#if PG_VERSION_NUM >= 160000
+  return expression_tree_mutator(node, mutator, context);
+#else
+  return expression_tree_mutator(
+      node, reinterpret_cast<Node* (*)()>(reinterpret_cast<void (*)()>(mutator)), context);
+#endif
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cobol_fdw/pg/server/postgres.hpp"
+
+namespace cobol_fdw::pg {
+
+// The pointers in a List, for a range-based loop. The list must not change meanwhile.
+template <typename Element>
+class Each {
+ public:
+  struct Iterator {
+    const ListCell* cell;
+
+    Element* operator*() const { return static_cast<Element*>(lfirst(cell)); }
+    void operator++() { ++cell; }
+    bool operator==(const Iterator&) const = default;
+  };
+
+  explicit Each(const List* list) : list_(list) {}
+
+  Iterator begin() const { return {list_ != NIL ? list_->elements : nullptr}; }
+  Iterator end() const { return {list_ != NIL ? list_->elements + list_->length : nullptr}; }
+
+ private:
+  const List* list_;
+};
+
+// The node, if it is a Type, and otherwise null.
+#define AS_NODE(Type, node) (IsA(node, Type) ? reinterpret_cast<Type*>(node) : nullptr)
+
+inline Node* as_node(void* node) {
+  return static_cast<Node*>(node);
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+#include <variant>
+
+#include "cobol_fdw/pg/server/postgres.hpp"
+
+namespace cobol_fdw::pg {
+
+// The rows that a set-returning function gives back. All of this is called from C++.
+class ResultSet {
+ public:
+  // NULL, an integer of any width, or UTF-8 text, which is NULL if it is empty.
+  using Cell = std::variant<std::monostate, int64_t, std::string_view>;
+
+  // Without a descriptor, the columns are those of the function's declaration.
+  explicit ResultSet(FunctionCallInfo call, TupleDesc descriptor = nullptr);
+
+  void add(std::initializer_list<Cell> cells);
+
+  // Server-style.
+  void add(TupleTableSlot* slot) { tuplestore_puttupleslot(result_->setResult, slot); }
+
+ private:
+  ReturnSetInfo* result_;
+  MemoryContext row_memory_ = nullptr;
+};
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/pg/table/catalog.hpp"
+#include "cobol_fdw/scan/column_reader.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+namespace cobol_fdw::pg {
+
+// A foreign table whose columns are bound to its copybook as that stands now.
+class BoundTable {
+ public:
+  explicit BoundTable(Oid relation) : BoundTable(OpenRelation(relation).get()) {}
+  explicit BoundTable(Relation relation);
+
+  const std::string& name() const { return name_; }
+  const scan::Table& table() const { return table_; }
+  const scan::Column& column(size_t index) const { return table_.columns()[index]; }
+  const Attribute& attribute(size_t column) const { return attributes_[column]; }
+
+  // Of a column's values, which in an array column are its elements.
+  const ValueType& value_type(size_t column) const;
+  scan::ValueForm form(size_t column) const;
+
+  // The constraints of a domain can be any expression, so they run only as a row is returned.
+  bool has_domain(size_t column) const {
+    return attribute(column).type.is_domain() || value_type(column).is_domain();
+  }
+
+  // The columns for attribute numbers, of which 0 stands for all and negative ones for none.
+  std::vector<size_t> columns_of(const std::vector<AttrNumber>& numbers) const;
+  std::vector<size_t> all_columns() const { return columns_of({InvalidAttrNumber}); }
+
+ private:
+  std::string name_;
+  scan::Table table_;
+  std::vector<Attribute> attributes_;
+};
+
+}  // namespace cobol_fdw::pg

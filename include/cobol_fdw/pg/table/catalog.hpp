@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/pg/server/postgres.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+// Foreign tables as the catalog has them. All of this is called from C++.
+namespace cobol_fdw::pg {
+
+// The type that values are made as: a domain's base type.
+struct ValueType {
+  Oid declared = InvalidOid;
+  Oid base = InvalidOid;
+  int32 modifier = -1;
+  int16 length = 0;
+  bool is_by_value = false;
+  char alignment = 0;
+
+  bool is_domain() const { return declared != base; }
+};
+
+struct Attribute {
+  AttrNumber number = InvalidAttrNumber;
+  ValueType type;
+  ValueType element_type;  // if that is an array type
+  scan::ColumnDefinition definition;
+};
+
+// Of a list of DefElem.
+Settings settings_of(const List* options);
+
+bool is_cobol_table(Oid relation);
+
+std::string relation_name(Oid relation);
+
+// A table's options over its server's, as far as `role` may use them to reach files.
+TableOptions read_options(Oid server, const Settings& table_settings, Oid role);
+TableOptions read_options(Relation relation);
+
+// The columns that have not been dropped.
+std::vector<Attribute> read_attributes(Relation relation);
+
+// Opens a relation for a scope.
+class OpenRelation {
+ public:
+  explicit OpenRelation(Oid relation);
+  OpenRelation(const OpenRelation&) = delete;
+  OpenRelation& operator=(const OpenRelation&) = delete;
+  ~OpenRelation() { relation_close(relation_, NoLock); }
+
+  Relation get() const { return relation_; }
+
+ private:
+  Relation relation_;
+};
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+#include "cobol_fdw/pg/server/postgres.hpp"
+
+// Who may read what. All of this is called from C++.
+namespace cobol_fdw::pg {
+
+class BoundTable;
+
+// Throws unless the current user may set these options.
+void check_may_set(const Settings& settings);
+
+// Throws if a relative path needs the server's directory and the role has no USAGE on the server.
+// Otherwise such a role loses the directory, so that no COPY statement can reach into it.
+void confine_to_usable_directory(InputOptions& input, Oid server, Oid role);
+
+// Throws unless the current user may read this file through a table's server.
+void check_may_read_file(const std::string& path, Oid relation);
+
+// Throws unless a relation is one of ours, and the current user may read all of it.
+void check_may_select(Oid relation);
+
+// How a query came to a table, which decides whether its errors may quote the data.
+struct Access {
+  Oid relation = InvalidOid;
+  Oid named_relation = InvalidOid;  // the table itself, or the parent that the query names
+  bool is_behind_barrier = false;   // in a security_barrier view
+};
+
+// Takes the data out of an error unless the user may read it. `table` is null where the error
+// cannot be of one column.
+void withhold_secrets(Error& error, const Access& access, const BoundTable* table);
+
+template <typename Function>
+auto withholding_secrets(const Access& access, const BoundTable* table, Function function) {
+  try {
+    return function();
+  } catch (Error& error) {
+    withhold_secrets(error, access, table);
+    throw;
+  }
+}
+
+}  // namespace cobol_fdw::pg

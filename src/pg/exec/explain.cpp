@@ -1,0 +1,120 @@
+// What EXPLAIN shows of a scan.
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/pg/exec/execution.hpp"
+#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+// A wrapper is not told of the nodes above its own, which would name a parameter that they set.
+// Such a one is shown by its number.
+Node* number_parameters(Node* node, void* context) {
+  if (node == nullptr || IsA(node, SubPlan)) return node;
+  Node* copy = mutate_children(node, number_parameters, context);
+  if (auto* parameter = AS_NODE(Param, copy)) parameter->paramkind = PARAM_EXTERN;
+  return copy;
+}
+
+class Explainer {
+ public:
+  Explainer(ForeignScanState* node, ExplainState* out) : node_(node), out_(out) {}
+
+  void text(const char* label, std::string_view value) const {
+    call_server([&] { ExplainPropertyText(label, message_text(value), out_); });
+  }
+
+  void number(const char* label, uint64_t value) const {
+    call_server([&] { ExplainPropertyUInteger(label, nullptr, value, out_); });
+  }
+
+  void names(const char* label, const BoundTable& table, const std::vector<size_t>& columns) const {
+    if (columns.empty()) return;
+    call_server([&] {
+      List* names = NIL;
+      for (const size_t column : columns) {
+        names = lappend(names, pstrdup(quote_identifier(message_text(table.column(column).name))));
+      }
+      ExplainPropertyList(label, names, out_);
+    });
+  }
+
+  void conditions(const char* label, std::span<const Condition> conditions) const {
+    if (conditions.empty()) return;
+    call_server([&] {
+      List* expressions = NIL;
+      for (const Condition& condition : conditions) {
+        expressions = lappend(expressions, condition.expression);
+      }
+      ExplainPropertyText(label, deparse(make_ands_explicit(expressions)), out_);
+    });
+  }
+
+  void aggregates(const char* label, const std::vector<Aggregation::Result>& results) const {
+    if (results.empty()) return;
+    call_server([&] {
+      List* calls = NIL;
+      for (const Aggregation::Result& result : results) {
+        auto* call = static_cast<Aggref*>(copyObjectImpl(result.call));
+        call->aggsplit = AGGSPLIT_SIMPLE;
+        calls = lappend(calls, deparse(&call->xpr));
+      }
+      ExplainPropertyList(label, calls, out_);
+    });
+  }
+
+ private:
+  // Server-style.
+  char* deparse(Expr* expression) const {
+    List* context = set_deparse_context_plan(out_->deparse_cxt, node_->ss.ps.plan, NIL);
+    return deparse_expression(number_parameters(as_node(expression), nullptr), context,
+                              out_->verbose, false);
+  }
+
+  ForeignScanState* node_;
+  ExplainState* out_;
+};
+
+void explain_input(const TableOptions& options, const Explainer& explainer) {
+  const InputOptions& input = options.input;
+  if (input.filename) explainer.text("Foreign File", *input.filename);
+  if (input.program) explainer.text("Foreign Program", *input.program);
+  if (input.slice.count > 1) {
+    explainer.text("Slice", concat(input.slice.number, '/', input.slice.count));
+  }
+  explainer.text("Record Format", format_name(options.record_format()));
+  explainer.text("Encoding", options.encoding());
+}
+
+}  // namespace
+
+void explain(const Execution& execution, ForeignScanState* node, ExplainState* out) {
+  const Explainer explainer(node, out);
+  const BoundTable& table = execution.table();
+  const std::optional<Aggregation>& aggregation = execution.aggregation();
+
+  if (aggregation) explainer.text("Foreign Table", table.name());
+  explain_input(table.table().options(), explainer);
+  explainer.names("Columns Decoded", table, execution.columns());
+  explainer.conditions("Pushed Down Filter", execution.conditions().pushed());
+  explainer.conditions("Row Filter", execution.conditions().residual());
+  if (aggregation) {
+    std::vector<size_t> keys;
+    keys.reserve(aggregation->keys.size());
+    for (const Aggregation::Key& key : aggregation->keys) keys.push_back(key.column);
+    explainer.names("Pushed Down Group Key", table, keys);
+    explainer.aggregates("Pushed Down Aggregates", aggregation->results);
+  }
+
+  if (!out->analyze) return;
+  const scan::Tally& tally = execution.tally();
+  explainer.number("Records Read", tally.records_read);
+  explainer.number("Records Rejected", tally.records_rejected);
+  if (!execution.conditions().all().empty()) {
+    explainer.number("Rows Removed by Scan", tally.rows_filtered);
+  }
+}
+
+}  // namespace cobol_fdw::pg

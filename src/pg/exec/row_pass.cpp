@@ -1,0 +1,89 @@
+#include "cobol_fdw/pg/exec/row_pass.hpp"
+
+#include "cobol_fdw/pg/server/guard.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+std::vector<size_t> without_columns_of(std::span<const Condition> conditions,
+                                       std::vector<size_t> columns) {
+  for (const Condition& condition : conditions) {
+    std::erase_if(columns, [&](size_t column) {
+      return std::binary_search(condition.columns.begin(), condition.columns.end(), column);
+    });
+  }
+  return columns;
+}
+
+}  // namespace
+
+RowPass::RowPass(const BoundTable& table, scan::Scan& scan, scan::Tally& tally,
+                 const std::vector<size_t>& columns, const ResidualConditions& residual,
+                 MemoryContext memory)
+    : scan_(scan),
+      tally_(tally),
+      residual_(residual),
+      tests_(make_tests(table, scan, residual.conditions, memory)),
+      output_(table, scan, without_columns_of(residual.conditions, columns), memory) {}
+
+std::vector<RowPass::Test> RowPass::make_tests(const BoundTable& table, scan::Scan& scan,
+                                               std::span<const Condition> conditions,
+                                               MemoryContext memory) {
+  std::vector<Test> tests;
+  for (const Condition& condition : conditions) {
+    tests.push_back({{table, scan, condition.columns, memory}, condition.state});
+  }
+  return tests;
+}
+
+bool RowPass::read_batch() {
+  rows_ = scan_.next();
+  row_ = window_start_ = window_end_ = 0;
+  if (rows_.empty()) return false;
+  for (Test& test : tests_) test.columns.read(rows_);
+  return true;
+}
+
+bool RowPass::find_passing_row(TupleTableSlot* slot) {
+  const size_t first = row_;
+  call_server([&] {
+    residual_.context->ecxt_scantuple = ExecStoreVirtualTuple(slot);
+    for (; row_ < rows_.size() && !passes(slot); ++row_) {
+      CHECK_FOR_INTERRUPTS();
+      ResetExprContext(residual_.context);
+    }
+    ExecClearTuple(slot);
+  });
+  const bool is_found = row_ < rows_.size();
+  tally_.rows_filtered += row_ - first;
+  rows_tested_ += row_ - first + is_found;
+  rows_passed_ += is_found;
+  return is_found;
+}
+
+// Server-style.
+bool RowPass::passes(TupleTableSlot* slot) {
+  Test* deferred = nullptr;
+  for (Test& test : tests_) {
+    if (residual_.defers_errors && test.columns.is_fatal(row_)) {
+      if (deferred == nullptr) deferred = &test;
+      continue;
+    }
+    test.columns.store(row_, slot);
+    if (!ExecQual(test.state, residual_.context)) return false;
+  }
+  if (deferred != nullptr) deferred->columns.store(row_, slot);  // throws
+  return true;
+}
+
+// Decoding one row costs about as much as decoding this many more with it, so where fewer of them
+// pass, each is decoded alone.
+void RowPass::read_window() {
+  constexpr uint64_t kRowsForOne = 8;
+  const bool is_sparse = rows_passed_ * kRowsForOne < rows_tested_;
+  window_start_ = row_;
+  window_end_ = is_sparse ? row_ + 1 : rows_.size();
+  output_.read(rows_.part(window_start_, window_end_ - window_start_));
+}
+
+}  // namespace cobol_fdw::pg

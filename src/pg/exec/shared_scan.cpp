@@ -1,0 +1,82 @@
+#include "cobol_fdw/pg/exec/shared_scan.hpp"
+
+#include <cstring>
+
+#include "cobol_fdw/pg/server/guard.hpp"
+
+namespace cobol_fdw::pg {
+
+size_t SharedScan::files_offset() {
+  return MAXALIGN(sizeof(Header)) + state_size();
+}
+
+size_t SharedScan::size_for(const std::vector<records::DataFile>& files) {
+  size_t size = files_offset();
+  for (const records::DataFile& file : files) size += sizeof(file.stamp) + file.name.size() + 1;
+  return size;
+}
+
+void SharedScan::publish(const std::vector<records::DataFile>& files, size_t copybook_fingerprint) {
+  // A tranche of our own would have to be allocated at server start. This one's locks also hand
+  // out the parts of a parallel scan.
+  LWLockInitialize(&header_->cursor_lock, LWTRANCHE_PARALLEL_APPEND);
+  SpinLockInit(&header_->tally_lock);
+  header_->worker_tally = {};
+  pg_atomic_init_u64(&header_->bytes_read, 0);
+  header_->copybook_fingerprint = copybook_fingerprint;
+  header_->file_count = files.size();
+  initialize(state());
+
+  char* next = reinterpret_cast<char*>(header_) + files_offset();
+  for (const records::DataFile& file : files) {
+    std::memcpy(next, &file.stamp, sizeof(file.stamp));
+    next = std::copy_n(file.name.c_str(), file.name.size() + 1, next + sizeof(file.stamp));
+  }
+}
+
+void SharedScan::rewind() {
+  pg_atomic_write_u64(&header_->bytes_read, 0);
+  initialize(state());
+}
+
+std::vector<records::DataFile> SharedScan::files() const {
+  std::vector<records::DataFile> files(header_->file_count);
+  const char* next = reinterpret_cast<const char*>(header_) + files_offset();
+  for (records::DataFile& file : files) {
+    std::memcpy(&file.stamp, next, sizeof(file.stamp));
+    file.name = next + sizeof(file.stamp);
+    next += sizeof(file.stamp) + file.name.size() + 1;
+  }
+  return files;
+}
+
+uint64_t SharedScan::add_bytes_read(uint64_t bytes) {
+  return pg_atomic_add_fetch_u64(&header_->bytes_read, static_cast<int64>(bytes));
+}
+
+void SharedScan::add_worker_tally(const scan::Tally& tally) {
+  SpinLockAcquire(&header_->tally_lock);
+  header_->worker_tally += tally;
+  SpinLockRelease(&header_->tally_lock);
+}
+
+scan::Tally SharedScan::worker_tally() const noexcept {
+  SpinLockAcquire(&header_->tally_lock);
+  const scan::Tally tally = header_->worker_tally;
+  SpinLockRelease(&header_->tally_lock);
+  return tally;
+}
+
+void* SharedScan::state() {
+  return reinterpret_cast<char*>(header_) + MAXALIGN(sizeof(Header));
+}
+
+void SharedScan::lock() {
+  call_server([&] { LWLockAcquire(&header_->cursor_lock, LW_EXCLUSIVE); });
+}
+
+void SharedScan::unlock() noexcept {
+  LWLockRelease(&header_->cursor_lock);
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,89 @@
+#include "cobol_fdw/pg/plan/estimate.hpp"
+
+#include <limits>
+
+#include "cobol_fdw/scan/input.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+// What is typical of extracts, and of the three compressors.
+constexpr double kCompressionRatio = 5;
+constexpr double kBytesReadPerOperator = 80;
+constexpr double kBytesDecompressedPerOperator = 4;
+
+double average_count(const layout::Item& table) {
+  return table.is_variable() ? (table.entry->occurs->min + table.occurs) / 2.0 : table.occurs;
+}
+
+double average_record_size(const scan::Table& table) {
+  const RecordFormat format = table.options().record_format();
+  double size = table.record_length();
+  if (format == RecordFormat::Fixed) return size;
+  for (const layout::Item* elastic : table.layout().elastic_tables()) {
+    size -= (elastic->occurs - average_count(*elastic)) * elastic->field.size;
+  }
+  const double framing = format == RecordFormat::Variable ? 4
+                         : format == RecordFormat::Text   ? 1
+                                                          : 0;
+  return std::max(size, table.record_length() / 2.0) + framing;
+}
+
+double rows_per_record(const layout::Shape& shape) {
+  double rows = 1;
+  for (const layout::Item* view : shape.chosen()) {
+    if (shape.has_rule(*view)) rows /= static_cast<double>(shape.rules_of(*view)->rules.size());
+  }
+  for (const layout::Item* table : layout::tables_of(*shape.row().item)) {
+    rows *= average_count(*table);
+  }
+  return rows;
+}
+
+std::vector<records::DataFile> files_if_any(const InputOptions& options) {
+  try {
+    return scan::find_files(options);
+  } catch (const Error&) {
+    return {};  // the scan will say why
+  }
+}
+
+}  // namespace
+
+InputEstimate estimate_input(const BoundTable& bound) {
+  const scan::Table& table = bound.table();
+  const TableOptions& options = table.options();
+  const std::vector<records::DataFile> files = files_if_any(options.input);
+
+  InputEstimate estimate;
+  double plain_bytes = files.empty() ? estimate.stored_bytes : 0;
+  double compressed_bytes = 0;
+  for (const records::DataFile& file : files) {
+    const bool is_plain = scan::is_plain(options.input, {file});
+    (is_plain ? plain_bytes : compressed_bytes) +=
+        static_cast<double>(file.stamp.size) / options.input.slice.count;
+  }
+  const double decompressed_bytes = compressed_bytes * kCompressionRatio;
+  const double bytes = plain_bytes + decompressed_bytes;
+
+  estimate.stored_bytes = plain_bytes + compressed_bytes;
+  estimate.records = bytes / std::max(average_record_size(table), 1.0);
+  estimate.rows = estimate.records * rows_per_record(table.shape());
+  estimate.is_exact = !files.empty() && compressed_bytes == 0 && table.has_row_for_each_record();
+  estimate.read_cost = cpu_operator_cost * (bytes / kBytesReadPerOperator +
+                                            decompressed_bytes / kBytesDecompressedPerOperator) +
+                       estimate.records * batch_operation_cost();
+  if (options.on_error == OnError::Skip) {
+    estimate.read_cost +=
+        estimate.records * static_cast<double>(table.columns().size()) * decode_cost();
+  }
+
+  const bool is_divisible = compressed_bytes == 0 && options.shape.parents.empty() &&
+                            (options.record_format() == RecordFormat::Fixed ||
+                             options.record_format() == RecordFormat::Variable);
+  estimate.divisions = is_divisible && !files.empty() ? std::numeric_limits<int>::max()
+                                                      : static_cast<double>(files.size());
+  return estimate;
+}
+
+}  // namespace cobol_fdw::pg

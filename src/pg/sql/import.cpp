@@ -1,0 +1,105 @@
+// IMPORT FOREIGN SCHEMA: a table for each type of record. The event trigger adds their columns.
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/sql/ddl.hpp"
+#include "cobol_fdw/pg/table/catalog.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using layout::Item;
+
+struct NewTable {
+  std::string name;
+  Settings settings;
+};
+
+std::vector<const Item*> record_types(const scan::Table& table) {
+  std::vector<const Item*> views;
+  for (const Item& item : table.layout().items()) {
+    if (table.shape().has_rule(item)) views.push_back(&item);
+  }
+  const std::vector<Item*>& records = table.layout().root().children;
+  if (views.empty()) views.assign(records.begin(), records.end());
+  return views;
+}
+
+// Whether choosing a view leaves an item out.
+bool is_in_rival(const Item& item, const Item& view) {
+  for (const Item* at = &item; at != nullptr; at = at->parent) {
+    for (const Item* chosen = &view; at->has_rivals() && chosen != nullptr;
+         chosen = chosen->parent) {
+      if (chosen != at && chosen->storage == at->storage) return true;
+    }
+  }
+  return false;
+}
+
+// `parent` and `unnest` go only to the tables that they suit.
+Settings settings_for(const Item& view, const scan::Table& table, Settings settings) {
+  const layout::Layout& layout = table.layout();
+  const layout::Shape& shape = table.shape();
+  std::erase_if(settings, [&](const Setting& setting) {
+    return setting.name == "parent" ||
+           (setting.name == "unnest" && is_in_rival(*shape.row().item, view));
+  });
+  if (view.has_rivals() || shape.has_rule(view)) {
+    settings.push_back({"layout", layout.spelling_of(view)});
+  }
+
+  std::vector<std::string> parents;
+  for (const Item* parent : shape.parents()) {
+    if (parent == &view) break;
+    parents.push_back(layout.spelling_of(*parent));
+  }
+  if (!parents.empty()) settings.push_back({"parent", join(parents, ", ")});
+  return settings;
+}
+
+std::vector<NewTable> plan_tables(const ImportForeignSchemaStmt* statement, Oid server) {
+  const Settings settings = settings_of(statement->options);
+  validate(Scope::Table, settings);
+  const scan::Table table(read_options(server, settings, GetUserId()));
+  if (!table.options().shape.layouts.empty()) {
+    throw Error(ErrorKind::OptionValue, R"(IMPORT FOREIGN SCHEMA sets the option "layout" itself)")
+        .with_hint("Choose among the tables with LIMIT TO.");
+  }
+
+  layout::Names names(table.layout());
+  std::vector<NewTable> tables;
+  for (const Item* view : record_types(table)) {
+    // A copybook without an 01 has no name of its own to give.
+    std::string name = !view->is_written() ? to_utf8(statement->remote_schema)
+                       : view->is_filler() ? names.claim("filler")
+                                           : names.name_of(*view);
+    tables.push_back({std::move(name), settings_for(*view, table, settings)});
+  }
+  return tables;
+}
+
+// Server-style.
+char* create_statement(const NewTable& table, const char* server) {
+  StringInfoData sql;
+  initStringInfo(&sql);
+  appendStringInfo(&sql, "CREATE FOREIGN TABLE %s () SERVER %s",
+                   quote_identifier(to_database(table.name)), quote_identifier(server));
+  append_options(&sql, table.settings);
+  return sql.data;
+}
+
+}  // namespace
+
+List* import_schema(ImportForeignSchemaStmt* statement, Oid server) {
+  return guard([&] {
+    List* commands = NIL;
+    for (const NewTable& table : plan_tables(statement, server)) {
+      call_server(
+          [&] { commands = lappend(commands, create_statement(table, statement->server_name)); });
+    }
+    return commands;
+  });
+}
+
+}  // namespace cobol_fdw::pg

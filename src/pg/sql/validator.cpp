@@ -1,0 +1,51 @@
+// Options in DDL.
+
+#include "cobol_fdw/pg/extension.hpp"
+#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/sql/ddl.hpp"
+#include "cobol_fdw/pg/table/catalog.hpp"
+#include "cobol_fdw/pg/table/privileges.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+Scope scope_of(Oid catalog) {
+  switch (catalog) {
+    case ForeignServerRelationId:
+      return Scope::Server;
+    case ForeignTableRelationId:
+      return Scope::Table;
+    case AttributeRelationId:
+      return Scope::Column;
+    default:
+      return Scope::Wrapper;  // or a user mapping, which has no options either
+  }
+}
+
+}  // namespace
+
+void validate(Scope scope, const Settings& settings) {
+  check_settings(scope, settings);
+  scan::check_syntax(settings);
+  check_may_set(settings);
+}
+
+void append_options(StringInfo sql, std::span<const Setting> settings) {
+  const char* separator = " OPTIONS (";
+  for (const Setting& setting : settings) {
+    appendStringInfo(sql, "%s%s %s", separator, quote_identifier(to_database(setting.name)),
+                     quote_literal_cstr(to_database(setting.value)));
+    separator = ", ";
+  }
+  appendStringInfoChar(sql, ')');
+}
+
+}  // namespace cobol_fdw::pg
+
+Datum cobol_fdw_validator(PG_FUNCTION_ARGS) {
+  using namespace cobol_fdw::pg;
+  const List* options = untransformRelOptions(PG_GETARG_DATUM(0));
+  guard([&] { validate(scope_of(PG_GETARG_OID(1)), settings_of(options)); });
+  PG_RETURN_VOID();
+}

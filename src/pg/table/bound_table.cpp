@@ -1,0 +1,45 @@
+#include "cobol_fdw/pg/table/bound_table.hpp"
+
+#include <set>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/table/host.hpp"
+
+namespace cobol_fdw::pg {
+
+BoundTable::BoundTable(Relation relation)
+    : name_(to_utf8(RelationGetRelationName(relation))),
+      table_(read_options(relation)),
+      attributes_(read_attributes(relation)) {
+  if (attributes_.empty()) {
+    throw Error(ErrorKind::UndefinedField,
+                concat("foreign table ", quote(name_), " has no columns"))
+        .with_hint(
+            "Add columns, or create the table again while the event trigger cobol_fdw_columns is "
+            "enabled.");
+  }
+  for (const Attribute& attribute : attributes_) table_.add_column(attribute.definition);
+}
+
+const ValueType& BoundTable::value_type(size_t index) const {
+  return column(index).is_array ? attribute(index).element_type : attribute(index).type;
+}
+
+scan::ValueForm BoundTable::form(size_t index) const {
+  ServerHost host(*this, CurrentMemoryContext);
+  return scan::form_of(column(index), host);
+}
+
+std::vector<size_t> BoundTable::columns_of(const std::vector<AttrNumber>& numbers) const {
+  const std::set<AttrNumber> wanted(numbers.begin(), numbers.end());
+  std::vector<size_t> columns;
+  for (size_t i = 0; i < attributes_.size(); ++i) {
+    if (wanted.contains(attributes_[i].number) || wanted.contains(InvalidAttrNumber)) {
+      columns.push_back(i);
+    }
+  }
+  return columns;
+}
+
+}  // namespace cobol_fdw::pg

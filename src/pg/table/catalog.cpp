@@ -1,0 +1,140 @@
+#include "cobol_fdw/pg/table/catalog.hpp"
+
+#include "cobol_fdw/pg/extension.hpp"
+#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/table/privileges.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using layout::TypeKind;
+
+layout::ColumnType numeric_type(int32 modifier) {
+  if (modifier < VARHDRSZ) return {TypeKind::Numeric};
+  // The low 11 bits are the scale, in two's complement.
+  const int32 bits = modifier - VARHDRSZ;
+  return {TypeKind::Numeric, bits >> 16, ((bits & 0x7FF) ^ 0x400) - 0x400};
+}
+
+layout::ColumnType column_type(const ValueType& type) {
+  const auto precision = [&](int32 bias) {
+    return type.modifier < 0 ? std::nullopt : std::optional<int>(type.modifier - bias);
+  };
+  switch (type.base) {
+    case INT2OID:
+      return {TypeKind::Smallint};
+    case INT4OID:
+      return {TypeKind::Integer};
+    case INT8OID:
+      return {TypeKind::Bigint};
+    case NUMERICOID:
+      return numeric_type(type.modifier);
+    case FLOAT4OID:
+      return {TypeKind::Real};
+    case FLOAT8OID:
+      return {TypeKind::Double};
+    case TEXTOID:
+    case VARCHAROID:
+      return {TypeKind::Text, precision(VARHDRSZ)};
+    case BYTEAOID:
+      return {TypeKind::Bytea};
+    case BOOLOID:
+      return {TypeKind::Boolean};
+    case DATEOID:
+      return {TypeKind::Date};
+    case TIMEOID:
+      return {TypeKind::Time, precision(0)};
+    case TIMESTAMPOID:
+      return {TypeKind::Timestamp, precision(0)};
+    case JSONBOID:
+      return {TypeKind::Jsonb};
+    default:
+      return {TypeKind::Other};
+  }
+}
+
+// Server-style.
+ValueType value_type(Oid declared, int32 modifier) {
+  ValueType type{declared, InvalidOid, modifier};
+  type.base = getBaseTypeAndTypmod(declared, &type.modifier);
+  get_typlenbyvalalign(type.base, &type.length, &type.is_by_value, &type.alignment);
+  return type;
+}
+
+Attribute read_attribute(Relation relation, Form_pg_attribute form) {
+  Attribute attribute;
+  attribute.number = form->attnum;
+  const List* options = call_server([&] {
+    attribute.type = value_type(form->atttypid, form->atttypmod);
+    const Oid element = get_element_type(attribute.type.base);
+    if (OidIsValid(element)) attribute.element_type = value_type(element, attribute.type.modifier);
+    return GetForeignColumnOptions(RelationGetRelid(relation), form->attnum);
+  });
+
+  scan::ColumnDefinition& definition = attribute.definition;
+  definition.name = to_utf8(NameStr(form->attname));
+  definition.type = column_type(attribute.type);
+  if (OidIsValid(attribute.element_type.base)) {
+    definition.element_type = column_type(attribute.element_type);
+  }
+  definition.not_null = form->attnotnull;
+  definition.settings = settings_of(options);
+  return attribute;
+}
+
+}  // namespace
+
+Settings settings_of(const List* options) {
+  Settings settings;
+  for (const DefElem* option : Each<DefElem>(options)) {
+    settings.push_back({to_utf8(option->defname), to_utf8(strVal(option->arg))});
+  }
+  return settings;
+}
+
+bool is_cobol_table(Oid relation) {
+  return call_server([&] {
+    if (get_rel_relkind(relation) != RELKIND_FOREIGN_TABLE) return false;
+    const ForeignServer* server = GetForeignServer(GetForeignServerIdByRelId(relation));
+    const Oid handler = GetForeignDataWrapper(server->fdwid)->fdwhandler;
+    if (!OidIsValid(handler)) return false;
+    FmgrInfo function;
+    fmgr_info(handler, &function);
+    return function.fn_addr == cobol_fdw_handler;
+  });
+}
+
+std::string relation_name(Oid relation) {
+  const char* name = call_server([&] { return get_rel_name(relation); });
+  return name != nullptr ? to_utf8(name) : std::to_string(relation);
+}
+
+TableOptions read_options(Oid server, const Settings& table_settings, Oid role) {
+  const List* server_options = call_server([&] { return GetForeignServer(server)->options; });
+  TableOptions options = table_options(settings_of(server_options), table_settings);
+  confine_to_usable_directory(options.input, server, role);
+  return options;
+}
+
+TableOptions read_options(Relation relation) {
+  const ForeignTable* table =
+      call_server([&] { return GetForeignTable(RelationGetRelid(relation)); });
+  return read_options(table->serverid, settings_of(table->options), relation->rd_rel->relowner);
+}
+
+std::vector<Attribute> read_attributes(Relation relation) {
+  std::vector<Attribute> attributes;
+  TupleDesc descriptor = RelationGetDescr(relation);
+  for (int i = 0; i < descriptor->natts; ++i) {
+    Form_pg_attribute form = TupleDescAttr(descriptor, i);
+    if (!form->attisdropped) attributes.push_back(read_attribute(relation, form));
+  }
+  return attributes;
+}
+
+OpenRelation::OpenRelation(Oid relation)
+    : relation_(call_server([&] { return relation_open(relation, AccessShareLock); })) {}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,216 @@
+// Values that only the server can make of a field's text: by a type's input function, or by a date
+// pattern with more than digits in it.
+
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/table/host.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using decode::Form;
+using decode::Status;
+using layout::TypeKind;
+
+// The functions down to the class are server-style.
+
+void refuse_loss(const char* text) {
+  ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+          errmsg("the column cannot hold \"%s\" exactly", text));
+}
+
+Datum parse_exact_number(const char* text, const ValueType& type) {
+  const Datum exact = DirectFunctionCall3(numeric_in, CStringGetDatum(text),
+                                          ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+  const bool is_integer = type.base != NUMERICOID;
+  const Datum fitted = is_integer
+                           ? DirectFunctionCall2(numeric_trunc, exact, Int32GetDatum(0))
+                           : DirectFunctionCall2(numeric, exact, Int32GetDatum(type.modifier));
+  if (!DatumGetBool(DirectFunctionCall2(numeric_eq, exact, fitted))) refuse_loss(text);
+  if (!is_integer) return fitted;
+  char* digits = DatumGetCString(DirectFunctionCall1(numeric_out, fitted));
+  return DirectFunctionCall1(type.base == INT2OID   ? int2in
+                             : type.base == INT4OID ? int4in
+                                                    : int8in,
+                             CStringGetDatum(digits));
+}
+
+// Whether two spellings of a date agree, but for case, padding and punctuation.
+bool spell_the_same(const char* a, const char* b) {
+  const auto next = [](const char*& text) {
+    while (*text == '0' || (*text != '\0' && isalnum(static_cast<unsigned char>(*text)) == 0)) {
+      ++text;
+    }
+    return pg_ascii_tolower(*text);
+  };
+  for (; next(a) == next(b); ++a, ++b) {
+    if (*a == '\0') return true;
+  }
+  return false;
+}
+
+// Unlike to_timestamp, this refuses left-over text and never consults the session's time zone.
+Datum parse_by_format(const char* spelling, const char* format, const ValueType& type) {
+  Oid parsed_type = InvalidOid;
+  int32 modifier = -1;
+  int zone = 0;
+  const Datum parsed =
+      parse_datetime(cstring_to_text(spelling), cstring_to_text(format), C_COLLATION_OID, true,
+                     &parsed_type, &modifier, &zone, nullptr);
+  const bool has_date = parsed_type == DATEOID || parsed_type == TIMESTAMPOID;
+  if ((!has_date && parsed_type != TIMEOID) || has_date == (type.base == TIMEOID)) {
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("format \"%s\" does not describe a value of type %s", format,
+                   format_type_be(type.base)));
+  }
+  // A time is a timestamp on the day of the epoch.
+  const Datum stamp = parsed_type == DATEOID ? DirectFunctionCall1(date_timestamp, parsed) : parsed;
+
+  // The server takes a day or month of 00 for 01.
+  const Datum printed = DirectFunctionCall2Coll(timestamp_to_char, C_COLLATION_OID, stamp,
+                                                CStringGetTextDatum(format));
+  if (!spell_the_same(spelling, TextDatumGetCString(printed))) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+            errmsg("\"%s\" is not a date or time in the format \"%s\"", spelling, format));
+  }
+
+  const int64 unit = type.base == DATEOID ? USECS_PER_DAY
+                     : type.modifier >= 0 ? static_cast<int64>(kPowersOfTen[6 - type.modifier])
+                                          : 1;
+  if (DatumGetInt64(stamp) % unit != 0) refuse_loss(spelling);
+  return type.base == DATEOID ? DirectFunctionCall1(timestamp_date, stamp) : stamp;
+}
+
+ErrorKind kind_of(int sqlstate) {
+  switch (sqlstate) {
+    case ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE:
+      return ErrorKind::OutOfRange;
+    case ERRCODE_STRING_DATA_RIGHT_TRUNCATION:
+      return ErrorKind::TextTooLong;
+    case ERRCODE_INVALID_DATETIME_FORMAT:
+    case ERRCODE_DATETIME_FIELD_OVERFLOW:
+      return ErrorKind::InvalidDate;
+    default:
+      return ErrorKind::InvalidValue;
+  }
+}
+
+class Parser final : public decode::Decoder {
+ public:
+  Parser(DecoderPtr texts, const scan::Column& column, const ValueType& type, MemoryContext parent)
+      : texts_(std::move(texts)), column_(column), type_(type), parent_memory_(parent) {}
+
+  void decode(const decode::Cells& cells, decode::Values& out) override {
+    if (batch_memory_ == nullptr) prepare();
+    MemoryContextReset(batch_memory_);
+    texts_->decode(cells, decoded_);
+    out.reset(form(), decoded_.count);
+    for (size_t row = 0; row < out.count; ++row) {
+      check_interrupts();
+      if (decoded_.status[row] != Status::Ok) {
+        out.mark(row, decoded_.status[row]);
+      } else if (const auto result = parse(decoded_.text(row)); result.error != nullptr) {
+        out.mark(row, Status::Rejected);
+      } else {
+        store(result.value, out, row);
+      }
+    }
+  }
+
+  decode::Explanation explain(Bytes bytes, Status fault) override {
+    if (fault != Status::Rejected) return texts_->explain(bytes, fault);
+    const uint32_t offset = 0;
+    const auto size = static_cast<uint32_t>(bytes.size());
+    texts_->decode({bytes.data(), {&offset, 1}, {&size, size < column_.field.size ? 1U : 0U}},
+                   decoded_);
+    const ErrorData* error = parse(decoded_.text(0)).error;
+    const char* type = call_server([&] { return format_type_be(type_.base); });
+    return {kind_of(error->sqlerrcode), concat("invalid value for type ", to_utf8(type)),
+            concat("The type refuses it: ", to_utf8(error->message), "."),
+            decoded_.text(0).empty() ? "To read blanks as NULL, set null_if to 'spaces'." : ""};
+  }
+
+  // What filters and aggregates understand keeps its usual form.
+  Form form() const override {
+    switch (column_.type.kind) {
+      case TypeKind::Real:
+      case TypeKind::Double:
+        return Form::Float;
+      case TypeKind::Numeric:
+      case TypeKind::Jsonb:
+      case TypeKind::Other:
+        return Form::Opaque;
+      default:
+        return Form::Integer;
+    }
+  }
+
+ private:
+  struct Result {
+    Datum value = 0;
+    const ErrorData* error = nullptr;
+  };
+
+  void prepare() {
+    const MemoryScope scope(parent_memory_);
+    call_server([&] {
+      Oid function = InvalidOid;
+      getTypeInputInfo(type_.base, &function, &input_parameter_);
+      fmgr_info(function, &input_function_);
+      if (const auto& format = column_.options.values.date_format) format_ = to_database(*format);
+    });
+    batch_memory_ = make_child_context(parent_memory_);
+  }
+
+  // Input functions hold nothing that only an abort would release, so a data error can be caught.
+  Result parse(std::string_view text) {
+    const MemoryScope scope(batch_memory_);
+    try {
+      return {call_server([&] { return make_value(pnstrdup(text.data(), text.size())); })};
+    } catch (const ServerError& error) {
+      if (ERRCODE_TO_CATEGORY(error.data->sqlerrcode) != ERRCODE_DATA_EXCEPTION) throw;
+      return {0, error.data};
+    }
+  }
+
+  Datum make_value(char* text) {
+    if (column_.type.kind <= TypeKind::Numeric) return parse_exact_number(text, type_);
+    if (format_ != nullptr) return parse_by_format(text, format_, type_);
+    return InputFunctionCall(&input_function_, text, input_parameter_, type_.modifier);
+  }
+
+  void store(Datum value, decode::Values& out, size_t row) const {
+    switch (column_.type.kind) {
+      case TypeKind::Real:
+        out.floats[row] = DatumGetFloat4(value);
+        break;
+      case TypeKind::Double:
+        out.floats[row] = DatumGetFloat8(value);
+        break;
+      default:
+        // A narrower integer is sign-extended in its Datum.
+        out.integers[row] = DatumGetInt64(value);
+    }
+  }
+
+  DecoderPtr texts_;
+  const scan::Column& column_;
+  ValueType type_;
+  MemoryContext parent_memory_;
+  MemoryContext batch_memory_ = nullptr;
+  FmgrInfo input_function_{};
+  Oid input_parameter_ = InvalidOid;
+  const char* format_ = nullptr;
+  decode::Values decoded_;
+};
+
+}  // namespace
+
+DecoderPtr with_parsing(DecoderPtr decoder, const scan::Column& column, const ValueType& type,
+                        MemoryContext memory) {
+  return std::make_unique<Parser>(std::move(decoder), column, type, memory);
+}
+
+}  // namespace cobol_fdw::pg
