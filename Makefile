@@ -12,8 +12,9 @@ OBJS = $(SERVER_OBJS) $(CORE_OBJS)
 DATA = $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/sql/*.sql))
 EXTRA_CLEAN = build
 
-# The test "setup" installs the extension and the helpers that the others use.
-REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard $(ROOT)/test/sql/*.sql)))))
+# The test "setup" installs the extension and the helpers that the others use; "teardown" tidies up.
+TESTS := $(sort $(basename $(notdir $(wildcard $(ROOT)/test/sql/*.sql))))
+REGRESS = setup $(filter-out setup teardown,$(TESTS)) teardown
 REGRESS_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale
 
 PKG_CONFIG ?= pkg-config

@@ -29,6 +29,18 @@ BEGIN
   CALL write_file(name, content);
 END $$;
 
+-- Makes a table, or makes it anew, with the columns of a copybook. Its file is <name>.dat.
+CREATE PROCEDURE make_table(name text, copybook text, content bytea, options text DEFAULT NULL)
+LANGUAGE plpgsql AS $$
+BEGIN
+  CALL write_file(name || '.dat', content);
+  IF to_regclass(name) IS NOT NULL THEN
+    EXECUTE format('DROP FOREIGN TABLE %I', name);
+  END IF;
+  EXECUTE format('CREATE FOREIGN TABLE %I () SERVER files OPTIONS (copybook_text %L, filename %L%s)',
+                 name, copybook, name || '.dat', ', ' || options);
+END $$;
+
 -- Bytes from hexadecimal digits, which spaces may group.
 CREATE FUNCTION hex(digits text) RETURNS bytea LANGUAGE sql IMMUTABLE
   RETURN decode(replace(digits, ' ', ''), 'hex');
@@ -86,7 +98,7 @@ BEGIN
   EXCEPTION WHEN OTHERS OR query_canceled THEN
     GET STACKED DIAGNOSTICS
       detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
-    context := regexp_replace(context, '\n?(SQL statement|PL/pgSQL|parallel worker).*', '');
+    context := regexp_replace(context, '\n?(SQL (statement|expression)|PL/pgSQL|parallel worker).*', '');
     RAISE INFO '%', without_folder(concat_ws(E'\n', SQLSTATE || ' ' || SQLERRM,
       'DETAIL:  ' || nullif(detail, ''), 'HINT:  ' || nullif(hint, ''),
       'CONTEXT:  ' || nullif(context, '')));

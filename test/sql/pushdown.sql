@@ -1,0 +1,103 @@
+-- Filters and aggregates inside the scan give the answers of a heap table with the same values.
+CREATE SCHEMA test_pushdown;
+SET search_path = test_pushdown, public;
+\pset null NULL
+
+SET datestyle = ISO;
+CREATE TABLE heap AS
+  SELECT n AS id, (ARRAY['', 'a', 'A', 'AB', 'A B', 'A%', '1', 'b'])[n % 8 + 1] AS word,
+         nullif(n % 7, 6)::smallint AS small, ((n * 37 % 201 - 100) / 4.0)::numeric(5,2) AS amount,
+         (n % 5 - 2) * 4000000000000000000 AS big, (n % 3 - 1) * (1e37 - n) AS huge,
+         nullif(date '2024-02-20' + n % 15, '2024-02-22') AS day,
+         (n % 4 * 0.5)::float8 AS ratio, n % 8 IN (2, 3) AS capital
+  FROM generate_series(1, 3000) n;
+
+-- Signs are spelt in several ways, and some zeros are negative.
+CALL write_records('scan.dat', $$
+  SELECT int4send(id) || ebcdic(rpad(word, 3)) || coalesce(zoned(small, 1), hex('40')) ||
+         hex(lpad(abs(amount * 100)::integer::text, 5, '0') ||
+             substr(CASE WHEN amount < 0 THEN 'DB' WHEN amount > 0 THEN 'CF' ELSE 'CD' END, id % 2 + 1, 1)) ||
+         int8send(big) || packed(huge, 37) || ebcdic(coalesce(to_char(day, 'YYYYMMDD'), '00000000')) ||
+         float8send(ratio)
+  FROM heap$$);
+CREATE FOREIGN TABLE scan (id integer, word text, small smallint, amount numeric(5,2), big bigint,
+                           huge numeric, day date, ratio float8, capital boolean)
+  SERVER files OPTIONS (filename 'scan.dat', comp3_validation 'hardware', float_format 'ieee',
+    copybook_text $$01 R. 05 ID PIC S9(9) COMP. 05 WORD PIC XXX. 88 CAPITAL VALUE 'A', 'AB'.
+      05 SMALL PIC 9. 05 AMOUNT PIC S999V99 COMP-3. 05 BIG PIC S9(18) COMP-5.
+      05 HUGE PIC S9(37) COMP-3. 05 DAY PIC 9(8). 05 RATIO COMP-2.$$);
+ANALYZE scan;
+
+-- Runs a query, whose table is written as @, with each of the fast paths on and off.
+CREATE FUNCTION compare(query text, label text, OUT rows integer, OUT pushed boolean, OUT agrees boolean)
+LANGUAGE plpgsql SET cobol_fdw.pushdown = on SET cobol_fdw.simd = on AS $$
+DECLARE
+  sorted CONSTANT text := format('SELECT ARRAY(SELECT r::text FROM (%s) r ORDER BY 1)', query);
+  expected text[];
+  actual text[];
+BEGIN
+  EXECUTE replace(sorted, '@', 'heap') INTO expected;
+  rows := cardinality(expected);
+  pushed := EXISTS (SELECT FROM plan(replace(query, '@', 'scan')) line WHERE line ~ label);
+  agrees := true;
+  FOR mode IN 0 .. 2 LOOP
+    PERFORM set_config('cobol_fdw.pushdown', (mode <> 1)::text, true),
+            set_config('cobol_fdw.simd', (mode <> 2)::text, true);
+    EXECUTE replace(sorted, '@', 'scan') INTO actual;
+    agrees := agrees AND actual = expected;
+  END LOOP;
+END $$;
+
+SELECT * FROM compare('SELECT * FROM @', 'Pushed Down');
+
+SELECT condition, result.* FROM unnest(ARRAY[
+  'id = 7', '7 > id', 'id <> 7', 'id BETWEEN 10 AND 19', 'id < 2.5', 'id = 2.5', 'id < 5000000000',
+  'small IN (1, 2)', 'small IN (1, NULL)', 'small NOT IN (1, 2)', 'small NOT IN (1, NULL)',
+  $$small = ANY ('{}')$$, $$small <> ALL ('{}')$$, 'small IS NULL', 'small IS NOT NULL',
+  'NOT (small > 2)', 'small = (SELECT 3)',
+  'amount = 0', 'amount < 0', 'amount >= 24.75', 'amount > 24.749', 'amount = 0.251',
+  'amount IN (0.25, -0.250, 0.3)', $$amount < 'NaN'$$, $$amount > '-Infinity'$$, 'amount < 1e100',
+  'big <= -8000000000000000000', 'huge > 9999999999999999999999999999999999990', 'huge = 0',
+  $$word = 'A'$$, $$word = 'A '$$, $$word = ''$$, $$word <> 'a'$$, $$word = 'Ω'$$, $$word = 'ABCD'$$,
+  $$word < 'A'$$, $$word >= 'a'$$, $$word IN ('a', 'b', 'ZZZZ')$$, $$word LIKE 'A%'$$,
+  $$word LIKE 'A %'$$, $$word LIKE 'A\%'$$, $$word NOT LIKE 'A%'$$, $$word LIKE '_B'$$,
+  $$day = '2024-02-29'$$, $$day > '2024-02-29'$$, $$day < 'infinity'$$, 'day IS NULL',
+  $$day < timestamp '2024-02-21 12:00'$$,
+  'ratio > 0.5', 'capital', 'NOT capital',
+  $$small = 1 OR word = 'b'$$, $$NOT (small = 1 AND word = 'b')$$,
+  $$(small < 2 OR small IS NULL) AND (amount > 0 OR NOT capital)$$
+]) condition, compare('SELECT id, amount FROM @ WHERE ' || condition, 'Pushed Down Filter') result;
+
+-- Other conditions are left to the server's own code.
+SELECT condition, result.* FROM unnest(ARRAY[
+  'id % 2 = 0', 'small = id', $$word ILIKE 'a'$$, $$word::char(3) = 'A '$$, 'amount::integer = 1',
+  'id < 3 OR length(word) = 3', 'id < 3 + 0 * random()'
+]) condition, compare('SELECT id FROM @ WHERE ' || condition, 'Pushed Down Filter') result;
+
+SELECT query, result.* FROM unnest(ARRAY[
+  'count(*) FROM @', 'count(small), count(day), count(word) FROM @',
+  'sum(small), sum(id), sum(big), sum(amount), sum(ratio) FROM @',
+  'avg(small), avg(id), avg(big), avg(amount), avg(ratio) FROM @',
+  'sum(huge), avg(huge) FROM @ WHERE huge > 0', 'sum(big), avg(big) FROM @ WHERE big > 0',
+  'word, sum(amount), avg(amount), sum(id), avg(id) FROM @ GROUP BY 1',
+  'min(amount), max(amount), min(huge), max(big), min(small) FROM @',
+  'min(word), max(word), min(day), max(day), max(ratio) FROM @',
+  'count(*), sum(amount), avg(id), min(word) FROM @ WHERE capital AND word = ''b''',
+  'word, count(*) FROM @ WHERE capital AND word = ''b'' GROUP BY 1',
+  'word, count(*), sum(amount) FROM @ GROUP BY 1',
+  'small, sum(small), avg(small) FROM @ GROUP BY 1', 'amount, count(*) FROM @ GROUP BY 1',
+  'day, capital, max(id) FROM @ GROUP BY 1, 2', 'sum(id) + 1 FROM @ GROUP BY word HAVING min(id) > 4',
+  'count(DISTINCT word) FROM @', 'sum(id + 1) FROM @', 'count(*) FILTER (WHERE capital) FROM @',
+  'stddev(amount) FROM @', 'sum(id) FROM @ WHERE id % 2 = 0', 'sum(id) FROM @ GROUP BY ROLLUP (word)',
+  'sum(id) FROM @ GROUP BY lower(word)'
+]) query, compare('SELECT ' || query, 'Pushed Down Aggregates') result;
+
+-- More groups than the planner expects, and than fit in memory.
+ALTER FOREIGN TABLE scan ALTER id SET (n_distinct = 2);
+ANALYZE scan;
+SET work_mem = '64kB';
+SELECT * FROM compare('SELECT id, sum(amount), max(word) FROM @ GROUP BY 1', 'Pushed Down Aggregates');
+RESET work_mem;
+
+SET cobol_fdw.pushdown = off;
+SELECT plan('SELECT sum(amount) FROM scan WHERE id = 7');
