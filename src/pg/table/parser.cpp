@@ -21,9 +21,13 @@ void refuse_loss(const char* text) {
           errmsg("the column cannot hold \"%s\" exactly", text));
 }
 
+Datum parse_numeric(const char* text) {
+  return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+                             Int32GetDatum(-1));
+}
+
 Datum parse_exact_number(const char* text, const ValueType& type) {
-  const Datum exact = DirectFunctionCall3(numeric_in, CStringGetDatum(text),
-                                          ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+  const Datum exact = parse_numeric(text);
   const bool is_integer = type.base != NUMERICOID;
   const Datum fitted = is_integer
                            ? DirectFunctionCall2(numeric_trunc, exact, Int32GetDatum(0))
@@ -37,10 +41,10 @@ Datum parse_exact_number(const char* text, const ValueType& type) {
                              CStringGetDatum(digits));
 }
 
-// Whether two spellings of a date agree, but for case, padding and punctuation.
-bool spell_the_same(const char* a, const char* b) {
-  const auto next = [](const char*& text) {
-    while (*text == '0' || (*text != '\0' && isalnum(static_cast<unsigned char>(*text)) == 0)) {
+// Whether two spellings agree in the characters that count, but for case and zeros.
+bool spell_the_same(const char* a, const char* b, int (*counts)(int)) {
+  const auto next = [&](const char*& text) {
+    while (*text == '0' || (*text != '\0' && counts(static_cast<unsigned char>(*text)) == 0)) {
       ++text;
     }
     return pg_ascii_tolower(*text);
@@ -71,7 +75,7 @@ Datum parse_by_format(const char* spelling, const char* format, const ValueType&
   // The server takes a day or month of 00 for 01.
   const Datum printed = DirectFunctionCall2Coll(timestamp_to_char, C_COLLATION_OID, stamp,
                                                 CStringGetTextDatum(format));
-  if (!spell_the_same(spelling, TextDatumGetCString(printed))) {
+  if (!spell_the_same(spelling, TextDatumGetCString(printed), isalnum)) {
     ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
             errmsg("\"%s\" is not a date or time in the format \"%s\"", spelling, format));
   }
@@ -81,6 +85,34 @@ Datum parse_by_format(const char* spelling, const char* format, const ValueType&
                                           : 1;
   if (DatumGetInt64(stamp) % unit != 0) refuse_loss(spelling);
   return type.base == DATEOID ? DirectFunctionCall1(timestamp_date, stamp) : stamp;
+}
+
+// Some input functions cut or round what does not fit, without a word.
+void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oid input_function) {
+  bool is_lost = false;
+  switch (type.base) {
+    case CHAROID:
+    case NAMEOID:
+      if (strlen(text) <= (type.base == NAMEOID ? NAMEDATALEN - 1 : 1)) return;
+      ereport(ERROR, errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION), errmsg("value too long"));
+    case MONEYOID:
+      is_lost =
+          !spell_the_same(text, DatumGetCString(DirectFunctionCall1(cash_out, value)), isdigit);
+      break;
+    case INTERVALOID:
+    case TIMESTAMPTZOID:
+    case TIMETZOID: {
+      if (type.modifier < 0) return;
+      const Datum exact = OidInputFunctionCall(input_function, pstrdup(text), type.base, -1);
+      is_lost = type.is_by_value
+                    ? value != exact
+                    : memcmp(DatumGetPointer(value), DatumGetPointer(exact), type.length) != 0;
+      break;
+    }
+    default:
+      break;
+  }
+  if (is_lost) refuse_loss(text);
 }
 
 ErrorKind kind_of(int sqlstate) {
@@ -126,7 +158,8 @@ class Parser final : public decode::Decoder {
     texts_->decode({bytes.data(), {&offset, 1}, {&size, size < column_.field.size ? 1U : 0U}},
                    decoded_);
     const ErrorData* error = parse(decoded_.text(0)).error;
-    const char* type = call_server([&] { return format_type_be(type_.base); });
+    const char* type =
+        call_server([&] { return format_type_with_typemod(type_.base, type_.modifier); });
     return {kind_of(error->sqlerrcode), concat("invalid value for type ", to_utf8(type)),
             concat("The type refuses it: ", to_utf8(error->message), "."),
             decoded_.text(0).empty() ? "To read blanks as NULL, set null_if to 'spaces'." : ""};
@@ -178,7 +211,13 @@ class Parser final : public decode::Decoder {
   Datum make_value(char* text) {
     if (column_.type.kind <= TypeKind::Numeric) return parse_exact_number(text, type_);
     if (format_ != nullptr) return parse_by_format(text, format_, type_);
-    return InputFunctionCall(&input_function_, text, input_parameter_, type_.modifier);
+    // The input function of money would look for the locale's decimal point.
+    const bool is_amount = type_.base == MONEYOID && column_.field.is_decimal();
+    const Datum value =
+        is_amount ? DirectFunctionCall1(numeric_cash, parse_numeric(text))
+                  : InputFunctionCall(&input_function_, text, input_parameter_, type_.modifier);
+    check_nothing_lost(text, value, type_, input_function_.fn_oid);
+    return value;
   }
 
   void store(Datum value, decode::Values& out, size_t row) const {
