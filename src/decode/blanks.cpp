@@ -90,8 +90,11 @@ class NullIfBlank final : public Stage {
   Explanation explain(Bytes bytes, Status fault) override {
     Explanation explanation = Stage::explain(bytes, fault);
     if (const Fill* fill = fill_of(bytes)) {
+      // Such bytes may also be a real value, for which the first hint still holds.
+      const bool keeps_hint = needs_column_option_ && !explanation.hint.empty();
       explanation.hint =
-          concat("The field is blank. To read it as NULL, add '", fill->name, "' to the ",
+          concat(keeps_hint ? explanation.hint + " Or the" : "The",
+                 " field is blank. To read it as NULL, add '", fill->name, "' to the ",
                  needs_column_option_ ? "column's " : "", "option null_if.");
     }
     return explanation;

@@ -60,8 +60,13 @@ const Item& Layout::resolve(const copybook::Reference& reference, std::string_vi
     for (const Item& item : items_) {
       if (item.is_written()) names.emplace_back(item.name());
     }
+    std::string nearest(nearest_name(reference.name, names));
+    // The name may be right, and only its qualifiers wrong.
+    if (const auto named = by_name_.find(nearest); named != by_name_.end()) {
+      nearest = spelling_of(*named->second.front());
+    }
     throw problem("is not in the copybook")
-        .with_hint(concat("The nearest name is ", quote(nearest_name(reference.name, names)), "."));
+        .with_hint(concat("The nearest name is ", quote(nearest), "."));
   }
   if (items.size() > 1) {
     throw problem("is ambiguous")

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
@@ -32,11 +31,10 @@ struct Option {
   void (*store)(const OptionValue&, Target&);
 };
 
-constexpr int64_t kAnyCount = std::numeric_limits<int64_t>::max() / 4;  // sums cannot overflow
 constexpr auto kLongestRecord = static_cast<int64_t>(kMaxRecordBytes);
 
 void store_record_length(const OptionValue& value, Target& target) {
-  const int64_t length = value.integer(1, kAnyCount);
+  const int64_t length = value.count(1);
   if (length > kLongestRecord) {
     throw Error(ErrorKind::LimitExceeded, "record_length is more than the limit of 16 MiB");
   }
@@ -115,10 +113,10 @@ constexpr Option kOptions[] = {
         STORE(table.records.length_adjustment, value.integer(-kLongestRecord, kLongestRecord))},
     {"blocked", kServer | kTable, STORE(table.records.blocked, value.choice<Blocked>(
         {{"auto", Blocked::Auto}, {"true", Blocked::Yes}, {"false", Blocked::No}}))},
-    {"header_bytes", kTable, STORE(table.records.header_bytes, value.integer(0, kAnyCount))},
-    {"trailer_bytes", kTable, STORE(table.records.trailer_bytes, value.integer(0, kAnyCount))},
-    {"header_records", kTable, STORE(table.records.header_records, value.integer(0, kAnyCount))},
-    {"trailer_records", kTable, STORE(table.records.trailer_records, value.integer(0, kAnyCount))},
+    {"header_bytes", kTable, STORE(table.records.header_bytes, value.count(0))},
+    {"trailer_bytes", kTable, STORE(table.records.trailer_bytes, value.count(0))},
+    {"header_records", kTable, STORE(table.records.header_records, value.count(0))},
+    {"trailer_records", kTable, STORE(table.records.trailer_records, value.count(0))},
 
     // Values.
     {"encoding", kServer | kTable | kColumn, STORE(values.encoding, value.encoding())},

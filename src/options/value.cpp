@@ -41,6 +41,12 @@ int64_t OptionValue::integer(int64_t least, int64_t most) const {
   throw invalid(concat("Valid values are whole numbers from ", least, " to ", most, "."));
 }
 
+int64_t OptionValue::count(int64_t least) const {
+  constexpr int64_t kMost = 999'999'999'999'999'999;
+  if (const auto number = parse_integer(setting_.value, least, kMost)) return *number;
+  throw invalid(concat("Valid values are whole numbers from ", least, ", of at most 18 digits."));
+}
+
 Slice OptionValue::slice() const {
   constexpr int64_t kMostSlices = 1'000'000;
   const std::string_view text = setting_.value;

@@ -21,6 +21,7 @@ class OptionValue {
   const std::string& text() const;
   const std::string& encoding() const;
   int64_t integer(int64_t least, int64_t most) const;
+  int64_t count(int64_t least) const;  // small enough to add to others
   Slice slice() const;
   std::vector<std::string> list() const;
 
