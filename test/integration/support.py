@@ -78,7 +78,8 @@ class Session:
 
     def start(self, sql):
         """Sends one or more statements without waiting for them; finish() does that."""
-        self._messages.truncate(0)
+        self._messages.seek(0)  # psql shares the position
+        self._messages.truncate()
         self._psql.stdin.write(f"{sql}\n;\n\\echo ".encode() + _DONE)
         self._psql.stdin.flush()
 
