@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_kernels.hpp"
 
 namespace cobol_fdw::decode {
@@ -27,8 +28,9 @@ unsigned nibble_at(const uint8_t* bytes, size_t position) {
 
 class PackedReader final : public DigitReader {
  public:
-  PackedReader(const Field& field, Comp3Validation validation, Kernels kernels)
+  PackedReader(const Field& field, Comp3Validation validation, bool ebcdic, Kernels kernels)
       : validation_(validation),
+        ebcdic_(ebcdic),
         is_signed_(field.is_signed),
         has_sign_(field.kind == layout::FieldKind::Packed),
         nibbles_(2 * field.size - (has_sign_ ? 1 : 0)),
@@ -48,9 +50,13 @@ class PackedReader final : public DigitReader {
         modes.emplace_back(mode.name);
       }
     }
+    // Laxer validation would turn translated bytes into believable wrong numbers.
+    const std::string_view premise =
+        ebcdic_ ? "If the copybook matches the file"
+                : "A text-mode transfer ruins packed fields, and must be repeated in binary mode. "
+                  "If the file is intact and the copybook matches it";
     return {ErrorKind::InvalidValue, "invalid packed decimal", reason(bytes),
-            concat("If the copybook matches the file, comp3_validation ", join(modes, " or "),
-                   " would take this value.")};
+            concat(premise, ", comp3_validation ", join(modes, " or "), " would take this value.")};
   }
 
   Int128 largest() const override {
@@ -126,6 +132,7 @@ class PackedReader final : public DigitReader {
   }
 
   Comp3Validation validation_;
+  bool ebcdic_;
   bool is_signed_;
   bool has_sign_;
   size_t nibbles_;  // the sign aside
@@ -137,7 +144,8 @@ class PackedReader final : public DigitReader {
 }  // namespace
 
 DigitReaderPtr packed_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
-  return std::make_unique<PackedReader>(field, options.comp3_validation, kernels);
+  return std::make_unique<PackedReader>(field, options.comp3_validation,
+                                        CodePage::named(options.encoding.value()).ebcdic, kernels);
 }
 
 }  // namespace cobol_fdw::decode

@@ -34,9 +34,29 @@ bool is_mostly_ascii(Bytes bytes) {
   return static_cast<size_t>(count) * 10 > bytes.size() * 8;
 }
 
-std::optional<Cause> find_text_transfer(Opening opening) {
-  if (as_text(opening.bytes).find('\n') == std::string_view::npos) return std::nullopt;
-  if (!is_mostly_ascii(opening.bytes)) return std::nullopt;
+// Packed and binary fields give any bytes, but seldom a long run of letters, digits and spaces.
+bool has_ascii_fields(Bytes bytes) {
+  constexpr size_t kShortestRun = 8;
+  size_t in_runs = 0;
+  size_t run = 0;
+  for (const uint8_t byte : bytes) {
+    const uint8_t lower = byte | 0x20;
+    const bool is_plain =
+        byte == ' ' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
+    run = is_plain ? run + 1 : 0;
+    if (run >= kShortestRun) in_runs += run == kShortestRun ? run : 1;
+  }
+  return in_runs * 4 > bytes.size();
+}
+
+std::optional<Cause> find_text_transfer(Opening opening, size_t longest_record) {
+  const Bytes bytes = opening.bytes;
+  const auto lines = static_cast<size_t>(std::count(bytes.begin(), bytes.end(), '\n'));
+  // A binary field can hold a line feed too, but not in record after record.
+  const bool ends_each_record = lines > 1 && lines * 2 * longest_record >= bytes.size();
+  const bool is_text =
+      (lines > 0 && is_mostly_ascii(bytes)) || (ends_each_record && has_ascii_fields(bytes));
+  if (!is_text) return std::nullopt;
   return Cause{"The data is ASCII text with line ends, as a text-mode transfer leaves it.",
                "Transfer the file again in binary mode or, if it has no packed or binary fields, "
                "set record_format 'text'."};
@@ -165,7 +185,7 @@ Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound
     if (auto cause = find_line_ends(opening, framing.longest, 1)) return *cause;
   }
   if (format != RecordFormat::Variable || sound_records == 0) {
-    if (auto cause = find_text_transfer(opening)) return *cause;
+    if (auto cause = find_text_transfer(opening, framing.longest)) return *cause;
   }
   if (format == RecordFormat::Fixed) return fixed_cause(size, framing.longest);
   if (format == RecordFormat::Variable)

@@ -6,6 +6,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::scan {
@@ -22,6 +23,22 @@ bool may_hold_bad_value(const Column& column) {
 bool varies_by_element(const Column& column) {
   return column.origin.source == Source::Layout || column.origin.address.row_levels > 0 ||
          column.options.null_when;
+}
+
+std::string advice_on_length(const Table& table, Bytes record) {
+  if (table.options().record_format() == RecordFormat::Text) {
+    const std::string_view excess = as_text(record.subspan(table.record_length()));
+    if (excess.find('\r') != std::string_view::npos) {
+      return "If the lines end in a carriage return alone, convert the file's line ends to LF.";
+    }
+    const std::string& space = decode::CodePage::named(table.options().encoding()).space;
+    if (excess.find_first_not_of(space) == std::string_view::npos) {
+      return "The line only has spaces added at its end. To allow them, raise the option "
+             "record_length.";
+    }
+  }
+  return "Check that the copybook is this file's. If it describes only the start of each record, "
+         "raise the option record_length.";
 }
 
 }  // namespace
@@ -118,8 +135,7 @@ BadValue describe_too_long(const Frame& frame, size_t record) {
                concat("It has ", count_of(frame.batch().lengths[record], "byte"), ", and ",
                       table.options().records.length ? "record_length is " : "the layout has ",
                       table.record_length(), "."),
-               "Check that the copybook is this file's. If it describes only the start of each "
-               "record, raise the option record_length."});
+               advice_on_length(table, frame.batch().record(record))});
 }
 
 }  // namespace cobol_fdw::scan
