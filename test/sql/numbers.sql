@@ -3,25 +3,12 @@ CREATE SCHEMA test_numbers;
 SET search_path = test_numbers, public;
 \pset null NULL
 
--- Reads one field, and gives the value or the error's SQLSTATE.
-CREATE FUNCTION read(clauses text, digits text, options text DEFAULT NULL) RETURNS text
-LANGUAGE plpgsql AS $$
-DECLARE
-  result text;
-BEGIN
-  CALL make_table('one', '01 A ' || clauses || '.', hex(digits), options);
-  SELECT a INTO STRICT result FROM one;
-  RETURN result;
-EXCEPTION WHEN OTHERS THEN
-  RETURN 'error ' || SQLSTATE;
-END $$;
-
 -- Packed.
 SELECT clauses, digits,
-       read(clauses, digits) AS strict,
-       read(clauses, digits, $$comp3_validation 'lenient'$$) AS lenient,
-       read(clauses, digits, $$comp3_validation 'unchecked'$$) AS unchecked,
-       read(clauses, digits, $$comp3_validation 'hardware'$$) AS hardware
+       read_field(clauses, digits) AS strict,
+       read_field(clauses, digits, $$comp3_validation 'lenient'$$) AS lenient,
+       read_field(clauses, digits, $$comp3_validation 'unchecked'$$) AS unchecked,
+       read_field(clauses, digits, $$comp3_validation 'hardware'$$) AS hardware
 FROM (
   SELECT 'PIC S999 COMP-3', unnest('{123C, 123D, 123F, 123A, 123B, 123E, 1234, 1A3C}'::text[])
   UNION ALL SELECT 'PIC 999 COMP-3', unnest('{123F, 123C}'::text[])
@@ -29,7 +16,7 @@ FROM (
 ) cases (clauses, digits);
 
 -- Zoned, in EBCDIC and in both ASCII conventions.
-SELECT clauses, digits, read(clauses, digits) FROM (
+SELECT clauses, digits, read_field(clauses, digits) FROM (
   SELECT 'PIC S999', unnest('{F1F2C3, F1F2D3, F1F2F3, F1F2A3, F1F2B3, F1F2E3, 4040D3, 404040, 000000,
                               FFFFFF, F140C3, F1F293, F1FAC3, C1F2F3}'::text[])
   UNION ALL VALUES ('PIC 999', 'F1F2C3'), ('PIC 999', 'F1F2D3'), ('PIC 999 BLANK WHEN ZERO', '404040'),
@@ -37,11 +24,11 @@ SELECT clauses, digits, read(clauses, digits) FROM (
     ('PIC S99 TRAILING SEPARATE', 'F1F24E'), ('PIC S99 TRAILING SEPARATE', 'F1F2F3'),
     ('PIC S99 NATIONAL LEADING SEPARATE', '002D00310032')
 ) cases (clauses, digits);
-SELECT string, read('PIC S99V9', encode(utf8(string), 'hex'), $$encoding 'ascii'$$)
+SELECT string, read_field('PIC S99V9', encode(utf8(string), 'hex'), $$encoding 'ascii'$$)
 FROM unnest(ARRAY['123', '12{', '12C', '12}', '12L', '12p', '12s', '  5', '12z']) string;
 
 -- Binary, scaled and floating-point.
-SELECT clauses, digits, options, read(clauses, digits, options) FROM (VALUES
+SELECT clauses, digits, options, read_field(clauses, digits, options) FROM (VALUES
   ('PIC S999 COMP', 'FFFE', NULL),
   ('PIC 99V99 COMP', '04D2', NULL),
   ('PIC S9(18) BINARY', '8000000000000000', NULL),
@@ -69,7 +56,7 @@ SELECT clauses, digits, options, read(clauses, digits, options) FROM (VALUES
 ) cases (clauses, digits, options);
 
 -- Edited.
-SELECT picture, string, read('PIC ' || picture, encode(ebcdic(string), 'hex'), options) FROM (VALUES
+SELECT picture, string, read_field('PIC ' || picture, encode(ebcdic(string), 'hex'), options) FROM (VALUES
   ('$$,$$9.99CR', '$1,234.50CR', NULL), ('---9', '  -5', NULL), ('**,**9.99', '****12.50', NULL),
   ('ZZ9V99', '  150', NULL), ('990099', '120034', NULL), ('ZZZ', '   ', NULL),
   ('ZZ9.99-', '  1.50-', NULL), ('ZZ9', ' 1X', NULL), ('+99.99E+99', '-12.34E+02', NULL),

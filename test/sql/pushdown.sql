@@ -87,6 +87,8 @@ SELECT query, result.* FROM unnest(ARRAY[
   'word, count(*), sum(amount) FROM @ GROUP BY 1',
   'small, sum(small), avg(small) FROM @ GROUP BY 1', 'amount, count(*) FROM @ GROUP BY 1',
   'day, capital, max(id) FROM @ GROUP BY 1, 2', 'sum(id) + 1 FROM @ GROUP BY word HAVING min(id) > 4',
+  'word, sum(id) FROM @ WHERE word = ''A'' GROUP BY 1', 'word FROM @ GROUP BY 1 HAVING avg(id) > 1500',
+  'word, rank() OVER (ORDER BY sum(id)) FROM @ GROUP BY 1',
   'count(DISTINCT word) FROM @', 'sum(id + 1) FROM @', 'count(*) FILTER (WHERE capital) FROM @',
   'stddev(amount) FROM @', 'sum(id) FROM @ WHERE id % 2 = 0', 'sum(id) FROM @ GROUP BY ROLLUP (word)',
   'sum(id) FROM @ GROUP BY lower(word)'

@@ -45,6 +45,19 @@ END $$;
 CREATE FUNCTION hex(digits text) RETURNS bytea LANGUAGE sql IMMUTABLE
   RETURN decode(replace(digits, ' ', ''), 'hex');
 
+-- Reads one field, and gives the value or the error's SQLSTATE.
+CREATE FUNCTION read_field(clauses text, digits text, options text DEFAULT NULL) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  result text;
+BEGIN
+  CALL make_table('one', '01 A ' || clauses || '.', hex(digits), options);
+  SELECT a INTO STRICT result FROM one;
+  RETURN result;
+EXCEPTION WHEN OTHERS THEN
+  RETURN 'error ' || SQLSTATE;
+END $$;
+
 CREATE FUNCTION utf8(string text) RETURNS bytea LANGUAGE sql STABLE
   RETURN convert_to(string, 'UTF8');
 

@@ -3,24 +3,14 @@ CREATE SCHEMA test_text_fields;
 SET search_path = test_text_fields, public;
 \pset null NULL
 
-CREATE FUNCTION read(clauses text, digits text, options text DEFAULT NULL) RETURNS text
-LANGUAGE plpgsql AS $$
-DECLARE
-  result text;
-BEGIN
-  CALL make_table('one', '01 A ' || clauses || '.', hex(digits), options);
-  SELECT quote_nullable(a) INTO STRICT result FROM one;
-  RETURN result;
-EXCEPTION WHEN OTHERS THEN
-  RETURN 'error ' || SQLSTATE;
-END $$;
-
-SELECT digits, read('PIC X(4)', digits) AS right, read('PIC X(4)', digits, $$trim 'none'$$) AS none,
-       read('PIC X(4)', digits, $$trim 'left'$$) AS left,
-       read('PIC X(4)', digits, $$trim 'both'$$) AS both
+SELECT digits, quote_nullable(read_field('PIC X(4)', digits)) AS right,
+       quote_nullable(read_field('PIC X(4)', digits, $$trim 'none'$$)) AS none,
+       quote_nullable(read_field('PIC X(4)', digits, $$trim 'left'$$)) AS left,
+       quote_nullable(read_field('PIC X(4)', digits, $$trim 'both'$$)) AS both
 FROM unnest('{40C1C240, 40404040, 00000000, C100C200}'::text[]) digits;
 
-SELECT clauses, digits, encoding, read(clauses, digits, format('encoding %L', encoding)) FROM (VALUES
+SELECT clauses, digits, encoding, '<' || read_field(clauses, digits, format('encoding %L', encoding)) || '>' AS value
+FROM (VALUES
   ('PIC XXX', 'BA9FBB', 'cp037'), ('PIC XXX', 'BA9FBB', 'IBM01140'), ('PIC XX', 'ADBD', 'cp1047'),
   ('PIC XX', 'C0D0', 'cp273'), ('PIC XX', '41E9', 'latin1'), ('PIC XX', '41E9', 'ascii'),
   ('PIC XXX', '41C3A9', 'UTF-8'), ('PIC XX', '41C3', 'UTF-8'), ('PIC X', 'DC', 'cp875'),
