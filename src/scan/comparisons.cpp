@@ -1,7 +1,6 @@
 // COBOL's comparisons: numbers by value, and everything else by its bytes, padded with spaces.
 
 #include <algorithm>
-#include <cstring>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/scan/field_reader.hpp"
@@ -51,10 +50,6 @@ class ByteOperand {
   }
   Padded at(size_t row) const { return {as_text(locator_.bytes(row)), space_}; }
 
-  // The cells, if every row has all of the field.
-  const decode::Cells* whole_cells() const {
-    return locator_.is_everywhere() && locator_.cells().sizes.empty() ? &locator_.cells() : nullptr;
-  }
   uint32_t size() const { return size_; }
   const std::string& space() const { return space_; }
 
@@ -70,21 +65,11 @@ class BytesAgainstLiteral final : public Predicate {
                       const ConditionScope& scope)
       : subject_(subject, scope), relation_(relation), bytes_(std::move(bytes)) {
     literal_ = repeated && !bytes_.empty() ? Padded{{}, bytes_} : Padded{bytes_, subject_.space()};
-    is_word_ = (relation == Relation::Equal || relation == Relation::NotEqual) &&
-               subject_.size() <= sizeof(word_) && literal_.bytes.size() <= subject_.size();
-    for (size_t i = 0; is_word_ && i < subject_.size(); ++i) {
-      reinterpret_cast<uint8_t*>(&word_)[i] = literal_[i];
-      reinterpret_cast<uint8_t*>(&word_mask_)[i] = 0xFF;
-    }
   }
 
   Mask test(const Rows& rows) override {
     subject_.locate(rows);
     result_.resize(rows.size());
-    if (is_word_ && subject_.whole_cells() != nullptr) {
-      test_words(*subject_.whole_cells(), result_.data());
-      return result_;
-    }
     for (size_t i = 0; i < rows.size(); ++i) {
       result_[i] = subject_.is_present(i) &&
                    holds(relation_, compare_padded(subject_.at(i), literal_, subject_.size()));
@@ -93,25 +78,10 @@ class BytesAgainstLiteral final : public Predicate {
   }
 
  private:
-  // A record type is nearly always a short code.
-  void test_words(decode::Cells cells, uint8_t* result) const {
-    const uint64_t expected = word_;
-    const uint64_t mask = word_mask_;
-    const bool if_equal = relation_ == Relation::Equal;
-    for (size_t i = 0; i < cells.offsets.size(); ++i) {
-      uint64_t word = 0;
-      std::memcpy(&word, cells.base + cells.offsets[i], sizeof(word));
-      result[i] = ((word & mask) == expected) == if_equal;
-    }
-  }
-
   ByteOperand subject_;
   Relation relation_;
   std::string bytes_;
   Padded literal_;
-  bool is_word_ = false;
-  uint64_t word_ = 0;
-  uint64_t word_mask_ = 0;
   std::vector<uint8_t> result_;
 };
 

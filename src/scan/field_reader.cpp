@@ -3,7 +3,6 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/layout/types.hpp"
 #include "cobol_fdw/scan/extent.hpp"
-#include "cobol_fdw/scan/spread.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -47,7 +46,7 @@ void FieldReader::check_as_counter() {
 decode::Values& FieldReader::read(const Rows& rows, Mask wanted) {
   locator_.locate(rows, wanted, length_prefix_ ? &length_prefix_->read(rows, wanted) : nullptr);
   decoder_->decode(locator_.cells(), values_);
-  if (!locator_.is_everywhere()) spread(values_, locator_.status());
+  if (!locator_.is_everywhere()) spreader_.spread(values_, locator_.present(), locator_.status());
   mark_miscounts(rows);
   return values_;
 }

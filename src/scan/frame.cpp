@@ -15,9 +15,9 @@ Frame::~Frame() = default;
 void Frame::load(const records::Batch& batch, std::string_view file) {
   batch_ = batch;
   file_ = file;
+  provenances_ = {};
   while (indexes_.size() < batch.size()) indexes_.push_back(indexes_.size());
-  extents_measured_ = 0;
-  for (Choices& choices : choices_) choices.rules = {};
+  forget_findings();
 
   lengths_ = batch.lengths;
   shortest_ = std::max(batch.shortest, batch.padded_to);
@@ -25,6 +25,16 @@ void Frame::load(const records::Batch& batch, std::string_view file) {
     copy_lengths();
     for (uint32_t& length : own_lengths_) length = std::max(length, batch.padded_to);
   }
+}
+
+void Frame::load(const records::Batch& batch, std::span<const Provenance> provenances) {
+  load(batch, std::string_view());
+  provenances_ = provenances;
+}
+
+void Frame::forget_findings() {
+  extents_measured_ = 0;
+  for (Choices& choices : choices_) choices.rules = {};
 }
 
 void Frame::copy_lengths() {
@@ -36,7 +46,7 @@ void Frame::blank_out(size_t record) {
   if (lengths_.data() != own_lengths_.data()) copy_lengths();
   own_lengths_[record] = 0;
   shortest_ = 0;
-  extents_measured_ = 0;
+  forget_findings();
 }
 
 const Extent& Frame::extent(const layout::Item& elastic_table) {
@@ -67,7 +77,7 @@ BadValue Frame::bad_record(size_t record, decode::Explanation why) const {
   value.why = std::move(why);
   value.converter = "record";
   value.bytes = value.record = batch_.record(record);
-  value.file = file_;
+  value.file = file(record);
   value.record_number = record_number(record);
   value.record_offset = batch_.offset(record);
   return value;

@@ -63,6 +63,10 @@ std::span<const LayoutFilter::Verdict> LayoutFilter::judge(const Rows& rows) {
     const Mask applies = step.applies.in_use(rows);
     const std::span<const uint32_t> choices = step.choice.choose(rows);
     const Verdict* by_rule = step.verdicts.data();
+    if (&step == steps_.data() && applies.empty()) {
+      for (size_t i = 0; i < choices.size(); ++i) verdicts[i] = by_rule[choices[i]];
+      continue;
+    }
     for (size_t i = 0; i < choices.size(); ++i) {
       if (verdicts[i] == Verdict::Row && (applies.empty() || applies[i] != 0)) {
         verdicts[i] = by_rule[choices[i]];

@@ -35,19 +35,68 @@ Locator::Locator(Frame& frame, const Place& place)
   const layout::Item& item = *place.address.item;
   const bool is_whole = place.field.size == item.field.size;
   has_fixed_size_ = item.ends_with == item.slides_with || !is_whole || !may_be_short(place.field);
-  is_static_ = has_fixed_size_ && item.slides_with == nullptr && place.address.row_levels == 0 &&
-               std::none_of(tables_.begin(), tables_.end(),
-                            [](const layout::Item* table) { return table->is_elastic(); });
+  is_rigid_ = has_fixed_size_ && item.slides_with == nullptr;
+  furthest_end_ = offset_ + place.field.size;
+  for (size_t level = 0; level < tables_.size(); ++level) {
+    const layout::Item& table = *tables_[level];
+    if (level < place.address.row_levels) furthest_end_ += table.total_size() - table.field.size;
+    if (!table.is_elastic()) continue;
+    is_rigid_ =
+        is_rigid_ && level == 0 && table.counter != nullptr && table.ends_with == table.slides_with;
+    counted_table_ = &table;
+  }
+}
+
+// A sound counter promises no more elements than its record has.
+bool Locator::is_surely_whole() {
+  return is_rigid_ && (counted_table_ != nullptr ? frame_.extent(*counted_table_).is_sound
+                                                 : furthest_end_ <= frame_.shortest());
+}
+
+void Locator::locate_whole(Mask wanted) {
+  const Rows rows = rows_;
+  const layout::Address& address = place_.address;
+  const bool is_counted = counted_table_ != nullptr && address.row_levels == 0;
+  cells_ = {frame_.batch().base + offset_, rows.starts};
+  if (address.row_levels == 0 && !is_counted && wanted.empty()) return;
+
+  cell_offsets_.resize(std::max(cell_offsets_.size(), rows.size()));
+  uint32_t* offsets = cell_offsets_.data();
+  const uint32_t* starts = rows.starts.data();
+  for (size_t level = 0; level < address.row_levels; ++level, starts = offsets) {
+    const uint32_t size = tables_[level]->field.size;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      offsets[i] = starts[i] + rows.subscripts[i * rows.levels + level] * size;
+    }
+  }
+  cells_.offsets = {starts, rows.size()};
+  if (!is_counted && wanted.empty()) return;
+
+  status_.resize(std::max(status_.size(), rows.size()));
+  present_.resize(std::max(present_.size(), rows.size()));
+  const auto keep_if = [&, status = status_.data(), present = present_.data()](auto is_there) {
+    size_t count = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const bool found = is_there(i);
+      static_assert(static_cast<int>(Status::Null) == 1);
+      status[i] = static_cast<Status>(!found);
+      offsets[count] = starts[i];
+      present[count] = i;
+      count += found;
+    }
+    cells_.offsets = {offsets, count};
+  };
+  if (!is_counted) return keep_if([wanted](size_t i) { return wanted[i] != 0; });
+  keep_if([wanted, rows, counts = frame_.extent(*counted_table_).counts.data(),
+           subscript = address.fixed.front()](size_t i) {
+    return (subscript < counts[rows.records[i]]) & (wanted.empty() || wanted[i] != 0);
+  });
 }
 
 void Locator::locate(const Rows& rows, Mask wanted, const decode::Values* lengths) {
   rows_ = rows;
-  is_in_place_ = is_static_ && wanted.empty() && lengths == nullptr &&
-                 offset_ + place_.field.size <= frame_.shortest();
-  if (is_in_place_) {
-    cells_ = {frame_.batch().base + offset_, rows.starts};
-    return;
-  }
+  is_whole_ = lengths == nullptr && is_surely_whole();
+  if (is_whole_) return locate_whole(wanted);
 
   const size_t size = rows.size();
   status_.assign(size, Status::Ok);
@@ -131,6 +180,7 @@ void Locator::gather() {
   const Rows rows = rows_;
   cell_offsets_.resize(rows.size());
   cell_sizes_.resize(rows.size());
+  present_.resize(rows.size());
   const uint32_t* lengths = frame_.lengths().data();
   const uint32_t* positions = positions_.data();
   uint32_t* sizes = sizes_.data();
@@ -152,22 +202,33 @@ void Locator::gather() {
 
   uint32_t* cell_offsets = cell_offsets_.data();
   uint32_t* cell_sizes = cell_sizes_.data();
+  uint32_t* present = present_.data();
   const uint32_t full_size = place_.field.size;
   uint32_t differences = 0;
   size_t count = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
     cell_offsets[count] = rows.starts[i] + positions[i];
     cell_sizes[count] = sizes[i];
+    present[count] = i;
     differences |= sizes[i] ^ full_size;
     count += static_cast<size_t>(status[i] == Status::Ok);
   }
   cells_ = {frame_.batch().base, {cell_offsets, count}, {cell_sizes, differences != 0 ? count : 0}};
 }
 
+uint32_t Locator::position(size_t row) const {
+  if (!is_whole_) return positions_[row];
+  uint32_t position = offset_;
+  for (size_t level = 0; level < place_.address.row_levels; ++level) {
+    position += rows_.subscripts_of(row)[level] * tables_[level]->field.size;
+  }
+  return position;
+}
+
 Bytes Locator::bytes(size_t row) const {
   const uint32_t length = frame_.lengths()[rows_.records[row]];
   const uint32_t start = std::min(position(row), length);
-  const uint32_t size = is_in_place_ ? place_.field.size : sizes_[row];
+  const uint32_t size = is_whole_ ? place_.field.size : sizes_[row];
   return {frame_.batch().base + rows_.starts[row] + start, std::min(size, length - start)};
 }
 

@@ -36,7 +36,7 @@ class Measurer {
     batch.starts = {&start_, 1};
     batch.lengths = {&length_, 1};
     batch.shortest = batch.longest = length_;
-    frame_.load(batch, {});
+    frame_.load(batch, std::string_view());
     return length_field_ ? read_length_field(*length_field_) : end_of(table_.layout().root());
   }
 

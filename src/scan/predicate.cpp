@@ -81,8 +81,12 @@ Place place_in(const copybook::Reference& reference, const ConditionScope& scope
 std::unique_ptr<Predicate> bind(const Condition& condition, const ConditionScope& scope,
                                 const Place* known_subject) {
   check_interrupts();
+  const auto noted = [&](const Place& place) {
+    if (scope.places_read != nullptr) scope.places_read->push_back(place);
+    return place;
+  };
   const auto subject = [&] {
-    return known_subject != nullptr ? *known_subject : place_in(condition.subject, scope);
+    return noted(known_subject != nullptr ? *known_subject : place_in(condition.subject, scope));
   };
   switch (condition.kind) {
     case Kind::Name:
@@ -91,7 +95,8 @@ std::unique_ptr<Predicate> bind(const Condition& condition, const ConditionScope
       return make_numeric_test(subject(), scope);
     case Kind::Comparison:
       if (const auto* other = std::get_if<copybook::Reference>(&condition.object)) {
-        return make_comparison(subject(), condition.relation, place_in(*other, scope), scope);
+        return make_comparison(subject(), condition.relation, noted(place_in(*other, scope)),
+                               scope);
       }
       return make_comparison(subject(), condition.relation,
                              std::get<copybook::Literal>(condition.object), scope);

@@ -8,7 +8,8 @@ Scan::Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally
            const std::vector<size_t>& columns)
     : workspace_(table, host, kernels),
       tally_(tally),
-      source_(workspace_, tally_, rows_per_batch(table, columns)),
+      most_rows_(rows_per_batch(table, columns)),
+      source_(workspace_, tally_, most_rows_),
       readers_(table.columns().size()),
       is_staged_(table.columns().size()) {
   for (const size_t index : columns) {
@@ -39,27 +40,72 @@ Stage Scan::add_stage(const std::vector<size_t>& columns) {
 
 void Scan::open(Feed feed) {
   source_.open(std::move(feed));
-  pending_.reset();
+  pending_ = nullptr;
+  batches_read_ = 0;
 }
 
+// Decoding a column costs much the same for one row as for dozens, so where few records pass they
+// are held until there are enough. For the sake of LIMIT, that at most doubles what has been read.
 Rows Scan::next() {
-  while (!pending_) {
-    const std::optional<Rows> batch = source_.next();
-    if (on_batch) on_batch();
-    if (!batch) return {};
-    Rows rows = *batch;
-    for (FilterStep& step : steps_) {
-      if (!rows.empty()) rows = apply(step, rows);
+  constexpr uint64_t kMostBatchesHeld = 256;
+  constexpr size_t kMostBytesHeld = size_t{256} << 10;
+  held_.clear();
+  uint64_t deadline = 0;
+  while (const std::optional<Rows> rows = filter_batch()) {
+    if (held_.size() == 0) {
+      if (rows->empty()) continue;
+      if (!are_few(*rows)) return *rows;
+      deadline = batches_read_ + std::min(batches_read_ - 1, kMostBatchesHeld);
     }
-    if (!rows.empty()) return rows;
+    for (const uint32_t record : rows->records) held_.add(workspace_.frame, record);
+    if (batches_read_ >= deadline || held_.size() >= most_rows_ ||
+        held_.bytes() >= kMostBytesHeld) {
+      break;
+    }
   }
-  throw ValueError(*pending_);
+  if (held_.size() > 0) return release_held();
+  if (pending_) std::rethrow_exception(pending_);
+  return {};
+}
+
+// Nothing at the end, or at an error.
+std::optional<Rows> Scan::filter_batch() {
+  if (pending_) return std::nullopt;
+  std::optional<Rows> rows;
+  try {
+    rows = source_.next();
+  } catch (const Error&) {
+    pending_ = std::current_exception();
+  }
+  if (on_batch) on_batch();
+  ++batches_read_;
+  for (FilterStep& step : steps_) {
+    if (rows && !rows->empty()) rows = apply(step, *rows);
+  }
+  return rows;
+}
+
+// Parents and elements are tied to the batch that they came in, and a program may be slow to give
+// more.
+bool Scan::are_few(const Rows& rows) const {
+  constexpr size_t kOneIn = 8;
+  return rows.size() * kOneIn < workspace_.frame.batch().size() && workspace_.ancestors.empty() &&
+         !table().is_unnested() && !table().options().input.program;
+}
+
+Rows Scan::release_held() {
+  Frame& frame = workspace_.frame;
+  held_.load_into(frame);
+  for (size_t record = 0; record < held_.size(); ++record) {
+    if (is_too_long(frame, record)) frame.blank_out(record);
+  }
+  return frame.rows();
 }
 
 Rows Scan::apply(FilterStep& step, const Rows& rows) {
   step.stage.read(rows);
   const size_t reached = step.stage.reach_all();
-  if (reached < rows.size()) pending_ = step.stage.error_at(reached);
+  if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));
 
   mask_.resize(reached);
   step.filters.front()->test(true, mask_);

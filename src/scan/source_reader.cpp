@@ -23,6 +23,7 @@ class CellWriter {
     offsets_.clear();
     sizes_.clear();
     status_.clear();
+    present_.clear();
   }
 
   void add(std::string_view text) { std::copy(text.begin(), text.end(), add_cell(text.size())); }
@@ -39,6 +40,8 @@ class CellWriter {
   decode::Cells cells() const { return {bytes_.data(), offsets_, sizes_}; }
   std::span<const Status> status() const { return status_; }
 
+  std::span<const uint32_t> present() const { return present_; }
+
   Bytes bytes_of(size_t row) const {
     const auto cell = std::count(status_.data(), status_.data() + row, Status::Ok);
     return {bytes_.data() + offsets_[cell], sizes_[cell]};
@@ -48,6 +51,7 @@ class CellWriter {
   uint8_t* add_cell(size_t size) {
     offsets_.push_back(used_);
     sizes_.push_back(size);
+    present_.push_back(status_.size());
     status_.push_back(Status::Ok);
     used_ += size;
     if (bytes_.size() < used_ + kBufferMargin) bytes_.resize(used_ + kBufferMargin);
@@ -59,6 +63,7 @@ class CellWriter {
   std::vector<uint32_t> offsets_;
   std::vector<uint32_t> sizes_;
   std::vector<Status> status_;
+  std::vector<uint32_t> present_;
 };
 
 using Facts = std::function<void(const Rows&, CellWriter&)>;
@@ -160,7 +165,7 @@ Facts facts_of(Workspace& workspace, const layout::Origin& origin) {
           [&](uint32_t r, CellWriter& out) { out.add(workspace.host.sha1(batch.record(r))); });
     case Source::Filename:
       return for_each_record(
-          [&](uint32_t, CellWriter& out) { out.add_unless_empty(frame.file()); });
+          [&](uint32_t r, CellWriter& out) { out.add_unless_empty(frame.file(r)); });
     case Source::Slice:
       return for_each_record(
           [&](uint32_t, CellWriter& out) { out.add(frame.table().options().input.slice.number); });
@@ -189,7 +194,8 @@ class SourceReader final : public ValueReader {
     decode::Cells cells = writer_.cells();
     if (column_.field.is_decimal()) cells.sizes = {};
     decoder_->decode(cells, values_);
-    if (cells.offsets.size() < rows.size()) spread(values_, writer_.status());
+    if (cells.offsets.size() < rows.size())
+      spreader_.spread(values_, writer_.present(), writer_.status());
     return values_;
   }
 
@@ -211,6 +217,7 @@ class SourceReader final : public ValueReader {
   std::unique_ptr<decode::Decoder> decoder_;
   Rows rows_;
   CellWriter writer_;
+  Spreader spreader_;
   decode::Values values_;
 };
 

@@ -1,51 +1,51 @@
 #include "cobol_fdw/scan/spread.hpp"
 
+#include <cstring>
+
 namespace cobol_fdw::scan {
+
 namespace {
 
 using decode::Form;
 using decode::Status;
 
-// Last first, so that no value is overwritten before it has moved.
 template <typename Value>
-void move_apart(std::vector<Value>& values, size_t present, std::span<const Status> located) {
-  if (values.size() < located.size()) values.resize(located.size());
-  Value* data = values.data();
-  for (size_t row = located.size(); row-- > 0;) {
-    const bool is_present = located[row] == Status::Ok;
-    present -= static_cast<size_t>(is_present);
-    const Value choices[] = {Value{}, data[present]};  // no branch to mispredict
-    data[row] = choices[static_cast<size_t>(is_present)];
-  }
+void scatter(std::vector<Value>& values, std::vector<Value>& spare, size_t count,
+             std::span<const uint32_t> present) {
+  if (spare.size() < count) spare.resize(count);
+  Value* to = spare.data();
+  const Value* from = values.data();
+  std::memset(static_cast<void*>(to), 0, count * sizeof(Value));
+  for (size_t i = 0; i < present.size(); ++i) to[present[i]] = from[i];
+  values.swap(spare);
 }
 
 }  // namespace
 
-void spread(decode::Values& values, std::span<const Status> located) {
+void Spreader::spread(decode::Values& values, std::span<const uint32_t> present,
+                      std::span<const Status> located) {
+  const size_t count = located.size();
   switch (values.form) {
     case Form::Integer:
     case Form::Opaque:
-      move_apart(values.integers, values.count, located);
+      scatter(values.integers, spare_.integers, count, present);
       break;
     case Form::Wide:
-      move_apart(values.wides, values.count, located);
+      scatter(values.wides, spare_.wides, count, present);
       break;
     case Form::Float:
-      move_apart(values.floats, values.count, located);
+      scatter(values.floats, spare_.floats, count, present);
       break;
     case Form::Text:
-      move_apart(values.texts, values.count, located);
+      scatter(values.texts, spare_.texts, count, present);
       break;
   }
-  if (values.all_ok) {
-    values.status.assign(located.begin(), located.end());
-  } else {
-    move_apart(values.status, values.count, located);
-    for (size_t row = 0; row < located.size(); ++row) {
-      if (located[row] != Status::Ok) values.status[row] = located[row];
-    }
+  spare_.status.assign(located.begin(), located.end());
+  for (size_t i = 0; !values.all_ok && i < present.size(); ++i) {
+    spare_.status[present[i]] = values.status[i];
   }
-  values.count = located.size();
+  values.status.swap(spare_.status);
+  values.count = count;
   values.all_ok = false;
 }
 

@@ -1,17 +1,84 @@
 #include "cobol_fdw/scan/views.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 namespace cobol_fdw::scan {
+namespace {
+
+constexpr int kMemoBits = 10;
+
+size_t memo_index(uint64_t code) {
+  return code * 0x9E3779B97F4A7C15 >> (64 - kMemoBits);
+}
+
+uint64_t word_at(const uint8_t* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
+}  // namespace
 
 RuleChooser::RuleChooser(Frame& frame, const layout::StorageRules& rules,
-                         const layout::Address& context) {
+                         const layout::Address& context)
+    : frame_(frame) {
+  std::vector<Place> places;
   const ConditionScope scope{frame, layout::address_of(*rules.storage->parent, {}, context),
-                             frame.table().value_options(), "option \"rules\""};
+                             frame.table().value_options(), "option \"rules\"", &places};
   for (const layout::ViewRule& rule : rules.rules) {
     if (rule.condition) conditions_.push_back(make_predicate(*rule.condition, scope));
   }
+  make_memo(places);
+}
+
+void RuleChooser::make_memo(const std::vector<Place>& places) {
+  const auto start_of = [](const Place& p) { return p.address.item->offset + p.displacement; };
+  memo_.offset = UINT32_MAX;
+  for (const Place& place : places) {
+    const layout::Item& item = *place.address.item;
+    if (item.table != nullptr || item.ends_with != nullptr || item.slides_with != nullptr) return;
+    memo_.offset = std::min(memo_.offset, start_of(place));
+    memo_.end = std::max(memo_.end, start_of(place) + place.field.size);
+  }
+  if (places.empty() || memo_.end - memo_.offset > sizeof(memo_.mask)) return;
+  for (const Place& place : places) {
+    std::memset(reinterpret_cast<uint8_t*>(&memo_.mask) + start_of(place) - memo_.offset, 0xFF,
+                place.field.size);
+  }
+  memo_.entries.resize(size_t{1} << kMemoBits);
 }
 
 std::span<const uint32_t> RuleChooser::choose(const Rows& rows) {
+  const bool has_codes = !memo_.entries.empty() && memo_.end <= frame_.shortest();
+  if (has_codes && recall(rows)) return choices_;
+  evaluate(rows);
+  if (has_codes) remember(rows);
+  return choices_;
+}
+
+bool RuleChooser::recall(const Rows& rows) {
+  choices_.resize(rows.size());
+  uint32_t* choices = choices_.data();
+  const uint8_t* base = frame_.batch().base + memo_.offset;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint64_t code = word_at(base + rows.starts[i]) & memo_.mask;
+    const Memo::Entry& entry = memo_.entries[memo_index(code)];
+    if (entry.code != code || entry.choice == UINT32_MAX) return false;
+    choices[i] = entry.choice;
+  }
+  return true;
+}
+
+void RuleChooser::remember(const Rows& rows) {
+  const uint8_t* base = frame_.batch().base + memo_.offset;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint64_t code = word_at(base + rows.starts[i]) & memo_.mask;
+    memo_.entries[memo_index(code)] = {code, choices_[i]};
+  }
+}
+
+void RuleChooser::evaluate(const Rows& rows) {
   // Past the last condition is OTHER, if there is one, and otherwise no rule.
   choices_.assign(rows.size(), conditions_.size());
   uint32_t* choices = choices_.data();
@@ -19,7 +86,6 @@ std::span<const uint32_t> RuleChooser::choose(const Rows& rows) {
     const Mask mask = conditions_[rule]->test(rows);
     for (size_t i = 0; i < mask.size(); ++i) choices[i] = mask[i] != 0 ? rule : choices[i];
   }
-  return choices_;
 }
 
 StorageChoice::StorageChoice(Frame& frame, const layout::StorageRules& rules,

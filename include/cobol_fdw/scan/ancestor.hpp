@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "cobol_fdw/scan/frame.hpp"
+#include "cobol_fdw/scan/record_store.hpp"
 #include "cobol_fdw/scan/views.hpp"
 
 namespace cobol_fdw::scan {
@@ -31,20 +31,15 @@ class Ancestor {
   Rows parents_of(const Rows& rows, RowBuffer& buffer) const;
 
  private:
-  void keep_only_latest();
-  uint32_t copy(size_t record);
+  uint32_t keep(const Frame& frame, size_t record);
 
   Frame& children_;
   Frame parents_;
   ViewGuard guard_;
   uint32_t latest_ = kNone;
   std::vector<uint32_t> parent_of_;
-
-  std::vector<uint8_t> bytes_;
-  std::vector<uint32_t> starts_;
-  std::vector<uint32_t> lengths_;
-  std::vector<uint64_t> numbers_;
-  std::vector<uint64_t> offsets_;
+  RecordStore store_;
+  RecordStore previous_store_;  // from which the latest parent is carried over
 };
 
 }  // namespace cobol_fdw::scan

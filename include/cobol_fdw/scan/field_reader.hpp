@@ -4,6 +4,7 @@
 
 #include "cobol_fdw/decode/decoder.hpp"
 #include "cobol_fdw/scan/locator.hpp"
+#include "cobol_fdw/scan/spread.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -50,6 +51,7 @@ class FieldReader final : public ValueReader {
   std::unique_ptr<decode::Decoder> decoder_;
   std::unique_ptr<FieldReader> length_prefix_;
   std::vector<const layout::Item*> counted_tables_;
+  Spreader spreader_;
   decode::Values values_;
 };
 

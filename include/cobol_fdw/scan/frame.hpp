@@ -30,13 +30,19 @@ class Frame {
 
   void load(const records::Batch& batch, std::string_view file);
 
-  // For records that are not consecutive in their file.
-  void set_record_numbers(std::span<const uint64_t> numbers) { numbers_ = numbers; }
+  // For records that are not consecutive in one file.
+  struct Provenance {
+    std::string_view file;
+    uint64_t number = 0;
+  };
+  void load(const records::Batch& batch, std::span<const Provenance> provenances);
 
   const records::Batch& batch() const { return batch_; }
-  std::string_view file() const { return file_; }
+  std::string_view file(size_t record) const {
+    return provenances_.empty() ? file_ : provenances_[record].file;
+  }
   uint64_t record_number(size_t record) const {
-    return numbers_.empty() ? batch_.first_number + record : numbers_[record];
+    return provenances_.empty() ? batch_.first_number + record : provenances_[record].number;
   }
 
   Rows rows() const { return {{indexes_.data(), batch_.size()}, batch_.starts, {}, 0}; }
@@ -62,13 +68,14 @@ class Frame {
     std::span<const uint32_t> rules;  // empty until they are asked for
   };
 
+  void forget_findings();
   void copy_lengths();
 
   const Table& table_;
   decode::Kernels kernels_;
   records::Batch batch_;
   std::string_view file_;
-  std::span<const uint64_t> numbers_;
+  std::span<const Provenance> provenances_;
   std::vector<uint32_t> indexes_;  // 0, 1, 2...
   std::span<const uint32_t> lengths_;
   std::vector<uint32_t> own_lengths_;

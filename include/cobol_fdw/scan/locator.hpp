@@ -33,14 +33,18 @@ class Locator {
   // For each row, unless the field is present everywhere: Ok, Null where it is absent, or a fault.
   std::span<const decode::Status> status() const { return {status_.data(), rows_.size()}; }
 
+  std::span<const uint32_t> present() const { return {present_.data(), cells_.offsets.size()}; }
+
   const Rows& rows() const { return rows_; }
-  uint32_t position(size_t row) const { return is_in_place_ ? offset_ : positions_[row]; }
+  uint32_t position(size_t row) const;
   Bytes bytes(size_t row) const;  // as many as the record has
 
   // For a row whose status is BadCounter.
   const Extent& culprit(size_t row) const;
 
  private:
+  bool is_surely_whole();
+  void locate_whole(Mask wanted);
   void follow_tables();
   void follow_shift();
   void limit_to(const decode::Values& lengths);
@@ -50,13 +54,18 @@ class Locator {
   Place place_;
   std::vector<const layout::Item*> tables_;
   uint32_t offset_;
-  bool is_static_;            // the place is the same in every row
-  bool has_fixed_size_;       // unless the record is short
-  bool is_in_place_ = false;  // and every row of the last call had all of it
+  bool has_fixed_size_;  // unless the record is short
+
+  // No counter moves the place or changes its size, though one may say that it is not there.
+  bool is_rigid_;
+  uint32_t furthest_end_;
+  const layout::Item* counted_table_ = nullptr;  // the outermost table, if it is that one
+  bool is_whole_ = false;  // in the last call, every row had all of the field or none
 
   Rows rows_;
   decode::Cells cells_;
   std::vector<decode::Status> status_;
+  std::vector<uint32_t> present_;
   std::vector<uint32_t> positions_;
   std::vector<uint32_t> sizes_;
   std::vector<uint32_t> cell_offsets_;

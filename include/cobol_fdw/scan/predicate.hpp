@@ -25,7 +25,8 @@ struct ConditionScope {
   Frame& frame;
   layout::Address context;  // gives the subscripts that its fields lack
   const ValueOptions& options;
-  std::string asker;  // for messages: option "rules"
+  std::string asker;                          // for messages: option "rules"
+  std::vector<Place>* places_read = nullptr;  // if set, told of each
 };
 
 std::unique_ptr<Predicate> make_predicate(const copybook::Condition& condition,

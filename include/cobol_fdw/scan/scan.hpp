@@ -1,11 +1,13 @@
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "cobol_fdw/scan/filter.hpp"
+#include "cobol_fdw/scan/record_store.hpp"
 #include "cobol_fdw/scan/row_source.hpp"
 #include "cobol_fdw/scan/stage.hpp"
 
@@ -46,18 +48,24 @@ class Scan {
     std::vector<FilterPtr> filters;
   };
 
+  std::optional<Rows> filter_batch();
   Rows apply(FilterStep& step, const Rows& rows);
+  bool are_few(const Rows& rows) const;
+  Rows release_held();
 
   Workspace workspace_;
   Tally& tally_;
+  size_t most_rows_;
   RowSource source_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;  // by column; null if it is not used
   std::vector<bool> is_staged_;                         // by column
   std::vector<FilterStep> steps_;
-  std::optional<ValueError> pending_;
+  std::exception_ptr pending_;  // thrown once the rows before it have been returned
   std::vector<uint8_t> mask_;
   std::vector<uint8_t> next_mask_;
   RowBuffer passed_;
+  uint64_t batches_read_ = 0;
+  RecordStore held_;
 };
 
 }  // namespace cobol_fdw::scan

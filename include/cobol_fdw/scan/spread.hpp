@@ -6,8 +6,15 @@
 
 namespace cobol_fdw::scan {
 
-// Given values for only the rows whose status is Ok, moves each to its row's place, and gives the
-// other rows their status.
-void spread(decode::Values& values, std::span<const decode::Status> located);
+// Turns values for only the rows that have a field into values for all rows.
+class Spreader {
+ public:
+  // `present` lists the rows whose status in `located` is Ok.
+  void spread(decode::Values& values, std::span<const uint32_t> present,
+              std::span<const decode::Status> located);
+
+ private:
+  decode::Values spare_;
+};
 
 }  // namespace cobol_fdw::scan

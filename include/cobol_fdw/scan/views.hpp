@@ -20,7 +20,27 @@ class RuleChooser {
   std::span<const uint32_t> choose(const Rows& rows);
 
  private:
+  // Rules nearly always look only at a short code, so each code's rule is remembered.
+  struct Memo {
+    struct Entry {
+      uint64_t code = 0;
+      uint32_t choice = UINT32_MAX;
+    };
+
+    uint32_t offset = 0;
+    uint32_t end = 0;
+    uint64_t mask = 0;           // of the bytes read, in the word at the offset
+    std::vector<Entry> entries;  // by hash; none if the rules read more than such a word
+  };
+
+  void make_memo(const std::vector<Place>& places);
+  bool recall(const Rows& rows);
+  void evaluate(const Rows& rows);
+  void remember(const Rows& rows);
+
+  const Frame& frame_;
   std::vector<std::unique_ptr<Predicate>> conditions_;  // OTHER, which is last, has none
+  Memo memo_;
   std::vector<uint32_t> choices_;
 };
 

@@ -1,70 +1,91 @@
 #include "cobol_fdw/pg/exec/column_set.hpp"
 
 #include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
 
 namespace cobol_fdw::pg {
 
-ColumnSet::ColumnSet(const BoundTable& table, scan::Scan& scan, const std::vector<size_t>& columns,
-                     MemoryContext memory)
-    : stage_(scan.add_stage(columns)), memory_(memory) {
-  for (const size_t column : columns) {
-    if (table.column(column).is_array || table.has_domain(column)) {
-      specials_.push_back(members_.size());
-    }
-    members_.push_back({&scan.column(column), &table.attribute(column)});
+Destination::Destination(const BoundTable& bound, const List* scan_targets,
+                         MemoryContext lasting_memory)
+    : table(bound), memory(lasting_memory) {
+  std::vector<size_t> by_attribute(MaxHeapAttributeNumber + 1);
+  for (const TargetEntry* entry : Each<TargetEntry>(scan_targets)) {
+    by_attribute[castNode(Var, entry->expr)->varattno] = entry->resno;
   }
+  for (const size_t column : table.all_columns()) {
+    const AttrNumber number = table.attribute(column).number;
+    positions.push_back((scan_targets != NIL ? by_attribute[number] : number) - 1);
+  }
+}
+
+ColumnSet::ColumnSet(scan::Scan& scan, const std::vector<size_t>& columns,
+                     const Destination& destination)
+    : stage_(scan.add_stage(columns)), memory_(destination.memory) {
+  const BoundTable& table = destination.table;
+  std::vector<size_t> ordered = columns;
+  std::sort(ordered.begin(), ordered.end(), [&](size_t a, size_t b) {
+    return destination.positions[a] < destination.positions[b];
+  });
+  for (const size_t column : ordered) {
+    readers_.push_back(&scan.column(column));
+    positions_.push_back(destination.positions[column]);
+    if (table.column(column).is_array || table.has_domain(column)) {
+      specials_.push_back({readers_.back(), &table.attribute(column), positions_.back()});
+    }
+  }
+  is_contiguous_ = !columns.empty() && positions_.back() - positions_.front() < columns.size();
 }
 
 void ColumnSet::read(const scan::Rows& rows) {
   stage_.read(rows);
-  outputs_.clear();
-  for (Member& member : members_) {
-    Datums& datums = member.datums;
-    datums.make(member.reader->values(), member.reader->column().type);
-    const scan::Expansion* array = member.reader->array();
-    if (array == nullptr) {
-      outputs_.push_back({datums.values(), datums.nulls(), member.attribute->number - size_t{1}});
-      continue;
-    }
-    member.first_elements.assign(1, 0);
+  datums_.reset(rows.size(), readers_.size());
+  for (size_t i = 0; i < readers_.size(); ++i) {
+    const scan::Column& column = readers_[i]->column();
+    if (!column.is_array) datums_.set_column(i, readers_[i]->values(), column.type);
+  }
+  for (Special& column : specials_) {
+    const scan::Expansion* array = column.reader->array();
+    if (array == nullptr) continue;
+    column.elements.reset(column.reader->values().count, 1);
+    column.elements.set_column(0, column.reader->values(), column.reader->column().type);
+    column.first_elements.assign(1, 0);
     for (size_t row = 0; row < rows.size(); ++row) {
-      member.first_elements.push_back(member.first_elements.back() + array->element_count(row));
+      column.first_elements.push_back(column.first_elements.back() + array->element_count(row));
     }
   }
 }
 
 void ColumnSet::finish_specials(size_t row, TupleTableSlot* slot) {
   call_server([&] {
-    for (const size_t index : specials_) {
-      Member& member = members_[index];
-      Datum& value = slot->tts_values[member.attribute->number - 1];
-      bool& is_null = slot->tts_isnull[member.attribute->number - 1];
-      if (member.reader->array() != nullptr) {
-        is_null = member.reader->is_null(row);
-        value = is_null ? 0 : make_array(member, row);
+    for (Special& column : specials_) {
+      Datum& value = slot->tts_values[column.position];
+      bool& is_null = slot->tts_isnull[column.position];
+      if (column.reader->array() != nullptr) {
+        is_null = column.reader->is_null(row);
+        value = is_null ? 0 : make_array(column, row);
       }
-      const ValueType& type = member.attribute->type;
+      const ValueType& type = column.attribute->type;
       if (type.is_domain())
-        domain_check(value, is_null, type.declared, &member.domain_cache, memory_);
+        domain_check(value, is_null, type.declared, &column.domain_cache, memory_);
     }
   });
 }
 
 // Server-style.
-Datum ColumnSet::make_array(Member& member, size_t row) const {
-  const ValueType& type = member.attribute->element_type;
-  const size_t first = member.first_elements[row];
-  const size_t count = member.first_elements[row + 1] - first;
+Datum ColumnSet::make_array(Special& column, size_t row) const {
+  const ValueType& type = column.attribute->element_type;
+  const size_t first = column.first_elements[row];
+  const size_t count = column.first_elements[row + 1] - first;
   if (count == 0) return PointerGetDatum(construct_empty_array(type.declared));
 
-  auto* values = const_cast<Datum*>(member.datums.values() + first);
-  auto* nulls = const_cast<bool*>(member.datums.nulls() + first);
+  auto* values = const_cast<Datum*>(column.elements.values(first));
+  auto* nulls = const_cast<bool*>(column.elements.nulls(first));
   for (size_t i = 0; type.is_domain() && i < count; ++i) {
-    domain_check(values[i], nulls[i], type.declared, &member.element_domain_cache, memory_);
+    domain_check(values[i], nulls[i], type.declared, &column.element_domain_cache, memory_);
   }
 
   static_assert(layout::kMaxArrayDimensions == MAXDIM);
-  const std::span<const uint32_t> dimensions = member.reader->array()->dimensions(row);
+  const std::span<const uint32_t> dimensions = column.reader->array()->dimensions(row);
   int sizes[MAXDIM];
   int lower_bounds[MAXDIM];
   std::copy(dimensions.begin(), dimensions.end(), sizes);

@@ -54,10 +54,11 @@ class Execution::Pass {
     if (owner.aggregation_) {
       groups_.emplace(owner.table_, scan_, *owner.aggregation_);
     } else {
-      rows_.emplace(owner.table_, scan_, owner.tally_, owner.output_columns_,
-                    ResidualConditions{owner.conditions_.residual(), context,
-                                       owner.plan_.access.is_behind_barrier},
-                    owner.pass_memory_);
+      rows_.emplace(
+          scan_, owner.tally_, owner.output_columns_,
+          ResidualConditions{owner.conditions_.residual(), context,
+                             owner.plan_.access.is_behind_barrier},
+          Destination(owner.table_, plan_of(owner.node_)->fdw_scan_tlist, owner.pass_memory_));
     }
     scan_.on_batch = [this] { report_progress(); };
     scan_.open(std::move(feed));

@@ -9,7 +9,8 @@ constexpr Datum kNoState = 0;
 
 Datum make_numeric(Int128 unscaled, int scale, int display_scale) {
   auto* room = static_cast<char*>(palloc(NumericWriter::kMostBytes));
-  return NumericWriter(scale, display_scale).write(unscaled, room);
+  NumericWriter(scale, display_scale).write(unscaled, room);
+  return PointerGetDatum(room);
 }
 
 Datum make_numeric(scan::Sum sum, int scale, int display_scale) {

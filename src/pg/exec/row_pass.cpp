@@ -17,21 +17,20 @@ std::vector<size_t> without_columns_of(std::span<const Condition> conditions,
 
 }  // namespace
 
-RowPass::RowPass(const BoundTable& table, scan::Scan& scan, scan::Tally& tally,
-                 const std::vector<size_t>& columns, const ResidualConditions& residual,
-                 MemoryContext memory)
+RowPass::RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>& columns,
+                 const ResidualConditions& residual, const Destination& destination)
     : scan_(scan),
       tally_(tally),
       residual_(residual),
-      tests_(make_tests(table, scan, residual.conditions, memory)),
-      output_(table, scan, without_columns_of(residual.conditions, columns), memory) {}
+      tests_(make_tests(scan, residual.conditions, destination)),
+      output_(scan, without_columns_of(residual.conditions, columns), destination) {}
 
-std::vector<RowPass::Test> RowPass::make_tests(const BoundTable& table, scan::Scan& scan,
+std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan,
                                                std::span<const Condition> conditions,
-                                               MemoryContext memory) {
+                                               const Destination& destination) {
   std::vector<Test> tests;
   for (const Condition& condition : conditions) {
-    tests.push_back({{table, scan, condition.columns, memory}, condition.state});
+    tests.push_back({{scan, condition.columns, destination}, condition.state});
   }
   return tests;
 }

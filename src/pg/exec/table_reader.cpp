@@ -21,7 +21,7 @@ TableReader::TableReader(const BoundTable& table, Relation relation, MemoryConte
       access_{RelationGetRelid(relation), RelationGetRelid(relation)},
       host_(table, memory),
       scan_(table.table(), host_, chosen_kernels(), tally_, table.all_columns()),
-      rows_(table, scan_, tally_, table.all_columns(), {}, memory),
+      rows_(scan_, tally_, table.all_columns(), {}, {table, NIL, memory}),
       row_memory_(make_child_context(memory)),
       slot_(make_null_slot(relation, memory)) {}
 

@@ -104,6 +104,19 @@ double estimate_rows(const RelOptInfo* rel, const InputEstimate& input) {
   return std::round(rel->tuples * input.pages() / rel->pages);
 }
 
+// The columns of the scan's slot, in the order in which they are wanted, which often spares the
+// executor a projection. Whole rows and system columns need the table's own row type: NIL.
+List* slot_columns(const RelOptInfo* rel, List* targets, const PlannedTable& planned) {
+  List* expressions = lappend(lappend(lappend(NIL, targets), planned.outputs), planned.conditions);
+  List* own_vars = NIL;
+  for (Var* var : Each<Var>(pull_var_clause(as_node(expressions), PVC_RECURSE_PLACEHOLDERS))) {
+    if (static_cast<Index>(var->varno) != rel->relid) continue;
+    if (var->varattno <= 0) return NIL;
+    own_vars = lappend(own_vars, var);
+  }
+  return add_to_flat_tlist(NIL, own_vars);
+}
+
 bool has_domain(const BoundTable& table) {
   for (const scan::Column& column : table.table().columns()) {
     if (table.has_domain(column.index)) return true;
@@ -124,7 +137,8 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   auto* planned = new (palloc(sizeof(PlannedTable))) PlannedTable;
   rel->fdw_private = planned;
   planned->plan.access = access_to(root, rel, relation);
-  planned->plan.output_attributes = attributes_in(as_node(rel->reltarget->exprs), rel);
+  planned->outputs = list_copy(rel->reltarget->exprs);
+  planned->plan.output_attributes = attributes_in(as_node(planned->outputs), rel);
 
   InputEstimate input;
   bool suits_workers = false;
@@ -187,7 +201,8 @@ ForeignScan* get_plan(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/, Fore
   const auto* planned = static_cast<const PlannedTable*>(rel->fdw_private);
   List* join_clauses = list_difference_ptr(clauses, rel->baserestrictinfo);
   return make_foreignscan(targets, extract_actual_clauses(join_clauses, false), rel->relid,
-                          planned->conditions, pack(planned->plan), NIL, NIL, outer_plan);
+                          planned->conditions, pack(planned->plan),
+                          slot_columns(rel, targets, *planned), NIL, outer_plan);
 }
 
 }  // namespace cobol_fdw::pg

@@ -42,7 +42,7 @@ class AggregatePass {
  private:
   struct Output {
     decode::Values extremes;
-    Datums datums;
+
     std::optional<OpaqueState> opaque_state;
   };
 
@@ -53,7 +53,7 @@ class AggregatePass {
   const BoundTable& table_;
   const Aggregation& aggregation_;
   scan::Aggregator aggregator_;
-  std::vector<Datums> keys_;
+  Datums datums_;  // the keys, then a column for each aggregate, which only min and max use
   std::vector<Output> outputs_;
   size_t group_ = 0;
   bool has_more_rows_ = true;

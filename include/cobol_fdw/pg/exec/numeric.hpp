@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstring>
-#include <utility>
 
 #include "cobol_fdw/base/decimal.hpp"
 #include "cobol_fdw/pg/server/postgres.hpp"
@@ -18,44 +17,51 @@ class NumericWriter {
   // Values are multiples of 10^-scale, to be shown with display_scale decimal places.
   NumericWriter(int scale, int display_scale);
 
-  // `out` is aligned for an int32, and moves past the value to the next such place.
-  Datum write(Int128 unscaled, char*& out) const;
+  // `out` is aligned for an int32 and has room for kMostBytes. The next such place is returned.
+  char* write(Int128 unscaled, char* out) const;
 
-  Datum write(int64_t unscaled, char*& out) const {
-    static_assert(std::endian::native == std::endian::little);
+  char* write(int64_t unscaled, char* out) const {
     const uint64_t magnitude = unscaled < 0 ? 0 - static_cast<uint64_t>(unscaled) : unscaled;
-    if (magnitude - 1 >= most_for_one_word_) return write(Int128{unscaled}, out);
+    // The copy lets the compiler keep this object in registers.
+    if (magnitude >= one_word_limit_) return NumericWriter(*this).write(Int128{unscaled}, out);
 
-    // Four digits, the most significant first, and no branch on their values.
-    const uint64_t aligned = magnitude * alignment_;
-    const auto high = static_cast<uint32_t>(aligned / 100'000'000);
-    const auto low = static_cast<uint32_t>(aligned % 100'000'000);
-    uint64_t digits = high / kBase | uint64_t{high % kBase} << 16 | uint64_t{low / kBase} << 32 |
-                      uint64_t{low % kBase} << 48;
-    const int leading = std::countr_zero(digits) / 16;
-    const int trailing = std::countl_zero(digits) / 16;
-    digits >>= 16 * leading;
+    // No branch depends on the digits, not even for zero.
+    uint64_t digits = four_digits(magnitude * alignment_);
+    const int first = std::countr_zero(digits | uint64_t{1} << 63) / 16;
+    const int last = (std::bit_width(digits | 1) - 1) / 16;
+    const int unless_zero = -static_cast<int>(digits != 0);
+    digits >>= 16 * first;
 
-    const uint16_t header = short_header(unscaled < 0, 3 - leading - fraction_digits_);
-    char* start = std::exchange(out, out + 16);
-    SET_VARSIZE(start, VARHDRSZ + sizeof(header) + sizeof(int16) * (4 - leading - trailing));
-    std::memcpy(start + VARHDRSZ, &header, sizeof(header));
-    std::memcpy(start + VARHDRSZ + sizeof(header), &digits, sizeof(digits));
-    return PointerGetDatum(start);
+    const uint16_t header =
+        short_header(unscaled < 0, (3 - first - fraction_digits_) & unless_zero);
+    SET_VARSIZE(out,
+                VARHDRSZ + sizeof(header) + sizeof(int16) * ((last - first + 1) & unless_zero));
+    std::memcpy(out + VARHDRSZ, &header, sizeof(header));
+    std::memcpy(out + VARHDRSZ + sizeof(header), &digits, sizeof(digits));
+    return out + 16;
   }
 
  private:
-  static constexpr uint32_t kBase = 10'000;
   static constexpr int kMostShortScale = 0x3F;
 
+  // The digits of a number below 10^16, as they lie in memory with the most significant first.
+  static uint64_t four_digits(uint64_t number) {
+    static_assert(std::endian::native == std::endian::little);
+    const uint64_t high = number / 100'000'000;
+    const uint64_t low = number % 100'000'000;
+    // Dividing by multiplication is exact below 10^8.
+    const uint64_t quotients = (high * 109'951'163 >> 40) | (low * 109'951'163 >> 40) << 32;
+    return quotients | ((high | low << 32) - quotients * 10'000) << 16;
+  }
+
   uint16_t short_header(bool is_negative, int weight) const {
-    return 0x8000 | (is_negative ? 0x2000 : 0) | display_scale_ << 7 | (weight & 0x7F);
+    return 0x8000 | static_cast<int>(is_negative) << 13 | display_scale_ << 7 | (weight & 0x7F);
   }
 
   int display_scale_;
   int fraction_digits_;  // in base 10000
   uint64_t alignment_;   // the power of ten that fills the last of those
-  uint64_t most_for_one_word_;
+  uint64_t one_word_limit_;
 };
 
 }  // namespace cobol_fdw::pg

@@ -20,9 +20,8 @@ struct ResidualConditions {
 // Hands a scan's rows to a slot, one at a time.
 class RowPass {
  public:
-  RowPass(const BoundTable& table, scan::Scan& scan, scan::Tally& tally,
-          const std::vector<size_t>& columns, const ResidualConditions& residual,
-          MemoryContext memory);
+  RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>& columns,
+          const ResidualConditions& residual, const Destination& destination);
 
   // Forgets the rows that are left of the current batch.
   void discard_batch() { row_ = rows_.size(); }
@@ -44,8 +43,8 @@ class RowPass {
     ExprState* state;
   };
 
-  static std::vector<Test> make_tests(const BoundTable& table, scan::Scan& scan,
-                                      std::span<const Condition> conditions, MemoryContext memory);
+  static std::vector<Test> make_tests(scan::Scan& scan, std::span<const Condition> conditions,
+                                      const Destination& destination);
   bool read_batch();
   bool find_passing_row(TupleTableSlot* slot);
   bool passes(TupleTableSlot* slot);

@@ -10,6 +10,7 @@ namespace cobol_fdw::pg {
 struct PlannedTable {
   const BoundTable* table = nullptr;  // null if it cannot be read, which the executor will report
   ScanPlan plan;
+  List* outputs = NIL;     // what the rest of the query needs of the table
   List* conditions = NIL;  // expressions, in the order in which they run
   bool pushes_all_conditions = false;
   Cost startup_cost = 0;

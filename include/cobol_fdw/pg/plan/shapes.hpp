@@ -14,7 +14,7 @@ namespace cobol_fdw::pg {
 // Finds a table's columns in expressions.
 class ColumnFinder {
  public:
-  // In a finished plan that aggregates, Vars point into the scan's own target list.
+  // In a finished plan, Vars point into the scan's own target list if it has one.
   explicit ColumnFinder(const BoundTable& table, const List* scan_targets = NIL)
       : table_(table), scan_targets_(scan_targets) {}
 
