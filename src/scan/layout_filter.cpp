@@ -96,7 +96,7 @@ BadValue LayoutFilter::describe_unknown(size_t record) const {
   return frame_.bad_record(
       record, {ErrorKind::InvalidValue, "record meets no rule", "",
                "Add a rule for its type to the option rules, or end them with SKIP WHEN OTHER. If "
-               "no record meets a rule, check the option encoding."});
+               "no record meets a rule, check the copybook and the option encoding."});
 }
 
 }  // namespace cobol_fdw::scan

@@ -44,6 +44,10 @@ class Mistakes(DatabaseTest):
                 self.assert_advice("HINT:  Check (that )?the copybook", example(copybook + ".cpy"),
                                    example(data + ".dat"), record_format=record_format)
 
+    def test_another_files_copybook_with_rules(self):
+        self.assert_advice("check the copybook", example("payments.cpy"), example("orders.dat"),
+                           record_format="vb", rules="PAYMENT WHEN IS-PAYMENT", layout="PAYMENT")
+
     def test_descriptors_left_in(self):
         self.assert_advice("Set record_format 'vb'", example("orders.cpy"), example("orders.dat"))
 
