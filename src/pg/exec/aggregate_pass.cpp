@@ -142,9 +142,13 @@ NullableDatum AggregatePass::sum_state(size_t index) {
 
   if (auto& opaque = outputs_[index].opaque_state) {
     const layout::ColumnType& type = table_.column(result.shape.column.value()).type;
-    // A sum needs to know only that there was a value.
+    // A sum needs to know only that there was a value, unless an average shares its state.
+    const bool needs_count = std::any_of(
+        aggregation_.results.begin(), aggregation_.results.end(), [&](const auto& other) {
+          return other.shape.is_average && other.shape.column == result.shape.column;
+        });
     return {opaque->make(sums.exact_sum(group_), sums.scale(), display_scale(type, sums.scale()),
-                         result.shape.is_average ? count : 1),
+                         needs_count ? count : 1),
             false};
   }
   const Datum float_sum = Float8GetDatum(sums.float_sum(group_));

@@ -97,9 +97,7 @@ std::optional<AggregateShape> match_aggregate(const Aggref* aggregate, const Col
   const Family family = family_of(finder.table().value_type(*column).base);
   if (name == "sum" || name == "avg") {
     if (family != Family::Exact && family != Family::Float) return std::nullopt;
-    // A sum with an internal state shares it with any average of the same column.
-    const bool is_average = name == "avg" || aggregate->aggtranstype == INTERNALOID;
-    return AggregateShape{Kind::Sum, is_average, column};
+    return AggregateShape{Kind::Sum, name == "avg", column};
   }
   if (name != "min" && name != "max") return std::nullopt;
   if (family == Family::Text && !is_deterministic(aggregate->inputcollid)) return std::nullopt;
