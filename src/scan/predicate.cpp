@@ -77,6 +77,18 @@ Place place_in(const copybook::Reference& reference, const ConditionScope& scope
   return place;
 }
 
+// What a field is compared with: if it is no name, then most likely a text without its quotes.
+Place object_in(const copybook::Reference& reference, const ConditionScope& scope) {
+  try {
+    return place_in(reference, scope);
+  } catch (Error& error) {
+    if (scope.frame.table().layout().matches(reference).empty()) {
+      error.hint = concat("To compare with text, put it in quotes. ", error.hint);
+    }
+    throw;
+  }
+}
+
 // A level 88 name's comparisons have a known subject, even where its own name is ambiguous.
 std::unique_ptr<Predicate> bind(const Condition& condition, const ConditionScope& scope,
                                 const Place* known_subject) {
@@ -95,7 +107,7 @@ std::unique_ptr<Predicate> bind(const Condition& condition, const ConditionScope
       return make_numeric_test(subject(), scope);
     case Kind::Comparison:
       if (const auto* other = std::get_if<copybook::Reference>(&condition.object)) {
-        return make_comparison(subject(), condition.relation, noted(place_in(*other, scope)),
+        return make_comparison(subject(), condition.relation, noted(object_in(*other, scope)),
                                scope);
       }
       return make_comparison(subject(), condition.relation,

@@ -78,4 +78,8 @@ ValueError Stage::error_at(size_t row) const {
   return {value, std::nullopt};
 }
 
+std::string Stage::context_of(size_t row) const {
+  return frame_->bad_record(rows_.records[row], {}).context();
+}
+
 }  // namespace cobol_fdw::scan

@@ -31,6 +31,9 @@ class Stage {
 
   ValueError error_at(size_t row) const;
 
+  // Which record of which file a row of the last read is.
+  std::string context_of(size_t row) const;
+
  private:
   struct Trouble {
     uint32_t values_nulled = 0;

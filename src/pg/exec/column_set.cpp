@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -55,7 +56,7 @@ void ColumnSet::read(const scan::Rows& rows) {
   }
 }
 
-void ColumnSet::finish_specials(size_t row, TupleTableSlot* slot) {
+void ColumnSet::finish_specials(size_t row, TupleTableSlot* slot) try {
   call_server([&] {
     for (Special& column : specials_) {
       Datum& value = slot->tts_values[column.position];
@@ -69,6 +70,15 @@ void ColumnSet::finish_specials(size_t row, TupleTableSlot* slot) {
         domain_check(value, is_null, type.declared, &column.domain_cache, memory_);
     }
   });
+} catch (const ServerError& error) {
+  // A domain does not know which record it has refused.
+  const std::string record = stage_.context_of(row);
+  char*& context = error.data->context;
+  call_server([&] {
+    context = context != nullptr ? psprintf("%s\n%s", message_text(record), context)
+                                 : message_text(record);
+  });
+  throw;
 }
 
 // Server-style.
