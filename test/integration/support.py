@@ -19,6 +19,10 @@ ROOT = Path(__file__).resolve().parents[2]
 # Seconds after which something counts as hung. Nothing should come near it.
 PATIENCE = 180
 
+# Makes the planner use workers on a file of any size.
+FORCE_WORKERS = ("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;"
+                 "SET min_parallel_table_scan_size = 0")
+
 _FIELD_END = "\x1f"
 _NULL = "\x1e"
 _DONE = b"\x1ddone\n"
@@ -57,7 +61,7 @@ class Session:
 
     def __init__(self, database="postgres", host=None):
         self.notices = []  # those of the last SQL, without their details
-        self._messages = tempfile.TemporaryFile("a+b")
+        self._messages = tempfile.TemporaryFile(buffering=0)
         self._psql = subprocess.Popen(
             ["psql", "-XqAt0", "-F", _FIELD_END, "-P", f"null={_NULL}", "-v", "VERBOSITY=verbose",
              "-d", database, "-h", str(host or os.environ["PGHOST"])],
@@ -123,6 +127,23 @@ def server_account():
     return pwd.getpwuid(os.stat(os.environ["PGHOST"]).st_uid)
 
 
+def as_server_user():
+    """The arguments with which subprocess runs a command as that user."""
+    account = server_account()
+    if account.pw_uid == os.geteuid():
+        return {}
+    return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+def run_command(*command, cwd="/", stdin=""):
+    """Runs a command as the server's user, and returns its output."""
+    result = subprocess.run(list(map(str, command)), cwd=cwd, input=stdin, capture_output=True,
+                            text=True, timeout=PATIENCE, **as_server_user())
+    if result.returncode != 0:
+        raise ChildProcessError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
 def make_folder(add_cleanup):
     """A new folder that belongs to the server's user. Pass a test's addCleanup or addClassCleanup."""
     folder = Path(tempfile.mkdtemp(prefix="t", dir=Path(os.environ["PGHOST"]).parent))
@@ -175,6 +196,21 @@ class DatabaseTest(unittest.TestCase):
         """Creates a foreign table with the given options, in place of any of that name."""
         cls.db.run(f"DROP FOREIGN TABLE IF EXISTS {name} CASCADE;"
                    f"CREATE FOREIGN TABLE {name} ({columns}) SERVER mainframe {options(**values)}")
+
+    @classmethod
+    def write_sparse(cls, name, size, pieces=()):
+        """Writes a file of zeros that take no room, except for the pairs of offset and bytes."""
+        with cls.write(name, b"").open("r+b") as file:
+            file.truncate(size)
+            for offset, data in pieces:
+                file.seek(offset)
+                file.write(data)
+
+    def open_files(self, session):
+        """The files beneath the server's directory that a backend holds."""
+        targets = run_command("find", f"/proc/{session.pid}/fd", "-ignore_readdir_race",
+                              "-type", "l", "-printf", r"%l\n")
+        return [name for name in targets.splitlines() if name.startswith(str(self.folder))]
 
     def connect(self, database=None, host=None):
         """Another session, which ends with the test."""
