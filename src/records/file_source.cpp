@@ -16,9 +16,8 @@ class FileSource final : public Source {
       : Source(concat("file ", quote(file.name))),
         file_(file),
         descriptor_(open_regular_file(directory, file.name)),
-        opened_(status()),
         bytes_read_(bytes_read) {
-    if (stamp_of(opened_) != file_.stamp) throw changed();
+    if (has_changed()) throw changed();
   }
 
   size_t read(uint64_t offset, std::span<uint8_t> into) override {
@@ -39,19 +38,20 @@ class FileSource final : public Source {
   std::optional<uint64_t> size() const override { return file_.stamp.size; }
 
  private:
-  struct stat status() const {
-    struct stat now {};
-    if (fstat(descriptor_.get(), &now) != 0) throw system_failure(errno, "access file", file_.name);
-    return now;
-  }
-
   bool has_changed() const {
-    const struct stat now = status();
-    if (stamp_of(now) != file_.stamp) return true;
+    struct stat status {};
+    if (fstat(descriptor_.get(), &status) != 0) {
+      throw system_failure(errno, "access file", file_.name);
+    }
+    const FileStamp now = stamp_of(status);
+    const FileStamp& listed = file_.stamp;
+    if (now.device != listed.device || now.inode != listed.inode || now.size != listed.size ||
+        now.modified_ns != listed.modified_ns) {
+      return true;
+    }
     // "cp -p" puts the modification time back, but nothing can do so for the status time. That also
     // moves when the file is removed or replaced, which leaves these bytes as they were.
-    return now.st_nlink == opened_.st_nlink && (now.st_ctim.tv_sec != opened_.st_ctim.tv_sec ||
-                                                now.st_ctim.tv_nsec != opened_.st_ctim.tv_nsec);
+    return now.links == listed.links && now.status_changed_ns != listed.status_changed_ns;
   }
 
   Error changed() const {
@@ -63,7 +63,6 @@ class FileSource final : public Source {
 
   DataFile file_;
   FileDescriptor descriptor_;
-  struct stat opened_;
   uint64_t& bytes_read_;
 };
 

@@ -22,11 +22,16 @@ Error system_failure(int code, std::string_view action, std::string_view name) {
 }
 
 FileStamp stamp_of(const struct stat& status) {
-  // Unsigned, so that a time beyond the year 2262 wraps around.
-  const uint64_t modified =
-      static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
-  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
-          static_cast<int64_t>(modified)};
+  // Unsigned, so that a time beyond the year 2554 wraps around.
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
+  };
+  return {.device = status.st_dev,
+          .inode = status.st_ino,
+          .size = static_cast<uint64_t>(status.st_size),
+          .links = status.st_nlink,
+          .modified_ns = nanoseconds(status.st_mtim),
+          .status_changed_ns = nanoseconds(status.st_ctim)};
 }
 
 }  // namespace cobol_fdw::records

@@ -17,9 +17,9 @@ struct FileStamp {
   uint64_t device = 0;
   uint64_t inode = 0;
   uint64_t size = 0;
-  int64_t modified_ns = 0;
-
-  bool operator==(const FileStamp&) const = default;
+  uint64_t links = 0;
+  uint64_t modified_ns = 0;
+  uint64_t status_changed_ns = 0;
 };
 
 struct DataFile {
