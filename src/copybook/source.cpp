@@ -4,6 +4,8 @@
 
 #include <unicode/unistr.h>
 
+#include <new>
+
 #include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
@@ -23,7 +25,9 @@ constexpr std::string_view kOtherSpaces[] = {"\xC2\xA0", "\xE2\x80\x87", "\xE2\x
 
 icu::UnicodeString to_unicode(std::string_view bytes, UConverter* converter) {
   UErrorCode status = U_ZERO_ERROR;
-  return {bytes.data(), static_cast<int32_t>(bytes.size()), converter, status};
+  icu::UnicodeString text(bytes.data(), static_cast<int32_t>(bytes.size()), converter, status);
+  if (text.isBogus()) throw std::bad_alloc();
+  return text;
 }
 
 icu::UnicodeString decode_cards(std::string_view bytes, UConverter* converter) {
@@ -52,7 +56,10 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   if (ebcdic) text.findAndReplace(u'\u0085', u'\n');
   std::string utf8;
   utf8.reserve(text.length());
-  return text.toUTF8String(utf8);
+  text.toUTF8String(utf8);
+  // ICU's strings throw nothing when memory runs out: they lose their text.
+  if (text.isBogus() || (utf8.empty() && !text.isEmpty())) throw std::bad_alloc();
+  return utf8;
 }
 
 size_t other_space_length(std::string_view text) {
