@@ -11,6 +11,7 @@
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/records/reader.hpp"
+#include "compressor.hpp"
 
 namespace cobol_fdw::records {
 
@@ -36,7 +37,6 @@ Records read_all(Reader& reader);
 Strings data_of(const Records& records);
 
 std::string from_hex(std::string_view hex);
-std::string compressed(const std::string& bytes, Compression method);
 
 Framing framing_of(std::optional<RecordFormat> format, uint32_t longest);
 
