@@ -16,3 +16,31 @@ $(foreach layer,$(UNIT_LAYERS),$(eval $(call unit_program,$(layer))))
 
 .PHONY: unit-programs
 unit-programs: $(UNIT_PROGRAMS)
+
+# One fuzzer for each file of test/fuzz, such as build/fuzz/scan, on one build of the layers.
+FUZZERS := $(basename $(notdir $(wildcard $(ROOT)/test/fuzz/*.cpp)))
+FUZZ_OBJS := $(patsubst build/%,%,$(CORE_OBJS) $(call objects_of,test/fuzz/support/*.cpp))
+FUZZ_CXX ?= clang++
+FUZZ_IGNORED := $(ROOT)/test/fuzz/ignore.txt
+SANITIZED := -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all \
+	-fsanitize=fuzzer-no-link,address,undefined \
+	-fsanitize-ignorelist=$(FUZZ_IGNORED) -fsanitize-coverage-ignorelist=$(FUZZ_IGNORED)
+COUNTED := -O0 -fprofile-instr-generate -fcoverage-mapping
+
+# The arguments are a folder, and the flags for all that is built in it.
+define fuzzers
+$(1)/%: COMPILE = $$(FUZZ_CXX) $$(filter-out -W% -ftree-vectorize,$$(CORE_CXXFLAGS)) $(2) $$(FUZZ_CXXFLAGS)
+
+$(1)/standard.pch: $$(ROOT)/test/fuzz/support/standard.hpp
+	@mkdir -p $$(@D)
+	$$(COMPILE) -fpch-instantiate-templates -x c++-header -o $$@ $$<
+
+$(1)/%.o: $$(ROOT)/%.cpp $(1)/standard.pch
+	@mkdir -p $$(@D)
+	$$(COMPILE) -include-pch $(1)/standard.pch -MMD -MP -c -o $$@ $$<
+
+$$(addprefix $(1)/,$$(FUZZERS)): $(1)/%: $(1)/test/fuzz/%.o $$(addprefix $(1)/,$$(FUZZ_OBJS))
+	$$(COMPILE) -fsanitize=fuzzer -o $$@ $$^ $$(CORE_LIBS)
+endef
+$(eval $(call fuzzers,build/fuzz,$(SANITIZED)))
+$(eval $(call fuzzers,build/coverage,$(COUNTED)))

@@ -1,0 +1,162 @@
+// Cuts a file into records, and then does so in another way, which must give the same records.
+// The one part of a case is the file, which the setting `size` repeats; `way` picks the other way.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <tuple>
+
+#include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/reader.hpp"
+#include "support/case.hpp"
+#include "test/unit/records/compressor.hpp"
+
+namespace cobol_fdw::fuzz {
+namespace {
+
+using records::Batch;
+using records::Framing;
+using records::Input;
+
+// Enough for several of a reader's chunks.
+constexpr size_t kMostBytes = 600'000;
+
+// The number and offset of each record, and a hash of its data.
+using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t>>;
+
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const std::string& bytes) { std::ofstream(path_) << bytes; }
+  TemporaryFile(const TemporaryFile&) = delete;
+  ~TemporaryFile() { unlink(path_.c_str()); }
+
+  Input input(std::optional<Compression> compression) const {
+    return {.files = records::list_files({}, path_), .compression = compression};
+  }
+
+ private:
+  std::string path_ =
+      std::filesystem::temp_directory_path() / concat("cobol_fdw.fuzz.", getpid(), '.', ++count_);
+  static inline size_t count_ = 0;
+};
+
+Framing framing_of(const TableOptions& options) {
+  Framing framing;
+  framing.options = options.records;
+  framing.longest = options.records.length.value_or(8);
+  framing.ebcdic = is_ebcdic(options.encoding());
+  framing.measure = [](Bytes bytes) -> size_t {
+    if (bytes.front() == 0xFF) throw Error(ErrorKind::Framing, "invalid length");
+    return bytes.front();
+  };
+  return framing;
+}
+
+bool read_batch(records::Reader& reader, Records& into) {
+  const Batch* batch = reader.next();
+  if (batch == nullptr) return false;
+  require(batch->size() > 0 && batch->size() <= records::kMaxBatchRecords, "a batch's size");
+  for (size_t i = 0; i < batch->size() && !batch->is_context; ++i) {
+    const Bytes record = batch->record(i);
+    require(record.size() >= batch->shortest && record.size() <= batch->longest, "a record's size");
+    // The sanitizer objects if a margin is missing.
+    const volatile uint8_t* bytes = record.data();
+    const size_t end = std::max<size_t>(record.size(), batch->padded_to);
+    static_cast<void>(*(bytes - kBufferMargin) + bytes[end + kBufferMargin - 1]);
+    into.emplace_back(batch->first_number + i, batch->offset(i),
+                      std::hash<std::string_view>{}(as_text(record)));
+  }
+  // Only decompression makes so many.
+  if (into.size() > kMostBytes) throw Error(ErrorKind::LimitExceeded, "too many records");
+  return true;
+}
+
+// Nothing after an error. The readers take turns.
+template <typename OpenReader>
+std::optional<Records> read_all(size_t reader_count, OpenReader open) {
+  Records records;
+  const bool is_read = succeeds([&] {
+    std::vector<std::unique_ptr<records::Reader>> readers;
+    for (size_t i = 0; i < reader_count; ++i) readers.push_back(open(i));
+    while (!readers.empty()) {
+      std::erase_if(readers, [&](const auto& reader) { return !read_batch(*reader, records); });
+    }
+  });
+  if (!is_read) return std::nullopt;
+  if (reader_count > 1) std::sort(records.begin(), records.end());
+  return records;
+}
+
+std::optional<Records> read_slices(Input input, const Framing& framing, uint32_t count) {
+  return read_all(count, [&](uint32_t i) {
+    input.slice = {i + 1, count};
+    input.needs_history = i == 1;
+    return records::open_reader(input, framing);
+  });
+}
+
+class LocalCursor final : public records::SharedCursor {
+ public:
+  LocalCursor() : state_(state_size()) { initialize(state_.data()); }
+  void* state() override { return state_.data(); }
+  void lock() override {}
+  void unlock() noexcept override {}
+
+ private:
+  std::vector<uint64_t> state_;
+};
+
+void check_count(const Input& input, const Framing& framing, const std::optional<Records>& serial) {
+  uint64_t count = 0;
+  succeeds([&] { count = records::open_reader(input, framing)->count_remaining(); });
+  require(!serial || count == serial->size(), "counting finds every record");
+}
+
+void check_sample(const Input& input, const Framing& framing,
+                  const std::optional<Records>& serial) {
+  auto sample = records::open_sample(input, framing, 5, 1);
+  if (!sample) return;
+  const auto chosen = read_all(1, [&](size_t) { return std::move(sample->reader); });
+  if (!serial) return;
+  require(sample->population == serial->size(), "a sample knows how many records there are");
+  require(chosen && std::includes(serial->begin(), serial->end(), chosen->begin(), chosen->end()),
+          "a sample has records of the file");
+}
+
+}  // namespace
+
+void run(Case input) {
+  const std::string bytes = repeated(input.part(0), input.take_number("size") % kMostBytes);
+  const std::string way = input.take("way");
+  const TableOptions options = input.options("unused");
+  const Framing framing = framing_of(options);
+  const TemporaryFile file(bytes);
+  const Input whole = file.input(options.input.compression);
+  const std::optional<Records> serial = read_slices(whole, framing, 1);
+  const bool is_plain = whole.compression.value_or(Compression::None) == Compression::None;
+
+  if (way == "slices") {
+    require(read_slices(whole, framing, 3) == serial, "slices hold each record once");
+  } else if (way == "parallel") {
+    LocalCursor cursor;
+    const auto open = [&](size_t) { return records::open_reader(whole, framing, &cursor); };
+    require(read_all(2, open) == serial, "parallel readers deliver each record once");
+  } else if (way == "count") {
+    check_count(whole, framing, serial);
+  } else if (way == "sample") {
+    check_sample(whole, framing, serial);
+  } else if (way == "head") {
+    const records::Head head = records::read_head(whole, bytes.size() / 2);
+    read_all(1, [&](size_t) { return records::open_head_reader(head, framing); });
+  } else if (const Compression method = records::compression_of(way, {});
+             method != Compression::None && is_plain) {
+    const TemporaryFile packed(records::compressed(bytes, method));
+    require(!serial || read_slices(packed.input(method), framing, 2) == serial,
+            "compression changes no record");
+  }
+}
+
+}  // namespace cobol_fdw::fuzz

@@ -1,0 +1,87 @@
+// Reads a table with both kinds of kernel, checks it, and runs a query on it.
+// The parts of a case are the copybook and the file, which the setting `size` repeats. Each setting
+// `column` adds one to those generated: it gives the type, and the column's options follow it.
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cobol_fdw/scan/check.hpp"
+#include "support/case.hpp"
+#include "support/query.hpp"
+#include "support/reading.hpp"
+
+namespace cobol_fdw::fuzz {
+namespace {
+
+using layout::TypeKind;
+
+// Larger cases would only be slower. The first allows more than a batch of short records.
+constexpr size_t kMostRepeatedBytes = 6000;
+constexpr size_t kLongestRecord = 2000;
+constexpr size_t kMostColumns = 60;
+
+// A type as SQL has it, such as "numeric(5,2)[] not null".
+scan::ColumnDefinition listed_column(const Settings& section) {
+  // In the order of TypeKind.
+  constexpr std::string_view kNames[] = {"smallint", "integer",   "bigint", "numeric", "real",
+                                         "double",   "text",      "bytea",  "boolean", "date",
+                                         "time",     "timestamp", "jsonb"};
+  const std::string& type = section.front().value;
+  const size_t name_end = std::min(type.find_first_of("([ "), type.size());
+  const auto* name = std::find(std::begin(kNames), std::end(kNames), type.substr(0, name_end));
+
+  scan::ColumnDefinition column{"listed", {static_cast<TypeKind>(name - kNames)}};
+  int precision = 0;
+  int scale = 0;
+  if (std::sscanf(&type[name_end], "(%3d,%3d", &precision, &scale) > 0 && precision >= 0) {
+    const TypeKind kind = column.type.kind;
+    if (kind == TypeKind::Numeric) column.type = {kind, std::max(precision, 1), scale};
+    if (kind == TypeKind::Text) column.type.precision = std::max(precision, 1);
+    if (kind == TypeKind::Time || kind == TypeKind::Timestamp)
+      column.type.precision = precision % 7;
+  }
+  if (type.find("[]") != std::string::npos) {
+    column.element_type = std::exchange(column.type, {TypeKind::Other});
+  }
+  column.not_null = type.ends_with("not null");
+  column.settings.assign(section.begin() + 1, section.end());
+  check_settings(Scope::Column, column.settings);
+  scan::check_syntax(column.settings);
+  return column;
+}
+
+void add_columns(scan::Table& table, const std::vector<Settings>& listed) {
+  auto generated = layout::generate_columns(table.layout(), table.shape(), table.options()).columns;
+  generated.resize(std::min(generated.size(), kMostColumns));
+  for (const auto& column : generated) table.add_column(definition_of(column, table));
+  for (const Settings& section : listed) table.add_column(listed_column(section));
+}
+
+void check_bad_values(const scan::Table& table, const std::string& file) {
+  scan::check_table(table, stand_in_host(), decode::Kernels::Vector, feed_of(table, file),
+                    [](const scan::BadValue& value) {
+                      require(!value.full_message().empty() && !value.context().empty(),
+                              "a bad value has a message");
+                      require(to_hex(value.bytes).size() == 2 * value.bytes.size(),
+                              "the bytes of a bad value can be shown");
+                    });
+}
+
+}  // namespace
+
+void run(Case input) {
+  const std::vector<Settings> listed = input.take_sections("column");
+  const std::string file = repeated(input.part(1), input.take_number("size") % kMostRepeatedBytes);
+  scan::Table table(input.options(input.part(0)));
+  if (std::max(table.layout().length(), table.record_length()) > kLongestRecord) return;
+  add_columns(table, listed);
+
+  const Result whole = read_with_both_kernels(table, [&] { return feed_of(table, file); });
+  if (const std::string query = input.take("query"); !query.empty()) {
+    check_query(query, table, file, whole);
+  } else {
+    check_bad_values(table, file);
+  }
+}
+
+}  // namespace cobol_fdw::fuzz

@@ -1,0 +1,224 @@
+#include "query.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "case.hpp"
+#include "cobol_fdw/scan/aggregator.hpp"
+
+namespace cobol_fdw::fuzz {
+namespace {
+
+using decode::Form;
+using scan::Aggregate;
+
+// In this order, AND is the least of its operands and OR the greatest.
+enum class Truth { False, Unknown, True };
+
+// A filter, and what it should say of a row.
+struct Test {
+  scan::FilterPtr filter;
+  std::function<Truth(const Row&)> model;
+};
+
+bool is_null(const Cell& cell) {
+  return cell.index() == 0;
+}
+
+scan::Constant constant_of(const Cell& cell) {
+  if (const auto* number = std::get_if<Int128>(&cell)) return scan::Threshold{*number};
+  if (const auto* number = std::get_if<Float>(&cell)) return number->value;
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  return {};
+}
+
+// A test that is unknown where its column is NULL.
+Test on_column(scan::FilterPtr filter, size_t column, std::function<Truth(const Cell&)> model) {
+  return {std::move(filter), [=](const Row& row) {
+            return is_null(row[column]) ? Truth::Unknown : model(row[column]);
+          }};
+}
+
+Truth truth(bool holds) {
+  return holds ? Truth::True : Truth::False;
+}
+
+// Makes the parts of a query. Its constants are values of the table, so that some rows match.
+class Chooser {
+ public:
+  Chooser(std::string_view choices, const std::vector<size_t>& columns, const Result& whole)
+      : choices_(choices), columns_(columns), rows_(whole.rows) {}
+
+  size_t below(size_t limit) {
+    return used_ < choices_.size() ? static_cast<uint8_t>(choices_[used_++]) % limit : 0;
+  }
+
+  size_t column() { return columns_[below(columns_.size())]; }
+
+  Test test(const scan::Scan& scan, std::set<size_t>& used, int depth = 0) {
+    const size_t kind = depth < 3 ? below(6) : 0;
+    if (kind < 3) {
+      const size_t index = column();
+      used.insert(index);
+      return leaf(scan.column(index));
+    }
+    Test a = test(scan, used, depth + 1);
+    if (kind == 3) {
+      return {scan::not_filter(std::move(a.filter)), [model = a.model](const Row& row) {
+                return static_cast<Truth>(2 - static_cast<int>(model(row)));
+              }};
+    }
+    Test b = test(scan, used, depth + 1);
+    std::vector<scan::FilterPtr> operands;
+    operands.push_back(std::move(a.filter));
+    operands.push_back(std::move(b.filter));
+    return {(kind == 4 ? scan::and_filter : scan::or_filter)(std::move(operands)),
+            [kind, a = a.model, b = b.model](const Row& row) {
+              return kind == 4 ? std::min(a(row), b(row)) : std::max(a(row), b(row));
+            }};
+  }
+
+ private:
+  Cell value(size_t column) { return rows_[below(rows_.size())][column]; }
+
+  Test leaf(const scan::ColumnReader& reader) {
+    const size_t column = reader.column().index;
+    const size_t kind = below(8);
+    const Cell operand = value(column);
+    if (is_null(operand)) {
+      return {scan::is_null_filter(reader),
+              [=](const Row& row) { return truth(is_null(row[column])); }};
+    }
+    if (kind == 6) return membership(reader);
+    if (const auto* text = std::get_if<std::string>(&operand); text != nullptr && kind == 7) {
+      const std::string prefix = text->substr(0, below(20));
+      return on_column(scan::prefix_filter(reader, prefix), column, [=](const Cell& cell) {
+        return truth(std::get<std::string>(cell).starts_with(prefix));
+      });
+    }
+    const auto relation = static_cast<copybook::Relation>(kind % 6);
+    return on_column(scan::compare_filter(reader, relation, constant_of(operand), {}), column,
+                     [=](const Cell& cell) {
+                       const int order = int{operand < cell} - int{cell < operand};
+                       return truth(scan::holds(relation, order));
+                     });
+  }
+
+  Test membership(const scan::ColumnReader& reader) {
+    const size_t column = reader.column().index;
+    std::set<Cell> members;
+    std::vector<scan::Constant> constants;
+    for (size_t left = 1 + below(40); left > 0; --left) {
+      constants.push_back(constant_of(*members.insert(value(column)).first));
+    }
+    return on_column(scan::in_filter(reader, constants), column, [=](const Cell& cell) {
+      if (members.contains(cell)) return Truth::True;
+      return members.contains({}) ? Truth::Unknown : Truth::False;
+    });
+  }
+
+  std::string_view choices_;
+  size_t used_ = 0;
+  const std::vector<size_t>& columns_;
+  const std::vector<Row>& rows_;
+};
+
+// One aggregate over one group. A sum wraps round, so that its carries play no part.
+struct Total {
+  uint64_t count = 0;
+  UInt128 sum = 0;
+  Cell extreme;
+
+  bool operator==(const Total&) const = default;
+
+  void add(Aggregate::Kind kind, const Total& part) {
+    count += part.count;
+    if (kind == Aggregate::Kind::Sum) sum += part.sum;
+    if (kind < Aggregate::Kind::Min || is_null(part.extreme)) return;
+    if (is_null(extreme) || (part.extreme < extreme) == (kind == Aggregate::Kind::Min)) {
+      extreme = part.extreme;
+    }
+  }
+};
+using Totals = std::map<Row, Total>;
+
+Totals totals_of(const std::vector<Row>& rows, const std::vector<size_t>& keys,
+                 const Aggregate& aggregate) {
+  Totals totals;
+  for (const Row& row : rows) {
+    Row key;
+    for (const size_t column : keys) key.push_back(row[column]);
+    const Cell cell = aggregate.column ? row[*aggregate.column] : Cell(Int128{1});
+    const auto* number = std::get_if<Int128>(&cell);
+    totals[key].add(aggregate.kind, {!is_null(cell), UInt128(number ? *number : 0), cell});
+  }
+  return totals;
+}
+
+Totals totals_of(scan::Aggregator& aggregator, size_t key_count, Aggregate::Kind kind) {
+  Totals totals;
+  for (bool has_more = true; has_more;) {
+    has_more = aggregator.fill();
+    decode::Values extremes;
+    if (kind >= Aggregate::Kind::Min) aggregator.result(0).extremes(extremes);
+    for (size_t group = 0; group < aggregator.size(); ++group) {
+      Row key;
+      for (size_t i = 0; i < key_count; ++i) key.push_back(cell_of(aggregator.key(i), group));
+      Total part{aggregator.count(0, group)};
+      if (kind == Aggregate::Kind::Sum) part.sum = aggregator.result(0).exact_sum(group).low;
+      if (kind >= Aggregate::Kind::Min) part.extreme = cell_of(extremes, group);
+      totals[key].add(kind, part);
+    }
+  }
+  return totals;
+}
+
+void check_aggregate(Chooser& chooser, scan::Scan& scan, const std::vector<Row>* rows) {
+  const auto form_of = [&](size_t column) {
+    return scan::form_of(scan.table().columns()[column], stand_in_host()).form;
+  };
+  std::vector<size_t> keys(chooser.below(4));
+  for (size_t& key : keys) key = chooser.column();
+  std::erase_if(keys, [&](size_t key) { return form_of(key) == Form::Float; });
+  Aggregate aggregate{static_cast<Aggregate::Kind>(chooser.below(4)), chooser.column()};
+  if (aggregate.kind == Aggregate::Kind::Sum && form_of(*aggregate.column) == Form::Text) {
+    aggregate = {};
+  }
+
+  scan::Aggregator aggregator(scan, keys, {aggregate}, chooser.below(2) << 20);
+  const Totals totals = totals_of(aggregator, keys.size(), aggregate.kind);
+  require(rows == nullptr || totals == totals_of(*rows, keys, aggregate),
+          "aggregates are those of the rows");
+}
+
+}  // namespace
+
+void check_query(std::string_view choices, const scan::Table& table, const std::string& file,
+                 const Result& whole) {
+  std::vector<size_t> columns = all_columns(table);
+  std::erase_if(columns, [&](size_t column) { return table.columns()[column].is_array; });
+  if (columns.empty() || whole.rows.empty()) return;
+
+  Chooser chooser(choices, columns, whole);
+  scan::Tally tally;
+  scan::Scan scan(table, stand_in_host(), decode::Kernels::Vector, tally, all_columns(table));
+  std::vector<Row> passing = whole.rows;
+  for (size_t left = chooser.below(3); left > 0; --left) {
+    std::set<size_t> used;
+    Test test = chooser.test(scan, used);
+    std::erase_if(passing, [&](const Row& row) { return test.model(row) != Truth::True; });
+    scan.add_filter({used.begin(), used.end()}, std::move(test.filter));
+  }
+
+  // After an error the rest of the table's rows are unknown.
+  if (chooser.below(2) == 0) {
+    require(read_rows(scan, feed_of(table, file)) == Result{passing} || whole.error,
+            "a filter keeps the rows for which it is true");
+  } else {
+    scan.open(feed_of(table, file));
+    check_aggregate(chooser, scan, whole.error ? nullptr : &passing);
+  }
+}
+
+}  // namespace cobol_fdw::fuzz
