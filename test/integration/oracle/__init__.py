@@ -1,0 +1,1 @@
+"""Random copybooks, and GnuCOBOL as the judge of how their records are stored."""

@@ -1,0 +1,37 @@
+"""The ways in which GnuCOBOL can be told to store records, and our options for each."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Dialect:
+    binary_size: str = "2-4-8"
+    byte_order: str = "mixed"
+    sign: str = "ASCII"
+    decimal_point: str = "period"
+    rdw: str = "gnucobol"
+
+    def compiler_flags(self):
+        return ["-std=ibm", "-fbinary-size=" + self.binary_size.replace("1-8", "1--8"),
+                "-fbinary-byteorder=" + ("native" if self.byte_order == "little" else "big-endian"),
+                f"-fsign={self.sign}", "-fodoslide"]
+
+    def environment(self):
+        return {"COB_VARSEQ_FORMAT": str(["gnucobol", "zowe", "little_endian"].index(self.rdw))}
+
+    def options(self):
+        return {"encoding": "ascii", "float_format": "ieee", "binary_size": self.binary_size,
+                "byte_order": self.byte_order, "rdw": self.rdw,
+                "decimal_point": self.decimal_point}
+
+    def punctuate(self, text):
+        """A picture or a number, with the period and comma in this dialect's roles."""
+        return text.translate(str.maketrans(".,", ",.")) if self.decimal_point == "comma" else text
+
+
+DIALECTS = [
+    Dialect(),
+    Dialect(sign="EBCDIC", decimal_point="comma", rdw="zowe"),
+    Dialect(binary_size="1-2-4-8", byte_order="little", rdw="little_endian"),
+    Dialect(binary_size="1-8"),
+]

@@ -1,0 +1,92 @@
+"""One COBOL program that writes a file for each of many copybooks."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+
+from oracle.copybook import LONGEST, Copybook, subscripted
+from support import PATIENCE
+
+
+@dataclass
+class Extract:
+    """A file, what goes into it, and what GnuCOBOL then says of its lengths."""
+
+    copybook: Copybook
+    is_variable: bool
+    records: list  # the first has every table at its full size
+    item_lengths: dict = field(default_factory=dict)
+    record_lengths: list = field(default_factory=list)
+
+    @property
+    def is_padded(self):
+        """Whether records that vary are written with spaces up to a fixed length."""
+        return not self.is_variable and bool(self.copybook.counters)
+
+    def options(self):
+        name = self.copybook.name
+        return {"copybook": f"{name}.cpy", "filename": f"{name}.dat",
+                "record_format": "vb" if self.is_variable else "fb",
+                "record_length": LONGEST if self.is_padded else None}
+
+
+def file_description(extract):
+    name = extract.copybook.name
+    varying = f"RECORD VARYING FROM 1 TO {LONGEST}"
+    if extract.is_padded:
+        # The record is put together in the area of a file that is never opened.
+        return [f"FD {name}-FILE.", f"01 {name}-PADDED PIC X({LONGEST}).",
+                f"FD {name}-AREA {varying}.", f'COPY "{name}.cpy".']
+    return [f"FD {name}-FILE {varying * extract.is_variable}.", f'COPY "{name}.cpy".']
+
+
+def procedure(extract):
+    name = extract.copybook.name
+    yield f"OPEN OUTPUT {name}-FILE"
+    for record in extract.records:
+        yield from record.statements
+        yield f"WRITE {name}" + f"-PADDED FROM {name}" * extract.is_padded
+        yield f'DISPLAY "{name} RECORD " FUNCTION LENGTH ({name})'
+        if record is extract.records[0]:
+            for item, _, tables in extract.copybook.root.walk():
+                first = subscripted(item, ["1"] * len(tables))
+                yield f'DISPLAY "{name} {item.name} " FUNCTION LENGTH ({first})'
+    yield f"CLOSE {name}-FILE."
+
+
+def source(extracts, dialect):
+    lines = ["IDENTIFICATION DIVISION.", "PROGRAM-ID. WRITER.", "ENVIRONMENT DIVISION."]
+    if dialect.decimal_point == "comma":
+        lines += ["CONFIGURATION SECTION.", "SPECIAL-NAMES. DECIMAL-POINT IS COMMA."]
+    lines += ["INPUT-OUTPUT SECTION.", "FILE-CONTROL."]
+    for extract in extracts:
+        name = extract.copybook.name
+        lines += [f'SELECT {name}-{file} ASSIGN TO "{name}.dat".'
+                  for file in ["FILE"] + ["AREA"] * extract.is_padded]
+    lines += ["DATA DIVISION.", "FILE SECTION."]
+    lines += [line for extract in extracts for line in file_description(extract)]
+    lines += ["PROCEDURE DIVISION."]
+    lines += [line for extract in extracts for line in procedure(extract)]
+    return "\n".join([*lines, "STOP RUN.", ""])
+
+
+def write_extracts(extracts, dialect, folder):
+    """Puts the copybooks and their files in the folder, and fills in the extracts' lengths."""
+    def run(*command):
+        result = subprocess.run(command, cwd=folder, env=os.environ | dialect.environment(),
+                                capture_output=True, text=True, check=False, timeout=PATIENCE)
+        if result.returncode != 0:
+            raise RuntimeError(f"{command[0]} failed:\n{result.stderr}")
+        return result.stdout
+
+    for extract in extracts:
+        (folder / f"{extract.copybook.name}.cpy").write_text(extract.copybook.text())
+    (folder / "writer.cob").write_text(source(extracts, dialect))
+    run("cobc", "-x", "-free", "-w", "-O0", *dialect.compiler_flags(), "writer.cob")
+
+    by_name = {extract.copybook.name: extract for extract in extracts}
+    for name, item, length in map(str.split, run("./writer").splitlines()):
+        if item == "RECORD":
+            by_name[name].record_lengths.append(int(length))
+        else:
+            by_name[name].item_lengths[item] = int(length)

@@ -1,0 +1,66 @@
+"""GnuCOBOL writes files with random copybooks, and SQL must give back what went into them.
+
+ORACLE_COPYBOOKS says how many copybooks to try (100), and ORACLE_SEED which (1).
+"""
+
+import os
+from decimal import Decimal
+from random import Random
+
+from oracle.copybook import Copybook
+from oracle.dialect import DIALECTS
+from oracle.program import Extract, write_extracts
+from support import DatabaseTest
+
+COPYBOOKS = int(os.environ.get("ORACLE_COPYBOOKS", 100))
+SEED = os.environ.get("ORACLE_SEED", "1")
+COPYBOOKS_IN_A_PROGRAM = 25
+
+
+def draw_extract(number, dialect):
+    random = Random(f"{SEED} {number}")
+    copybook = Copybook(f"R{number}", random, dialect)
+    return Extract(copybook, random.random() < 0.5,
+                   [copybook.draw_record(is_full=index == 0) for index in range(3)])
+
+
+def parsed_like(expected, text):
+    if text is None or expected is None or isinstance(expected, str):
+        return text
+    return Decimal(text) if not isinstance(expected, float) else float(text)
+
+
+class OracleTest(DatabaseTest):
+    def test_values_and_lengths_agree_with_gnucobol(self):
+        for program, first in enumerate(range(0, COPYBOOKS, COPYBOOKS_IN_A_PROGRAM)):
+            dialect = DIALECTS[program % len(DIALECTS)]
+            numbers = range(first, min(first + COPYBOOKS_IN_A_PROGRAM, COPYBOOKS))
+            extracts = [draw_extract(number, dialect) for number in numbers]
+            write_extracts(extracts, dialect, self.folder)
+            for extract in extracts:
+                with self.subTest(f"{dialect}\n{extract.copybook.text()}"):
+                    self.create_table("t", include="record_number, record_length",
+                                      **dialect.options(), **extract.options())
+                    self.check_lengths(extract)
+                    self.check_values(extract)
+
+    def check_lengths(self, extract):
+        items = self.db.run("SELECT path, length FROM cobol_layout('t')")
+        self.assertEqual({path.split(".")[-1]: int(length) for path, length in items},
+                         extract.item_lengths)
+        lengths = [int(length) for length in self.db.column("SELECT record_length FROM t")]
+        self.assertEqual(len(lengths), len(extract.records))
+        if not extract.is_padded:
+            self.assertEqual(lengths, extract.record_lengths)
+
+    def check_values(self, extract):
+        for number, record in enumerate(extract.records):
+            # A real is printed with no more digits than it takes to tell it from others.
+            columns = (column + "::float8" * isinstance(value, float)
+                       for column, value in record.values.items())
+            (row,) = self.db.run(
+                f"SELECT {', '.join(columns)} FROM t WHERE record_number = {number}")
+            found = {column: parsed_like(value, text)
+                     for (column, value), text in zip(record.values.items(), row)}
+            self.assertEqual(found.items() - record.values.items(), set(),
+                             f"expected {record.values.items() - found.items()}")
