@@ -41,6 +41,11 @@ CREATE FUNCTION cobol_check(regclass)
 
 COMMENT ON FUNCTION cobol_check IS 'every bad value of a table';
 
+CREATE FUNCTION cobol_probe(regclass) RETURNS TABLE (option text, value text, reason text)
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 10;
+
+COMMENT ON FUNCTION cobol_probe IS 'the options that a table''s data suggests';
+
 CREATE FUNCTION cobol_decode(anyelement, record bytea) RETURNS SETOF anyelement
   AS 'MODULE_PATHNAME' LANGUAGE C STABLE ROWS 1;
 

@@ -19,6 +19,7 @@ PG_FUNCTION_INFO_V1(cobol_fdw_add_columns);
 PG_FUNCTION_INFO_V1(cobol_layout);
 PG_FUNCTION_INFO_V1(cobol_copybook);
 PG_FUNCTION_INFO_V1(cobol_check);
+PG_FUNCTION_INFO_V1(cobol_probe);
 PG_FUNCTION_INFO_V1(cobol_decode);
 PG_FUNCTION_INFO_V1(cobol_read);
 }

@@ -14,6 +14,7 @@ Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS);
 Datum cobol_layout(PG_FUNCTION_ARGS);
 Datum cobol_copybook(PG_FUNCTION_ARGS);
 Datum cobol_check(PG_FUNCTION_ARGS);
+Datum cobol_probe(PG_FUNCTION_ARGS);
 Datum cobol_decode(PG_FUNCTION_ARGS);
 Datum cobol_read(PG_FUNCTION_ARGS);
 }

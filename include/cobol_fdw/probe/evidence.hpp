@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "cobol_fdw/layout/layout.hpp"
+
+namespace cobol_fdw::probe {
+
+// What is counted when records are laid over a copybook.
+enum class Clue {
+  Record,
+  FaultyRecord,
+  Fault,          // a field that holds no value of its kind
+  LongRecord,     // one that holds data after the copybook's end
+  UnprovenEnd,    // a long one whose last field is no valid decimal
+  EndedRecord,    // one with a line end after the copybook's end
+  Decimal,        // a valid zoned, edited or packed number
+  BlankNumber,    // of any kind
+  Opaque,         // a packed, binary or float field that is not blank
+  Character,      // a byte of text or of a zoned number, other than a low-value or high-value
+  Control,        // such a byte that is a control character
+  LineEnd,        // or a line end
+  Variant,        // or differs between the code pages of its family
+  ShiftedText,    // a text with double-byte characters between shift bytes
+  HighText,       // in ASCII, a text with bytes above 127
+  Unmapped,       // such a text that the table's own encoding does not read
+  NotUtf8,        // or that is not valid UTF-8
+  ConvertedSign,  // in ASCII, a zoned sign as a conversion from EBCDIC leaves it
+  Packed,
+  MismatchedSign,  // F in a signed packed field, or C or D in an unsigned one
+  RareSign,        // A, B or E
+  PackedSpaces,
+  PackedLowValues,
+  PackedHighValues,
+  Binary,    // not zero
+  Oversize,  // a binary value with more digits than its picture
+  Float,     // not zero
+  HexFloat,  // one that speaks for its format
+  IeeeFloat,
+  Unnormalized,  // one that IBM's hardware would not have written
+  Last = Unnormalized,
+};
+
+struct Evidence {
+  int64_t& operator[](Clue clue) { return counts[static_cast<size_t>(clue)]; }
+  int64_t operator[](Clue clue) const { return counts[static_cast<size_t>(clue)]; }
+
+  Evidence& operator+=(const Evidence& other) {
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] += other.counts[i];
+    score += other.score;
+    places += other.places;
+    if (first_faulty == nullptr) first_faulty = other.first_faulty;
+    if (first_garbled == nullptr) first_garbled = other.first_garbled;
+    return *this;
+  }
+
+  // Roughly, in bits, how much likelier the bytes are under this reading than as noise.
+  int64_t score = 0;
+  uint64_t places = 0;  // a digest of where in the file each field was found
+  const layout::Item* first_faulty = nullptr;
+  const layout::Item* first_garbled = nullptr;  // the first text with a control character
+  std::array<int64_t, static_cast<size_t>(Clue::Last) + 1> counts = {};
+};
+
+// For digests that are sums, and so do not depend on the order of their terms.
+inline uint64_t digest_of(uint64_t offset, uint64_t size) {
+  const uint64_t mixed = (offset + 1) * 0x9E3779B97F4A7C15 + size;
+  return (mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9;
+}
+
+}  // namespace cobol_fdw::probe

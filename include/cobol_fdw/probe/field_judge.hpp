@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/decoder.hpp"
+#include "cobol_fdw/probe/evidence.hpp"
+#include "cobol_fdw/scan/table.hpp"
+
+namespace cobol_fdw::probe {
+
+// The code page that stands for each family: both have the same 256 characters.
+inline constexpr const char* kEbcdicPage = "cp037";
+inline constexpr const char* kAsciiPage = "latin1";
+
+// For each byte. All ordinary text scores alike, so that only a real misfit sets readings apart.
+inline constexpr int kTextScore = 2;
+
+// Weighs the bytes of single fields. kBufferMargin bytes around them must be readable.
+class FieldJudge {
+ public:
+  FieldJudge(const scan::Table& table, bool ebcdic, ByteOrder order);
+
+  void weigh(const layout::Item& item, Bytes bytes, Evidence& evidence);
+  static void blame(const layout::Item& item, Evidence& evidence);
+
+  // Bytes that no field takes. Returns whether they hold no data.
+  bool weigh_unused(Bytes bytes, Evidence& evidence) const;
+
+  // The value of a counter or a length. A blank one is 0.
+  std::optional<int64_t> whole_number(const layout::Item& item, Bytes bytes);
+
+ private:
+  enum class Character : uint8_t { Plain, Punctuation, Variant, Fill, LineEnd, Control };
+  enum class Use { Check, Count, HexFloat, IeeeFloat };
+
+  static Character classify(const decode::CodePage& page, uint8_t byte);
+
+  void weigh_text(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
+  void weigh_blank(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
+  void weigh_display(const layout::Item& item, Bytes bytes, Evidence& evidence);
+  void weigh_packed(const layout::Item& item, Bytes bytes, Evidence& evidence);
+  void weigh_binary(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
+  void weigh_float(const layout::Item& item, Bytes bytes, Evidence& evidence);
+
+  bool is_blank(Bytes bytes) const;
+  decode::Status decode_one(const layout::Item& item, Bytes bytes, Use use);
+
+  const scan::Table& table_;
+  const decode::CodePage& page_;
+  const decode::CodePage& own_page_;
+  const decode::CodePage& utf8_;
+  ByteOrder order_;
+  uint8_t space_;
+  std::array<Character, 256> characters_ = {};
+  std::map<std::pair<size_t, Use>, std::unique_ptr<decode::Decoder>> decoders_;
+  decode::Values values_;
+};
+
+}  // namespace cobol_fdw::probe

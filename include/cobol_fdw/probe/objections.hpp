@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cobol_fdw/probe/trial.hpp"
+
+// Why a trial's reading must not be suggested, in sentences for the user.
+namespace cobol_fdw::probe {
+
+// "fixed records of 80 bytes"
+std::string describe(const Reading& reading);
+
+// The fields do not hold what the copybook says.
+std::optional<std::string> find_misfit(const Trial& trial);
+
+// They do, but the reading might lose records or shift values.
+std::optional<std::string> find_doubt(const Trial& trial, const records::Head& head);
+
+// The data was converted as text although not all of its fields are text.
+std::optional<std::string> find_ruin(const Trial& trial, const records::Head& head, size_t window);
+
+}  // namespace cobol_fdw::probe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cobol_fdw/probe/record_judge.hpp"
+#include "cobol_fdw/records/reader.hpp"
+
+namespace cobol_fdw::probe {
+
+// One way in which a file might be read.
+struct Reading {
+  Dialect dialect;
+  RecordOptions records;  // its format is set, and so is the length of fixed records
+
+  const layout::Layout& layout() const { return dialect.table->layout(); }
+  bool is(RecordFormat format) const { return records.format == format; }
+  bool skips_bytes() const { return records.header_bytes > 0 || records.trailer_bytes > 0; }
+};
+
+// What came of reading the start of a file in one way.
+struct Trial {
+  Reading reading;
+  Evidence evidence;  // without that of foreign records
+  int64_t score = 0;  // comparable among trials of the same window
+  uint64_t cuts = 0;  // a digest of where the records are
+  uint32_t longest = 0;
+  // Records at the ends that are plainly of another kind than those between them.
+  int64_t foreign_headers = 0;
+  int64_t foreign_trailers = 0;
+  bool is_broken = false;     // the framing failed after these records
+  bool is_abandoned = false;  // so many were faulty that the rest were not looked at
+
+  int64_t records() const { return evidence[Clue::Record]; }
+};
+
+enum class Translation { None, BackToEbcdic };
+
+// Weighs the records that begin within `window` bytes.
+Trial run_trial(const Reading& reading, const records::Head& head, size_t window,
+                Translation translation = Translation::None);
+
+}  // namespace cobol_fdw::probe

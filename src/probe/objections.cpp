@@ -1,0 +1,198 @@
+#include "cobol_fdw/probe/objections.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+#include "cobol_fdw/probe/candidates.hpp"
+#include "cobol_fdw/probe/rhythm.hpp"
+#include "cobol_fdw/records/descriptor.hpp"
+
+namespace cobol_fdw::probe {
+namespace {
+
+using records::Head;
+using Objection = std::optional<std::string>;
+
+constexpr std::string_view kCheckTransfer = "Check that the whole file arrived, in binary mode.";
+
+Objection doubt_long_records(const Trial& trial) {
+  constexpr int64_t kFewestRecords = 4;
+  const Evidence& evidence = trial.evidence;
+  const uint32_t length = trial.reading.layout().length();
+  // A number at the layout's end shows that no field was put in before it.
+  const bool only_ends_early = evidence[Clue::UnprovenEnd] == 0 && evidence[Clue::Fault] == 0 &&
+                               trial.records() >= kFewestRecords && trial.longest < 2 * length;
+  if (evidence[Clue::LongRecord] == 0 || only_ends_early) return std::nullopt;
+  return concat("The data reads as ", describe(trial.reading), ", but ", evidence[Clue::LongRecord],
+                " of ", trial.records(), " hold data after the ", count_of(length, "byte"),
+                " of the copybook. Check that the copybook is this file's. If it only leaves out "
+                "the end, set record_format '",
+                format_name(*trial.reading.records.format), "' and record_length '", trial.longest,
+                "'.");
+}
+
+Objection doubt_fixed_length(const Trial& trial, const Head& head) {
+  const Reading& reading = trial.reading;
+  const Bytes bytes = as_bytes(head.bytes);
+  const uint32_t length = *reading.records.length;
+  std::optional<uint32_t> other;
+  if (length != reading.layout().length()) other = shorter_period(bytes, length);
+  if (!other && trial.evidence[Clue::Decimal] == 0) {
+    other = better_length(bytes, reading.skips_bytes() ? std::nullopt : head.size, length);
+  }
+  if (!other) return std::nullopt;
+  return concat("The data repeats every ", count_of(*other, "byte"), ", and the copybook has ",
+                reading.layout().length(), ". Check that the copybook is this file's.");
+}
+
+// Whether the bytes that would be skipped at the end could be what is left of a record.
+bool may_be_cut_short(const Trial& trial, const Head& head) {
+  constexpr size_t kLongestTrailer = 1024;
+  const Reading& reading = trial.reading;
+  const size_t size = reading.records.trailer_bytes;
+  if (!head.is_whole || size > kLongestTrailer) return true;
+  const Bytes trailer = as_bytes(head.bytes).last(size);
+  if (size == 1 && trailer.front() == 0x1A) return false;  // Ctrl-Z
+  if (reading.is(RecordFormat::Variable)) {
+    if (size < records::kDescriptorBytes) return true;
+    const records::DescriptorFormat format{reading.records.rdw, reading.records.length_adjustment};
+    // Sound records may follow a damaged descriptor.
+    for (size_t at = 0; at + records::kDescriptorBytes <= size; ++at) {
+      const auto descriptor = format.record_at(&trailer[at]);
+      if (descriptor && descriptor->length <= records::kLongestOrdinaryBlock) return true;
+    }
+    return RecordJudge(reading.dialect)
+               .weigh(trailer.subspan(records::kDescriptorBytes), 0, false)[Clue::Decimal] > 0;
+  }
+  if (trial.foreign_trailers > 0) return false;
+  // Completed with the end of a sound record, the start of another is sound too.
+  const size_t length = *reading.records.length;
+  std::vector<uint8_t> record(trailer.begin(), trailer.end());
+  const Bytes rest = as_bytes(head.bytes).last(length).first(length - size);
+  record.insert(record.end(), rest.begin(), rest.end());
+  const Evidence found = RecordJudge(reading.dialect).weigh(record, 0, false);
+  const bool is_garbled =
+      found[Clue::Control] * 2 > static_cast<int64_t>(size) && trial.evidence[Clue::Control] == 0;
+  // The field in which the two meet may be faulty for that reason alone.
+  const layout::Item* faulty = found.first_faulty;
+  const bool is_faulty = faulty != nullptr && faulty->slides_with == nullptr &&
+                         faulty->table == nullptr && faulty->offset + faulty->field.size <= size;
+  return !is_garbled && !is_faulty;
+}
+
+Objection doubt_ends(const Trial& trial, const Head& head) {
+  const Reading& reading = trial.reading;
+  const RecordOptions& found = reading.records;
+  const RecordOptions& own = reading.dialect.table->options().records;
+  if (found.header_bytes == own.header_bytes && found.trailer_bytes == own.trailer_bytes) {
+    return std::nullopt;
+  }
+  if (found.trailer_bytes > 0 && may_be_cut_short(trial, head)) {
+    return concat(
+        "The data reads as ", describe(reading), ", but ", count_of(found.trailer_bytes, "byte"),
+        " at its end make no whole record: it may be damaged or cut short. ", kCheckTransfer,
+        " If they are a trailer, set trailer_bytes '", found.trailer_bytes, "'.");
+  }
+  const bool is_proven = trial.evidence[Clue::Fault] == 0 && trial.records() >= 3 &&
+                         trial.evidence[Clue::Decimal] >= trial.records();
+  if (!reading.skips_bytes() || !reading.is(RecordFormat::Fixed) || is_proven) return std::nullopt;
+  return concat("The file is not a whole number of records of ", count_of(*found.length, "byte"),
+                ", and too few numbers show where they begin. ", kCheckTransfer,
+                " Check the copybook, and any header_bytes and trailer_bytes.");
+}
+
+// Lines of about the copybook's length, whatever became of the fields in them.
+bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
+  if (trial.reading.is(RecordFormat::Text)) return !trial.reading.dialect.ebcdic;
+  if (trial.evidence[Clue::EndedRecord] * 2 > trial.records()) return true;
+  const std::string_view text = std::string_view(head.bytes).substr(0, window);
+  const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
+  return find_misfit(trial) && lines * 3 * (trial.reading.layout().length() + 2) >= text.size() * 2;
+}
+
+}  // namespace
+
+std::string describe(const Reading& reading) {
+  const RecordOptions& options = reading.records;
+  switch (*options.format) {
+    case RecordFormat::Fixed:
+      return concat("fixed records of ", count_of(*options.length, "byte"));
+    case RecordFormat::Variable:
+      return concat("records behind '", records::rdw_option_value(options.rdw), "' descriptors",
+                    options.blocked == Blocked::Yes ? " in blocks" : "");
+    case RecordFormat::Text:
+      return "lines";
+    case RecordFormat::Computed:
+      break;
+  }
+  if (!options.length_field) return "records as long as their contents make them";
+  return concat("records as long as ", quote(*options.length_field), " says");
+}
+
+Objection find_misfit(const Trial& trial) {
+  const Evidence& evidence = trial.evidence;
+  const int64_t records = trial.records();
+  if (records == 0) return "there is no whole record";
+  if (evidence[Clue::FaultyRecord] * 4 > records) {
+    const std::string count = concat(evidence[Clue::FaultyRecord], " of ", records);
+    if (evidence.first_faulty == nullptr) return concat(count, " are empty");
+    return concat(count, " have invalid values, first in field ",
+                  quote(evidence.first_faulty->name()));
+  }
+  if (evidence[Clue::LineEnd] * 2 > records) return "there are line ends within them";
+  const bool has_sound_numbers = evidence[Clue::Decimal] >= records && evidence[Clue::Fault] == 0;
+  if (evidence[Clue::Control] * (has_sound_numbers ? 5 : 50) > evidence[Clue::Character]) {
+    return concat("text fields hold control characters, first ",
+                  quote(evidence.first_garbled->name()));
+  }
+  if (evidence[Clue::Oversize] * 2 > evidence[Clue::Binary] && !has_sound_numbers) {
+    return "most binary values have more digits than their pictures";
+  }
+  return std::nullopt;
+}
+
+Objection find_doubt(const Trial& trial, const Head& head) {
+  const Reading& reading = trial.reading;
+  if (trial.is_broken) {
+    return concat("The data begins as ", describe(reading), ", but that fails after ",
+                  count_of(trial.records(), "record"), ": it may be damaged or cut short. ",
+                  kCheckTransfer);
+  }
+  if (reading.is(RecordFormat::Text) && trial.evidence[Clue::Opaque] > 0) {
+    return "The data is in lines, but its packed or binary fields can hold the bytes that end a "
+           "line. Transfer the file again in binary mode.";
+  }
+  if (auto doubt = doubt_ends(trial, head)) return doubt;
+  if (reading.is(RecordFormat::Fixed)) {
+    if (auto doubt = doubt_fixed_length(trial, head)) return doubt;
+  }
+  return doubt_long_records(trial);
+}
+
+// Converted bytes can still be valid numbers, so they are converted back to see which fit better.
+Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
+  const Evidence& now = trial.evidence;
+  const bool is_ebcdic = trial.reading.dialect.ebcdic && now[Clue::Character] > 0;
+  if (is_ebcdic || !has_opaque_fields(trial.reading.layout())) return std::nullopt;
+  const Trial restored = run_trial(trial.reading, head, window, Translation::BackToEbcdic);
+  const Evidence& before = restored.evidence;
+  if (now[Clue::Opaque] + before[Clue::Opaque] == 0) return std::nullopt;
+
+  const auto chance = static_cast<int64_t>(8 + 4 * std::sqrt(now[Clue::Opaque]));
+  const bool fits = !find_misfit(trial);
+  const bool fitted_better = !find_misfit(restored) && (restored.score > trial.score + chance ||
+                                                        before[Clue::Fault] * 2 < now[Clue::Fault]);
+  const bool is_intact = fits && trial.score > restored.score + chance;
+  const bool was_text =
+      has_ascii_lines(trial, head, window) || (fits && now[Clue::ConvertedSign] > 0);
+  if (!fitted_better && (is_intact || !was_text)) return std::nullopt;
+  return concat(fitted_better ? "A text-mode transfer has ruined the file: its packed and binary "
+                                "fields fit the copybook better when converted back to EBCDIC."
+                              : "A text-mode transfer seems to have ruined the file: it is ASCII "
+                                "text, but the copybook has packed or binary fields.",
+                " No option can repair that. Transfer the file again in binary mode.");
+}
+
+}  // namespace cobol_fdw::probe

@@ -1,0 +1,225 @@
+// Tries every likely reading of a file, and takes one only if it fits and clearly beats the rest.
+
+#include "cobol_fdw/probe/probe.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/probe/advice.hpp"
+#include "cobol_fdw/probe/candidates.hpp"
+#include "cobol_fdw/probe/objections.hpp"
+#include "cobol_fdw/probe/sample.hpp"
+
+namespace cobol_fdw::probe {
+namespace {
+
+using records::Head;
+
+constexpr size_t kWindowBytes = size_t{64} << 10;
+
+Suggestions cannot_tell(std::string reason) {
+  return {{"record_format", "", std::move(reason)},
+          {"encoding", "", "No encoding is suggested until the records fit the copybook."}};
+}
+
+// Whether two trials found the same fields in the same places.
+bool are_alike(const Trial& one, const Trial& other) {
+  return one.cuts == other.cuts && (one.reading.dialect.table == other.reading.dialect.table ||
+                                    one.evidence.places == other.evidence.places);
+}
+
+// By how much a trial must beat another: chance adds to the difference with every record.
+int64_t margin_of(const Trial& trial) {
+  return 8 + trial.records();
+}
+
+std::string_view family_of(const Trial& trial) {
+  return trial.reading.dialect.ebcdic ? "EBCDIC" : "ASCII";
+}
+
+class Search {
+ public:
+  Search(const std::deque<scan::Table>& tables, const Head& head)
+      : own_(tables.front()),
+        head_(head),
+        dialects_(dialects_of(tables)),
+        window_(std::max(kWindowBytes, size_t{4} * own_.layout().length())) {}
+
+  Suggestions run() {
+    const RecordOptions& own = own_.options().records;
+    RecordOptions ends;
+    ends.header_records = own.header_records;
+    ends.trailer_records = own.trailer_records;
+    if (own.header_bytes > 0 || own.trailer_bytes > 0) {
+      RecordOptions own_ends = ends;
+      own_ends.header_bytes = own.header_bytes;
+      own_ends.trailer_bytes = own.trailer_bytes;
+      try_all([&](const Dialect& dialect) { return framings(dialect, head_, own_ends); });
+    }
+    try_all([&](const Dialect& dialect) { return framings(dialect, head_, ends); });
+    try_all([&](const Dialect& dialect) { return framings_with_ends(dialect, head_); });
+    const Trial* best = best_of([this](const Trial& trial) { return is_sound(trial); });
+    return best != nullptr ? conclude(*best) : diagnose();
+  }
+
+ private:
+  template <typename Lister>
+  void try_all(Lister list) {
+    for (const Dialect& dialect : dialects_) {
+      for (const Reading& reading : list(dialect)) {
+        Trial trial = run_trial(reading, head_, window_);
+        if (trial.records() > 0) trials_.push_back(std::move(trial));
+      }
+    }
+  }
+
+  // The first of those with the highest score.
+  template <typename Test>
+  const Trial* best_of(Test test) const {
+    const Trial* best = nullptr;
+    for (const Trial& trial : trials_) {
+      if ((best == nullptr || trial.score > best->score) && test(trial)) best = &trial;
+    }
+    return best;
+  }
+
+  bool is_sound(const Trial& trial) const {
+    return !find_misfit(trial) && !find_doubt(trial, head_);
+  }
+
+  // Among trials that are alike, the score says nothing about the framing or the layout.
+  const Trial& plainest_like(const Trial& best) const {
+    return *std::find_if(trials_.begin(), trials_.end(), [&](const Trial& trial) {
+      return are_alike(trial, best) &&
+             trial.reading.dialect.ebcdic == best.reading.dialect.ebcdic &&
+             trial.reading.dialect.order == best.reading.dialect.order && is_sound(trial);
+    });
+  }
+
+  const Trial* rival_of(const Trial& best) const {
+    return best_of([&](const Trial& trial) {
+      if (are_alike(trial, best) || trial.is_abandoned) return false;
+      // Skipping bytes gives many more chances to fit, so it has to fit better.
+      const bool is_handicapped =
+          find_misfit(trial) || (trial.reading.skips_bytes() && !best.reading.skips_bytes());
+      return trial.score > best.score + (is_handicapped ? margin_of(best) : -margin_of(best));
+    });
+  }
+
+  Suggestions conclude(const Trial& leader) const {
+    if (auto ruin = find_ruin(leader, head_, window_)) return cannot_tell(*ruin);
+    if (const Trial* rival = rival_of(leader)) return explain_rivalry(leader, *rival);
+
+    Finding finding;
+    const Trial& best = plainest_like(choose_byte_order(leader, finding));
+    const Trial* other_family = best_of([&](const Trial& trial) {
+      return are_alike(trial, best) &&
+             trial.reading.dialect.ebcdic != best.reading.dialect.ebcdic && !find_misfit(trial);
+    });
+    finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
+    const LayoutOptions& layout = best.reading.layout().options();
+    finding.states_odo = layout.odo != own_.options().layout.odo;
+    finding.states_binary_size = layout.binary_size != own_.options().layout.binary_size;
+
+    // Rare values, and the file's end, show only in the whole sample.
+    finding.trial = run_trial(best.reading, head_, head_.bytes.size());
+    if (!is_sound(finding.trial)) return explain(finding.trial);
+    return advise(finding, own_.options());
+  }
+
+  const Trial& choose_byte_order(const Trial& best, Finding& finding) const {
+    const auto is_twin = [&](const Trial& trial) {
+      return are_alike(trial, best) &&
+             trial.reading.dialect.ebcdic == best.reading.dialect.ebcdic &&
+             trial.reading.dialect.order != best.reading.dialect.order && is_sound(trial);
+    };
+    const Trial* second = best_of(is_twin);
+    if (second == nullptr || best.score > second->score + margin_of(best)) return best;
+
+    // Machines that write EBCDIC are big-endian, which settles a close contest.
+    const Trial* big =
+        best.reading.dialect.order == ByteOrder::Big ? &best : best_of([&](const Trial& trial) {
+          return trial.reading.dialect.order == ByteOrder::Big && is_twin(trial);
+        });
+    finding.knows_byte_order = best.reading.dialect.ebcdic && best.evidence[Clue::Character] > 0 &&
+                               big != nullptr && big->score >= best.score - margin_of(best);
+    return finding.knows_byte_order ? *big : best;
+  }
+
+  Suggestions explain_rivalry(const Trial& best, const Trial& rival) const {
+    if (!is_sound(rival)) return explain(rival);
+    const LayoutOptions& one = best.reading.layout().options();
+    const LayoutOptions& other = rival.reading.layout().options();
+    if (one.odo != other.odo || one.binary_size != other.binary_size) {
+      return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading),
+                                " under more than one value of the option ",
+                                one.odo != other.odo ? "odo" : "binary_size",
+                                ". Ask the sender which compiler wrote the file."));
+    }
+    return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading), ", and ",
+                              describe(rival.reading), " too. Ask the sender for the data set's ",
+                              "RECFM and LRECL."));
+  }
+
+  Suggestions diagnose() const {
+    // A reading that skips much of the file, or stops early in it, explains little.
+    const Trial* closest = best_of([](const Trial& trial) {
+      return (!trial.is_broken || trial.records() > 2) &&
+             trial.longest <= 4 * trial.reading.layout().length() + 80;
+    });
+    if (closest != nullptr) return explain(*closest);
+    return cannot_tell(concat(
+        "Cannot tell: the data has no descriptors or lines, and is not a whole number of records "
+        "of the copybook's ",
+        count_of(own_.layout().length(), "byte"), ". ", advice_on_misfit()));
+  }
+
+  Suggestions explain(const Trial& trial) const {
+    if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
+    const auto misfit = find_misfit(trial);
+    if (!misfit) return cannot_tell(find_doubt(trial, head_).value());
+    return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
+                              family_of(trial), " in ", describe(trial.reading), ", but ", *misfit,
+                              ". ", advice_on_misfit()));
+  }
+
+  std::string advice_on_misfit() const {
+    const bool needs_rules =
+        own_.layout().root().children.size() > 1 && !own_.options().shape.rules;
+    return concat(
+        "Check that the copybook is this file's, and that the whole file arrived in "
+        "binary mode.",
+        needs_rules ? " Records of several lengths without descriptors need the option "
+                      "rules: set it, and probe again."
+                    : "");
+  }
+
+  const scan::Table& own_;
+  const Head& head_;
+  std::vector<Dialect> dialects_;
+  size_t window_;
+  std::vector<Trial> trials_;
+};
+
+}  // namespace
+
+Suggestions probe_table(const TableOptions& options) {
+  std::deque<scan::Table> tables;
+  const uint32_t length = tables.emplace_back(options).layout().length();
+  const Sample sample = take_sample(options, length);
+
+  Suggestions rows;
+  if (!sample.head) {
+    rows = cannot_tell("Cannot tell while the data is compressed.");
+  } else if (sample.head->bytes.empty() || length == 0) {
+    rows = cannot_tell(length == 0 ? "Cannot tell: the copybook describes no bytes."
+                                   : "Cannot tell: there is no data.");
+  } else {
+    add_other_layouts(tables);
+    rows = Search(tables, *sample.head).run();
+  }
+  if (sample.compression) rows.insert(rows.begin(), *sample.compression);
+  return rows;
+}
+
+}  // namespace cobol_fdw::probe
