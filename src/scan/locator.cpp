@@ -74,23 +74,28 @@ void Locator::locate_whole(Mask wanted) {
 
   status_.resize(std::max(status_.size(), rows.size()));
   present_.resize(std::max(present_.size(), rows.size()));
-  const auto keep_if = [&, status = status_.data(), present = present_.data()](auto is_there) {
-    size_t count = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const bool found = is_there(i);
-      static_assert(static_cast<int>(Status::Null) == 1);
-      status[i] = static_cast<Status>(!found);
-      offsets[count] = starts[i];
-      present[count] = i;
-      count += found;
-    }
-    cells_.offsets = {offsets, count};
-  };
-  if (!is_counted) return keep_if([wanted](size_t i) { return wanted[i] != 0; });
-  keep_if([wanted, rows, counts = frame_.extent(*counted_table_).counts.data(),
-           subscript = address.fixed.front()](size_t i) {
-    return (subscript < counts[rows.records[i]]) & (wanted.empty() || wanted[i] != 0);
-  });
+  Status* status = status_.data();
+  const uint32_t* records = rows.records.data();
+  const size_t size = rows.size();
+  static_assert(static_cast<int>(Status::Null) == 1);
+  if (is_counted) {
+    const uint32_t* counts = frame_.extent(*counted_table_).counts.data();
+    const uint32_t subscript = address.fixed.front();
+    for (size_t i = 0; i < size; ++i)
+      status[i] = static_cast<Status>(subscript >= counts[records[i]]);
+  } else {
+    std::fill_n(status, size, Status::Ok);
+  }
+  for (size_t i = 0; i < wanted.size(); ++i) status[i] = wanted[i] != 0 ? status[i] : Status::Null;
+
+  uint32_t* present = present_.data();
+  size_t count = 0;
+  for (size_t i = 0; i < size; ++i) {
+    offsets[count] = starts[i];
+    present[count] = i;
+    count += 1 - static_cast<size_t>(status[i]);
+  }
+  cells_.offsets = {offsets, count};
 }
 
 void Locator::locate(const Rows& rows, Mask wanted, const decode::Values* lengths) {

@@ -25,33 +25,27 @@ char* NumericWriter::write(Int128 unscaled, char* out) const {
   const uint64_t divisor = one_word_limit_ != 0 ? one_word_limit_ : kWordBase / alignment_;
   const UInt128 rest = magnitude / divisor;
   const auto top = static_cast<uint64_t>(rest < kWordBase ? 0 : rest / kWordBase);
-  const std::array<uint64_t, 3> words = {
+  const std::array<uint64_t, 6> words = {
       top == 0 ? 0 : four_digits(top), four_digits(static_cast<uint64_t>(rest) - top * kWordBase),
       four_digits(static_cast<uint64_t>(magnitude - rest * divisor) * alignment_)};
 
-  int first_word = 0;
-  int last_word = 2;
-  while (first_word < 2 && words[first_word] == 0) ++first_word;
-  while (last_word > first_word && words[last_word] == 0) --last_word;
-  const int leading = std::countr_zero(words[first_word]) / 16;
-  const int trailing = std::countl_zero(words[last_word]) / 16;
-  const int count = std::max(4 * (last_word - first_word + 1) - leading - trailing, 0);
-  const int weight = count == 0 ? 0 : 4 * (3 - first_word) - leading - 1 - fraction_digits_;
+  // Without branches, since the sizes of a column's values vary.
+  const int first_word = static_cast<int>(top == 0) * (1 + static_cast<int>(words[1] == 0));
+  const int last_word = 2 - static_cast<int>(words[2] == 0) * (1 + static_cast<int>(words[1] == 0));
+  const int first = 4 * first_word + std::countr_zero(words[first_word] | uint64_t{1} << 63) / 16;
+  const int end = 4 * last_word + 4 - trailing_zero_digits(words[last_word]);
+  const int unless_zero = -static_cast<int>(magnitude != 0);
+  const int weight = (11 - first - fraction_digits_) & unless_zero;
 
-  char* next = out + VARHDRSZ;
-  const auto append = [&](auto value, size_t size) {
-    std::memcpy(next, &value, sizeof(value));
-    next += size;
-  };
-  if (display_scale_ <= kMostShortScale) {
-    append(short_header(sign != 0, weight), sizeof(uint16_t));
-  } else {
-    append(static_cast<uint16_t>((sign != 0 ? 0x4000 : 0) | display_scale_), sizeof(uint16_t));
-    append(static_cast<int16_t>(weight), sizeof(int16_t));
-  }
-  SET_VARSIZE(out, next - out + count * sizeof(int16_t));
-  if (count > 0) append(words[first_word] >> 16 * leading, (4 - leading) * sizeof(int16_t));
-  for (int word = first_word + 1; word <= last_word; ++word) append(words[word], sizeof(uint64_t));
+  std::array<uint16_t, 2> header = {short_header(sign != 0, weight), static_cast<uint16_t>(weight)};
+  const bool is_short = display_scale_ <= kMostShortScale;
+  if (!is_short) header[0] = (sign != 0 ? 0x4000 : 0) | display_scale_;
+  const size_t digits_at = VARHDRSZ + (is_short ? 1 : 2) * sizeof(uint16_t);
+  SET_VARSIZE(out, digits_at + ((end - first) & unless_zero) * sizeof(int16_t));
+  std::memcpy(out + VARHDRSZ, header.data(), sizeof(header));
+  std::memcpy(out + digits_at,
+              reinterpret_cast<const char*>(words.data()) + first * sizeof(int16_t),
+              3 * sizeof(uint64_t));
   return out + kMostBytes;
 }
 

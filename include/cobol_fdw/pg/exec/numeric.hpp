@@ -20,7 +20,7 @@ class NumericWriter {
   // `out` is aligned for an int32 and has room for kMostBytes. The next such place is returned.
   char* write(Int128 unscaled, char* out) const;
 
-  char* write(int64_t unscaled, char* out) const {
+  [[gnu::always_inline]] char* write(int64_t unscaled, char* out) const {
     const uint64_t magnitude = unscaled < 0 ? 0 - static_cast<uint64_t>(unscaled) : unscaled;
     // The copy lets the compiler keep this object in registers.
     if (magnitude >= one_word_limit_) return NumericWriter(*this).write(Int128{unscaled}, out);
@@ -28,7 +28,7 @@ class NumericWriter {
     // No branch depends on the digits, not even for zero.
     uint64_t digits = four_digits(magnitude * alignment_);
     const int first = std::countr_zero(digits | uint64_t{1} << 63) / 16;
-    const int last = (std::bit_width(digits | 1) - 1) / 16;
+    const int last = 3 - trailing_zero_digits(digits);
     const int unless_zero = -static_cast<int>(digits != 0);
     digits >>= 16 * first;
 
@@ -52,6 +52,11 @@ class NumericWriter {
     // Dividing by multiplication is exact below 10^8.
     const uint64_t quotients = (high * 109'951'163 >> 40) | (low * 109'951'163 >> 40) << 32;
     return quotients | ((high | low << 32) - quotients * 10'000) << 16;
+  }
+
+  // Counting from this end is quick on every CPU.
+  static int trailing_zero_digits(uint64_t digits) {
+    return std::countr_zero(__builtin_bswap64(digits | 1)) / 16;
   }
 
   uint16_t short_header(bool is_negative, int weight) const {
