@@ -1,4 +1,4 @@
--- The files, scans and checks of scripts/stress. The server can write to the psql variable "folder".
+-- The files, scans and checks of scripts/stress. The psql variable "folder" is for the files.
 CREATE EXTENSION cobol_fdw;
 CREATE SERVER mainframe FOREIGN DATA WRAPPER cobol_fdw OPTIONS (directory :'folder');
 CREATE SCHEMA stress;
@@ -8,23 +8,26 @@ CREATE TABLE sales AS
     FROM generate_series(1, 40000) AS id;
 
 CREATE TEMPORARY TABLE records AS
-  SELECT id, decode(regexp_replace(to_char(id, 'FM000000000'), '.', 'f\&', 'g') || 'c4f' || id % 7 ||
-                    to_char(amount * 100, 'FM0000000"c"'), 'hex') AS record
+  SELECT id, decode(regexp_replace(to_char(id, 'FM000000000'), '.', 'f\&', 'g') ||
+                    'c4f' || id % 7 || to_char(amount * 100, 'FM0000000"c"'), 'hex') AS record
     FROM sales;
 
 SELECT format('SELECT lo_export(%s, %L)', lo_from_bytea(0, content), :'folder' || '/' || name)
   FROM (SELECT string_agg(record, '' ORDER BY id) AS fb,
-               string_agg('\x00130000'::bytea || record, '' ORDER BY id) AS vb FROM records) AS whole,
+               string_agg('\x00130000'::bytea || record, '' ORDER BY id) AS vb
+          FROM records) AS whole,
        LATERAL (VALUES ('sale.cpy', '01 SALE. 05 ID PIC 9(9). 05 DEPT PIC XX.
                                      05 AMOUNT PIC S9(5)V99 COMP-3.'::bytea),
                        ('fb', fb), ('vb', vb), ('cut', vb || '\x001300'),
-                       ('damaged', fb || '\xf0f0f0f0f0f0f0f0f0c4f0eeeeeeee')) AS files (name, content) \gexec
+                       ('damaged', fb || '\xf0f0f0f0f0f0f0f0f0c4f0eeeeeeee'))
+         AS files (name, content) \gexec
 
 SELECT format('COPY (SELECT WHERE false) TO PROGRAM %L', format(
   'cd %s && gzip -k fb && bzip2 -k vb && zstd -q fb && head -c 20000 fb.gz >cut.gz &&
    truncate -s 1500G endless', :'folder')) \gexec
 
-SELECT format($$CREATE FOREIGN TABLE %I () SERVER mainframe OPTIONS (copybook 'sale.cpy', %s)$$, name, options)
+SELECT format($$CREATE FOREIGN TABLE %I () SERVER mainframe OPTIONS (copybook 'sale.cpy', %s)$$,
+              name, options)
   FROM (VALUES ('fb', $$filename 'fb'$$),
                ('vb', $$filename 'vb', record_format 'vb'$$),
                ('gzip', $$filename 'fb.gz'$$),
@@ -60,8 +63,10 @@ INSERT INTO stress.scans
                       'SELECT * FROM %I WHERE id %% 1000 = 0',
                       'SELECT EXISTS (SELECT FROM %I WHERE id > 100)']) AS query
   UNION ALL
-  VALUES ('good', 'SELECT max(id) FROM cobol_read(NULL::fb, ''fb.gz'')', stress.answer('SELECT 40000')),
-         ('good', 'SELECT record_number FROM cobol_check(''damaged'')', stress.answer('SELECT 40000')),
+  VALUES ('good', 'SELECT max(id) FROM cobol_read(NULL::fb, ''fb.gz'')',
+          stress.answer('SELECT 40000')),
+         ('good', 'SELECT record_number FROM cobol_check(''damaged'')',
+          stress.answer('SELECT 40000')),
          ('failing', 'SELECT sum(amount) FROM damaged', '22P03'),
          ('failing', 'SELECT * FROM damaged WHERE id = 0', '22P03'),
          ('failing', 'SELECT max(id) FROM cut', '22P04'),
@@ -88,7 +93,7 @@ DECLARE
   outcome text;
 BEGIN
   SELECT * INTO scan FROM stress.scans ORDER BY random() LIMIT 1;
-  PERFORM set_config('max_parallel_workers_per_gather', CASE WHEN random() < 0.3 THEN '2' ELSE '0' END, true),
+  PERFORM set_config('max_parallel_workers_per_gather', (2 * (random() < 0.3)::int)::text, true),
           set_config('cobol_fdw.pushdown', (random() < 0.7)::text, true);
   BEGIN
     IF scan.kind = 'cancelled' THEN
@@ -117,24 +122,29 @@ CREATE FUNCTION stress.cancel_endless_scans() RETURNS bigint LANGUAGE sql AS $$
   SELECT count(pg_cancel_backend(pid)) FROM new
 $$;
 
-CREATE VIEW stress.outcomes AS SELECT kind, count(*) AS scans FROM stress.samples GROUP BY 1 ORDER BY 1;
+CREATE VIEW stress.outcomes AS
+  SELECT kind, count(*) AS scans FROM stress.samples GROUP BY 1 ORDER BY 1;
 
 -- Each backend's last quarter against its second; the first fills its caches.
 CREATE VIEW stress.growth AS
-  SELECT pid, count(*) AS scans, max(kilobytes) AS most_kilobytes, max(descriptors) AS most_descriptors,
+  SELECT pid, count(*) AS scans, max(kilobytes) AS most_kilobytes,
+         max(descriptors) AS most_descriptors,
          min(kilobytes) FILTER (WHERE quarter = 4) - max(kilobytes) FILTER (WHERE quarter = 2)
            AS kilobytes_grown,
          min(descriptors) FILTER (WHERE quarter = 4) - max(descriptors) FILTER (WHERE quarter = 2)
            AS descriptors_grown
-    FROM (SELECT *, ntile(4) OVER (PARTITION BY pid ORDER BY at) AS quarter FROM stress.samples) AS samples
+    FROM (SELECT *, ntile(4) OVER (PARTITION BY pid ORDER BY at) AS quarter
+            FROM stress.samples) AS samples
    GROUP BY 1 ORDER BY 1;
 
 -- The allowances are for the server's own caches, and for the files of its catalogs.
 CREATE PROCEDURE stress.judge() LANGUAGE plpgsql AS $$
 BEGIN
-  IF (SELECT count(kilobytes_grown) FROM stress.growth) < 8 OR (SELECT count(*) FROM stress.outcomes) < 3 THEN
+  IF (SELECT count(kilobytes_grown) FROM stress.growth) < 8 OR
+     (SELECT count(*) FROM stress.outcomes) < 3 THEN
     RAISE 'the run was too short to judge';
-  ELSIF EXISTS (SELECT FROM stress.growth WHERE kilobytes_grown > 1024 OR descriptors_grown > 3) THEN
+  ELSIF EXISTS (SELECT FROM stress.growth
+                 WHERE kilobytes_grown > 1024 OR descriptors_grown > 3) THEN
     RAISE 'a backend has grown';
   END IF;
 END $$;

@@ -42,7 +42,7 @@ def sale(number, amount=1):
 def sales(count, amount=1):
     """Sales with the IDs 0 to 999 over and over, so that many are quick to make."""
     cycle = b"".join(sale(number, amount) for number in range(min(count, 1000)))
-    return (cycle * (count // 1000 + 1))[:count * SALE_LENGTH]
+    return (cycle * (count // 1000 + 1))[: count * SALE_LENGTH]
 
 
 def described(data, segment=0):
@@ -51,7 +51,7 @@ def described(data, segment=0):
 
 
 def blocks(units, size):
-    return b"".join(described(b"".join(units[at:at + size])) for at in range(0, len(units), size))
+    return b"".join(described(b"".join(units[at : at + size])) for at in range(0, len(units), size))
 
 
 def spanned(record):
@@ -74,5 +74,11 @@ def frame(framing, records, length):
 
 
 # The record_format that reads each framing.
-RECORD_FORMATS = {"fb": "fb", "vb": "vb", "blocked": "vb", "spanned": "vbs", "text": "text",
-                  "computed": "computed"}
+RECORD_FORMATS = {
+    "fb": "fb",
+    "vb": "vb",
+    "blocked": "vb",
+    "spanned": "vbs",
+    "text": "text",
+    "computed": "computed",
+}

@@ -22,8 +22,9 @@ def unpack(folder):
         raise unittest.SkipTest("the servers come as Debian packages")
     try:
         plan = run_command("apt-get", "install", "--simulate", "--no-install-recommends", *PACKAGES)
-        run_command("apt-get", "download", *PACKAGES, *re.findall(r"^Inst (lib\S+)", plan, re.M),
-                    cwd=folder)
+        run_command(
+            "apt-get", "download", *PACKAGES, *re.findall(r"^Inst (lib\S+)", plan, re.M), cwd=folder
+        )
     except ChildProcessError as error:
         raise unittest.SkipTest(f"the servers could not be downloaded: {error}") from error
     for package in folder.glob("*.deb"):
@@ -41,8 +42,14 @@ def serve(add_cleanup, folder, port, *command):
     log = folder / f"{port}.log"
     with log.open("w") as output:
         server = subprocess.Popen(
-            command, cwd="/", stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-            env={"PATH": os.defpath, "LD_LIBRARY_PATH": ":".join(libraries)}, **as_server_user())
+            command,
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env={"PATH": os.defpath, "LD_LIBRARY_PATH": ":".join(libraries)},
+            **as_server_user(),
+        )
     add_cleanup(server.wait)
     add_cleanup(server.terminate)
 
@@ -59,11 +66,14 @@ def serve(add_cleanup, folder, port, *command):
 def start_sftp(add_cleanup, folder, host_key, authorized_keys):
     port = free_port()
     # Newer versions consist of several programs.
-    parts = "".join(f"Sshd{part.name.removeprefix('sshd-')}Path {part}\n"
-                    for part in folder.glob("usr/lib/openssh/sshd-*")
-                    if part.name in ("sshd-session", "sshd-auth"))
+    parts = "".join(
+        f"Sshd{part.name.removeprefix('sshd-')}Path {part}\n"
+        for part in folder.glob("usr/lib/openssh/sshd-*")
+        if part.name in ("sshd-session", "sshd-auth")
+    )
     settings = folder / "sshd_config"
-    settings.write_text(f"""{parts}
+    settings.write_text(
+        f"""{parts}
 ListenAddress {LOOPBACK}:{port}
 HostKey {host_key}
 AuthorizedKeysFile {authorized_keys}
@@ -73,7 +83,8 @@ PidFile none
 DisableForwarding yes
 Subsystem sftp internal-sftp
 ForceCommand internal-sftp -R
-""")
+"""
+    )
     return serve(add_cleanup, folder, port, folder / "usr/sbin/sshd", "-D", "-e", "-f", settings)
 
 
@@ -83,7 +94,8 @@ def start_ftp(add_cleanup, folder, root, password):
     passwords = folder / "passwords"
     passwords.write_text(password + "\n")
     settings = folder / "vsftpd.conf"
-    settings.write_text(f"""listen=YES
+    settings.write_text(
+        f"""listen=YES
 listen_address={LOOPBACK}
 listen_port={port}
 run_as_launching_user=YES
@@ -92,7 +104,8 @@ ftp_username={server_account().pw_name}
 anon_root={root}
 secure_email_list_enable=YES
 email_password_file={passwords}
-""")
+"""
+    )
     for file in [passwords, settings]:  # it takes only files of its own
         os.chown(file, server_account().pw_uid, -1)
     return serve(add_cleanup, folder, port, folder / "usr/sbin/vsftpd", settings)

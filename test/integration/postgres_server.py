@@ -18,20 +18,42 @@ class Server:
         add_cleanup(self.stop)
 
     def initialize(self):
-        run_command("initdb", "-D", self.data, "-U", os.environ["PGUSER"], "-A", "trust",
-                    "-E", "UTF8", "--no-locale", "--no-sync")
+        run_command(
+            "initdb",
+            "-D",
+            self.data,
+            "-U",
+            os.environ["PGUSER"],
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        )
         with (self.data / "postgresql.conf").open("a") as settings:
             settings.write("listen_addresses = ''\nfsync = off\n")
         return self
 
     def follow(self, primary_host):
         """Makes this a hot standby, in place of initialize()."""
-        run_command("pg_basebackup", "-h", primary_host, "-D", self.data, "--write-recovery-conf",
-                    "--checkpoint=fast", "--no-sync", "--no-manifest")
+        run_command(
+            "pg_basebackup",
+            "-h",
+            primary_host,
+            "-D",
+            self.data,
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync",
+            "--no-manifest",
+        )
         return self
 
     def start(self):
-        run_command("pg_ctl", "start", "-D", self.data, "-l", self.host / "log", "-o", f"-k {self.host}")
+        run_command(
+            "pg_ctl", "start", "-D", self.data, "-l", self.host / "log", "-o", f"-k {self.host}"
+        )
         return self
 
     def stop(self):

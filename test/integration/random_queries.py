@@ -4,20 +4,24 @@ from decimal import Context, Decimal
 
 from support import literal
 
-FILTERS = {"number": ["comparison", "between", "in", "is_null"],
-           "float": ["comparison", "between", "in", "is_null"],
-           "date": ["comparison", "between", "in", "is_null"],
-           "text": ["comparison", "between", "in", "is_null", "like"]}
-AGGREGATES = {"number": ["count", "sum", "avg", "min", "max"],
-              "float": ["count", "sum", "avg", "min", "max"],
-              "date": ["count", "min", "max"],
-              "text": ["count", "min", "max"]}
+FILTERS = {
+    "number": ["comparison", "between", "in", "is_null"],
+    "float": ["comparison", "between", "in", "is_null"],
+    "date": ["comparison", "between", "in", "is_null"],
+    "text": ["comparison", "between", "in", "is_null", "like"],
+}
+AGGREGATES = {
+    "number": ["count", "sum", "avg", "min", "max"],
+    "float": ["count", "sum", "avg", "min", "max"],
+    "date": ["count", "min", "max"],
+    "text": ["count", "min", "max"],
+}
 JUNCTIONS = ["AND", "OR", "NOT"]
 OPERANDS = ["constant", "parameter", "subquery"]
 
 _EXTREMES = {
     "number": [(value, "numeric") for value in ["NaN", "Infinity", "-1e50", "1e-50", "-0.0"]]
-              + [("32768", "integer"), (-2 ** 63, "bigint")],
+    + [("32768", "integer"), (-(2**63), "bigint")],
     "float": [("NaN", "float8"), ("-Infinity", "float8"), ("-0", "float8"), ("0.125", "real")],
     "date": [("infinity", "date"), ("0044-03-15 BC", "date"), ("2000-02-29 12:00", "timestamp")],
     "text": [("€", "text"), ("a ", "text"), ("z" * 99, "text")],
@@ -36,8 +40,9 @@ class Query:
         self.parameters = []  # pairs of a literal and its type
 
     def column(self, *families):
-        column = self._rng.choice([column for column in self._table.columns
-                                   if not families or column.family in families])
+        column = self._rng.choice(
+            [column for column in self._table.columns if not families or column.family in families]
+        )
         self.columns.append(column)
         return column
 
@@ -55,7 +60,8 @@ class Query:
         return f"SELECT {keys}, {calls} FROM t {where} GROUP BY {keys} {having}"
 
     def aggregate(self, column, function=None):
-        return f"{function or self._rng.choice(AGGREGATES[column.family])}({self._collated(column)})"
+        function = function or self._rng.choice(AGGREGATES[column.family])
+        return f"{function}({self._collated(column)})"
 
     def condition(self, depth):
         if depth > 0:
@@ -77,12 +83,13 @@ class Query:
             sides = rng.sample([subject, self._operand(column)], 2)
             return f" {rng.choice(['=', '<>', '<', '<=', '>', '>='])} ".join(sides)
         if kind == "between":
-            return f"{subject} {negation} BETWEEN {self._operand(column)} AND {self._operand(column)}"
+            low, high = self._operand(column), self._operand(column)
+            return f"{subject} {negation} BETWEEN {low} AND {high}"
         if kind == "in":
             members = [self._operand(column) for _ in range(rng.choice([1, 2, 4, 12]))]
             return f"{subject} {negation} IN ({', '.join(members)})"
         if kind == "like":
-            prefix = rng.choice(column.samples)[:rng.randint(0, 3)].replace("\\", r"\\")
+            prefix = rng.choice(column.samples)[: rng.randint(0, 3)].replace("\\", r"\\")
             return f"{subject} {negation} LIKE {self._passed(prefix + '%', 'text')}"
         return f"{column.name} IS {negation} NULL"
 

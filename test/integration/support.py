@@ -20,8 +20,10 @@ ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 180
 
 # Makes the planner use workers on a file of any size.
-FORCE_WORKERS = ("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;"
-                 "SET min_parallel_table_scan_size = 0")
+FORCE_WORKERS = (
+    "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;"
+    "SET min_parallel_table_scan_size = 0"
+)
 
 _FIELD_END = "\x1f"
 _NULL = "\x1e"
@@ -63,10 +65,25 @@ class Session:
         self.notices = []  # those of the last SQL, without their details
         self._messages = tempfile.TemporaryFile(buffering=0)
         self._psql = subprocess.Popen(
-            ["psql", "-XqAt0", "-F", _FIELD_END, "-P", f"null={_NULL}", "-v", "VERBOSITY=verbose",
-             "-d", database, "-h", str(host or os.environ["PGHOST"])],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._messages,
-            env=os.environ | {"LC_ALL": "C", "PGCLIENTENCODING": "UTF8"})
+            [
+                "psql",
+                "-XqAt0",
+                "-F",
+                _FIELD_END,
+                "-P",
+                f"null={_NULL}",
+                "-v",
+                "VERBOSITY=verbose",
+                "-d",
+                database,
+                "-h",
+                str(host or os.environ["PGHOST"]),
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._messages,
+            env=os.environ | {"LC_ALL": "C", "PGCLIENTENCODING": "UTF8"},
+        )
         self.pid = int(self.value("SELECT pg_backend_pid()"))
 
     def __enter__(self):
@@ -97,8 +114,10 @@ class Session:
             raise SqlError(*error.group(1, 0))
         if not output.endswith(_DONE):
             raise ConnectionError(messages)
-        return [tuple(None if value == _NULL else value for value in row.split(_FIELD_END))
-                for row in output[:-len(_DONE)].decode().split("\0")[:-1]]
+        return [
+            tuple(None if value == _NULL else value for value in row.split(_FIELD_END))
+            for row in output[: -len(_DONE)].decode().split("\0")[:-1]
+        ]
 
     def run(self, sql):
         self.start(sql)
@@ -137,15 +156,22 @@ def as_server_user():
 
 def run_command(*command, cwd="/", stdin=""):
     """Runs a command as the server's user, and returns its output."""
-    result = subprocess.run(list(map(str, command)), cwd=cwd, input=stdin, capture_output=True,
-                            text=True, timeout=PATIENCE, **as_server_user())
+    result = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        **as_server_user(),
+    )
     if result.returncode != 0:
         raise ChildProcessError(f"{command[0]} failed:\n{result.stdout}{result.stderr}")
     return result.stdout
 
 
 def make_folder(add_cleanup):
-    """A new folder that belongs to the server's user. Pass a test's addCleanup or addClassCleanup."""
+    """A new folder that belongs to the server's user. Pass addCleanup or addClassCleanup."""
     folder = Path(tempfile.mkdtemp(prefix="t", dir=Path(os.environ["PGHOST"]).parent))
     add_cleanup(shutil.rmtree, folder)
     os.chown(folder, server_account().pw_uid, -1)
@@ -170,6 +196,7 @@ class DatabaseTest(unittest.TestCase):
     @classmethod
     def create_database(cls, name, clauses=""):
         """Creates an empty database, which goes when the class is done, and returns its name."""
+
         def administer(sql):
             with Session() as session:
                 session.run(sql)
@@ -180,8 +207,10 @@ class DatabaseTest(unittest.TestCase):
 
     @classmethod
     def install(cls, session):
-        session.run("CREATE EXTENSION cobol_fdw; CREATE SERVER mainframe"
-                    f" FOREIGN DATA WRAPPER cobol_fdw {options(directory=cls.folder)}")
+        session.run(
+            "CREATE EXTENSION cobol_fdw; CREATE SERVER mainframe"
+            f" FOREIGN DATA WRAPPER cobol_fdw {options(directory=cls.folder)}"
+        )
 
     @classmethod
     def write(cls, name, content):
@@ -194,8 +223,10 @@ class DatabaseTest(unittest.TestCase):
     @classmethod
     def create_table(cls, name, columns="", **values):
         """Creates a foreign table with the given options, in place of any of that name."""
-        cls.db.run(f"DROP FOREIGN TABLE IF EXISTS {name} CASCADE;"
-                   f"CREATE FOREIGN TABLE {name} ({columns}) SERVER mainframe {options(**values)}")
+        cls.db.run(
+            f"DROP FOREIGN TABLE IF EXISTS {name} CASCADE;"
+            f"CREATE FOREIGN TABLE {name} ({columns}) SERVER mainframe {options(**values)}"
+        )
 
     @classmethod
     def write_sparse(cls, name, size, pieces=()):
@@ -208,8 +239,15 @@ class DatabaseTest(unittest.TestCase):
 
     def open_files(self, session):
         """The files beneath the server's directory that a backend holds."""
-        targets = run_command("find", f"/proc/{session.pid}/fd", "-ignore_readdir_race",
-                              "-type", "l", "-printf", r"%l\n")
+        targets = run_command(
+            "find",
+            f"/proc/{session.pid}/fd",
+            "-ignore_readdir_race",
+            "-type",
+            "l",
+            "-printf",
+            r"%l\n",
+        )
         return [name for name in targets.splitlines() if name.startswith(str(self.folder))]
 
     def connect(self, database=None, host=None):

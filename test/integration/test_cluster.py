@@ -18,13 +18,27 @@ class Cluster(DatabaseTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        coordinator, *cls.nodes = (Server(cls.addClassCleanup).initialize().start() for _ in range(3))
+        coordinator, *cls.nodes = (
+            Server(cls.addClassCleanup).initialize().start() for _ in range(3)
+        )
         for node in cls.nodes:
             with Session(host=node.host) as session:
                 cls.install(session)
-        subprocess.run(["psql", "-Xq", "-h", coordinator.host, "-v", "ON_ERROR_STOP=1",
-                        "-v", f"nodes={{{','.join(str(node.host) for node in cls.nodes)}}}",
-                        "-f", ROOT / "scripts/lib/cluster.sql"], check=True)
+        subprocess.run(
+            [
+                "psql",
+                "-Xq",
+                "-h",
+                coordinator.host,
+                "-v",
+                "ON_ERROR_STOP=1",
+                "-v",
+                f"nodes={{{','.join(str(node.host) for node in cls.nodes)}}}",
+                "-f",
+                ROOT / "scripts/lib/cluster.sql",
+            ],
+            check=True,
+        )
         cls.coordinator = Session(host=coordinator.host)
         cls.addClassCleanup(cls.coordinator.close)
 
@@ -38,12 +52,16 @@ class Cluster(DatabaseTest):
 
     def test_two_nodes_give_the_answer_of_one(self):
         groups = [range(dept - 99, RECORDS - 99, 7) for dept in range(7)]
-        expected = [(f"D{dept}", str(len(group)), str(sum(group))) for dept, group in enumerate(groups)]
+        expected = [
+            (f"D{dept}", str(len(group)), str(sum(group))) for dept, group in enumerate(groups)
+        ]
         for table in ["fb", "vb"]:
             self.assertEqual(self.db.run(QUERY.format(table)), expected)
             self.assertEqual(self.coordinator.run(QUERY.format(table)), expected)
-            self.assertEqual(self.coordinator.column(f"SELECT DISTINCT slice FROM {table} ORDER BY 1"),
-                             ["1", "2"])
+            self.assertEqual(
+                self.coordinator.column(f"SELECT DISTINCT slice FROM {table} ORDER BY 1"),
+                ["1", "2"],
+            )
 
     def test_each_node_aggregates_inside_its_scan(self):
         plan = self.coordinator.column(f"EXPLAIN (VERBOSE) {QUERY.format('fb')}")
@@ -51,7 +69,9 @@ class Cluster(DatabaseTest):
         remote = [line.partition("Remote SQL: ")[2] for line in plan if "Remote SQL: " in line]
         for node, sql in zip(self.nodes, remote, strict=True):
             # postgres_fdw reads through a cursor, which is planned for a fast start.
-            node_plan = self.connect("postgres", node.host).column(f"EXPLAIN DECLARE c CURSOR FOR {sql}")
+            node_plan = self.connect("postgres", node.host).column(
+                f"EXPLAIN DECLARE c CURSOR FOR {sql}"
+            )
             self.assertIn("Pushed Down Aggregates: count(*), sum(amount)", "\n".join(node_plan))
 
     def test_a_stopped_node_is_an_error(self):

@@ -16,8 +16,14 @@ from support import FORCE_WORKERS, DatabaseTest, SqlError, literal
 QUERIES_PER_TABLE = 8
 POLICIES = ["stop", "null", "skip"]
 # The framing, and whether there are parents. Eighteen seeds in a row try each with each policy.
-KINDS = [("fb", False), ("vb", False), ("blocked", False), ("fb", True), ("vb", True),
-         ("spanned", False)]
+KINDS = [
+    ("fb", False),
+    ("vb", False),
+    ("blocked", False),
+    ("fb", True),
+    ("vb", True),
+    ("spanned", False),
+]
 
 Mode = namedtuple("Mode", "pushdown simd workers")
 MODES = [Mode(*choice) for choice in itertools.product(["on", "off"], ["on", "off"], [0, 2])]
@@ -34,26 +40,36 @@ class Differential(DatabaseTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.db.run(f"{FORCE_WORKERS}; SET plan_cache_mode = force_generic_plan; SET jit = off;"
-                   "CREATE SCHEMA heap")
+        cls.db.run(
+            f"{FORCE_WORKERS}; SET plan_cache_mode = force_generic_plan; SET jit = off;"
+            "CREATE SCHEMA heap"
+        )
         cls.collations = ["default", "C"] + cls.db.column(
-            "SELECT collname FROM pg_collation WHERE collname IN ('en-x-icu', 'sv-x-icu') ORDER BY 1")
+            "SELECT collname FROM pg_collation"
+            " WHERE collname IN ('en-x-icu', 'sv-x-icu') ORDER BY 1"
+        )
 
     def load(self, seed):
         """Makes the foreign table t, and heap.t with the rows that it should have."""
         self.rng = random.Random(seed)
-        self.table = RandomTable(self.rng, self.collations, POLICIES[seed % len(POLICIES)],
-                                 *KINDS[seed // len(POLICIES) % len(KINDS)])
+        self.table = RandomTable(
+            self.rng,
+            self.collations,
+            POLICIES[seed % len(POLICIES)],
+            *KINDS[seed // len(POLICIES) % len(KINDS)],
+        )
         for old in self.folder.glob("*.dat"):
             old.unlink()
         for number, data in enumerate(self.table.files):
             self.write(f"{number}.dat", data)
         self.create_table("t", self.table.column_list(True), filename="*.dat", **self.table.options)
-        self.db.run(f"""
+        self.db.run(
+            f"""
             DROP TABLE IF EXISTS heap.t;
             CREATE UNLOGGED TABLE heap.t ({self.table.column_list(False)});
             COPY heap.t FROM {literal(self.write("rows", self.table.copy_data()))};
-            RESET work_mem""")
+            RESET work_mem"""
+        )
 
     def query(self, operands=OPERANDS):
         return Query(self.rng, self.table, self.collations, operands)
@@ -61,13 +77,15 @@ class Differential(DatabaseTest):
     def execute(self, sql, parameters, mode, prefix="", schema="public"):
         types = ", ".join(sql_type for _, sql_type in parameters)
         values = ", ".join(value for value, _ in parameters)
-        return self.db.run(f"""
+        return self.db.run(
+            f"""
             SET cobol_fdw.pushdown = {mode.pushdown}; SET cobol_fdw.simd = {mode.simd};
             SET max_parallel_workers_per_gather = {mode.workers};
             DEALLOCATE ALL; SET search_path = {schema};
             PREPARE query {f"({types})" if parameters else ""} AS {sql};
             {prefix} EXECUTE query {f"({values})" if parameters else ""};
-            RESET search_path""")
+            RESET search_path"""
+        )
 
     def outcome(self, sql, parameters, mode):
         try:
@@ -96,18 +114,26 @@ class Differential(DatabaseTest):
         return outcomes[0]
 
     def check_reading(self, columns, sql):
-        """The same for a query that reads these columns in every record, so that its faults are known."""
+        """The same for a query that reads these columns of every record: its faults are known."""
         outcome = self.check(sql)
         policy = self.table.options["on_error"]
-        faults = (self.table.invalid_records if policy == "skip" else
-                  sum(column.invalid_values for column in columns))
+        faults = (
+            self.table.invalid_records
+            if policy == "skip"
+            else sum(column.invalid_values for column in columns)
+        )
         self.assertEqual(outcome.rows is None, policy == "stop" and faults > 0, sql)
-        self.assertEqual([int(re.search(r"(\d+) invalid", notice)[1]) for notice in outcome.notices],
-                         [faults] if faults and policy != "stop" else [], sql)
+        self.assertEqual(
+            [int(re.search(r"(\d+) invalid", notice)[1]) for notice in outcome.notices],
+            [faults] if faults and policy != "stop" else [],
+            sql,
+        )
 
     def check_random_query(self):
-        self.db.run(f"SET work_mem = {self.rng.choice([64, 4096])};"
-                    f"SET parallel_leader_participation = {self.rng.choice(['on', 'off'])}")
+        self.db.run(
+            f"SET work_mem = {self.rng.choice([64, 4096])};"
+            f"SET parallel_leader_participation = {self.rng.choice(['on', 'off'])}"
+        )
         query = self.query()
         sql = query.any()
         if self.check(sql, query.parameters).rows is None:
@@ -123,9 +149,14 @@ class Differential(DatabaseTest):
                 self.check_reading(columns, f"SELECT count(*), {digest} FROM t")
                 column = self.rng.choice(columns)
                 self.check_reading([column], f"SELECT count(*) FROM t WHERE {column.name} IS NULL")
-                self.assertRegex(self.plan("SELECT max(record_number) FROM t", mode=Mode("on", "on", 2),
-                                           explain="EXPLAIN ANALYZE"),
-                                 r"(?s)Workers Launched: [12].*Parallel Foreign Scan")
+                self.assertRegex(
+                    self.plan(
+                        "SELECT max(record_number) FROM t",
+                        mode=Mode("on", "on", 2),
+                        explain="EXPLAIN ANALYZE",
+                    ),
+                    r"(?s)Workers Launched: [12].*Parallel Foreign Scan",
+                )
                 for _ in range(QUERIES_PER_TABLE):
                     self.check_random_query()
 
@@ -146,16 +177,21 @@ class Differential(DatabaseTest):
             for word in JUNCTIONS:
                 query = self.query([operand])
                 self.assert_filter_is_pushed(
-                    query, query.junction(word, lambda: query.filter(query.column(family), "between")))
+                    query,
+                    query.junction(word, lambda: query.filter(query.column(family), "between")),
+                )
 
     def test_each_kind_of_aggregate_is_pushed_down(self):
         self.load(1)
         query = self.query()
-        calls = ["count(*)"] + [query.aggregate(query.column(family), function)
-                                for family in ["number", "text", "date"]
-                                for function in AGGREGATES[family]]
-        groupings = [""] + [f"GROUP BY {query.column(family).name}"
-                            for family in ["number", "text", "date"]]
+        calls = ["count(*)"] + [
+            query.aggregate(query.column(family), function)
+            for family in ["number", "text", "date"]
+            for function in AGGREGATES[family]
+        ]
+        groupings = [""] + [
+            f"GROUP BY {query.column(family).name}" for family in ["number", "text", "date"]
+        ]
         for call, grouping, workers in itertools.product(calls, groupings, [0, 2]):
             sql = f"SELECT {call} FROM t {grouping}"
             with self.subTest(sql, workers=workers):
@@ -176,7 +212,10 @@ class Differential(DatabaseTest):
         self.load(4)
         self.db.run("SET work_mem = 64")
         query = self.query()
-        calls = [query.aggregate(query.column("number"), "avg"), query.aggregate(query.column("text"), "max")]
+        calls = [
+            query.aggregate(query.column("number"), "avg"),
+            query.aggregate(query.column("text"), "max"),
+        ]
         sql = f"SELECT record_number, {', '.join(calls)} FROM t GROUP BY 1"
         self.assertIn("Pushed Down Group Key", self.plan(sql))
         self.assertGreater(len(self.check(sql).rows), 2000)
@@ -184,17 +223,21 @@ class Differential(DatabaseTest):
     def test_a_rescan_takes_the_new_parameter(self):
         self.load(4)
         for column in self.table.columns[:6]:
-            self.check(f"""
+            self.check(
+                f"""
                 SELECT wanted, (SELECT count(*) FROM t WHERE {column.name} <= wanted)
                   FROM (SELECT {column.name} AS wanted FROM heap.t
-                         ORDER BY record_number, 1 LIMIT 4) AS outer_rows""")
+                         ORDER BY record_number, 1 LIMIT 4) AS outer_rows"""
+            )
 
     def test_a_nondeterministic_collation_decides_what_is_equal(self):
         if "en-x-icu" not in self.collations:
             self.skipTest("this PostgreSQL was built without ICU")
         self.load(1)
-        self.db.run("CREATE COLLATION blind (provider = icu, deterministic = false,"
-                    " locale = '@colStrength=primary')")
+        self.db.run(
+            "CREATE COLLATION blind (provider = icu, deterministic = false,"
+            " locale = '@colStrength=primary')"
+        )
         name = f"{self.query().column('text').name} COLLATE public.blind"
         self.check(f"SELECT count(*) FROM t WHERE {name} IN ('A', 'e')")
         self.check(f"SELECT count(*), min(record_number) FROM t GROUP BY {name}")

@@ -13,36 +13,66 @@ class LargeInputs(DatabaseTest):
     def test_fixed_records_past_four_gibibytes(self):
         length = 10_000
         count = FOUR_GIB // length + 100
-        marked = [0, FOUR_GIB // 2 // length + 1, FOUR_GIB // length, FOUR_GIB // length + 1, count - 1]
-        self.write_sparse("fb", count * length, [(number * length, text(number, 9)) for number in marked])
-        self.create_table("t", copybook_text="01 R. 05 MARK PIC X(9).", filename="fb",
-                          record_length=length, include="record_number, record_offset")
+        marked = [
+            0,
+            FOUR_GIB // 2 // length + 1,
+            FOUR_GIB // length,
+            FOUR_GIB // length + 1,
+            count - 1,
+        ]
+        self.write_sparse(
+            "fb", count * length, [(number * length, text(number, 9)) for number in marked]
+        )
+        self.create_table(
+            "t",
+            copybook_text="01 R. 05 MARK PIC X(9).",
+            filename="fb",
+            record_length=length,
+            include="record_number, record_offset",
+        )
         self.assertEqual(self.db.value("SELECT count(*) FROM t"), str(count))
-        self.assertEqual(self.db.run("SELECT * FROM t WHERE mark IS NOT NULL ORDER BY 2"),
-                         [(str(number), str(number), str(number * length)) for number in marked])
+        self.assertEqual(
+            self.db.run("SELECT * FROM t WHERE mark IS NOT NULL ORDER BY 2"),
+            [(str(number), str(number), str(number * length)) for number in marked],
+        )
 
     def test_variable_records_past_four_gibibytes(self):
         length = 1 << 20
         count = FOUR_GIB // length + 3
         offsets = [number * (length + 4) for number in range(count)]
-        self.write_sparse("vb", count * (length + 4),
-                          [(offset, struct.pack(">I", length) + text(number, 9))
-                           for number, offset in enumerate(offsets)])
-        self.create_table("t", copybook_text="01 R. 05 MARK PIC X(9).", filename="vb",
-                          record_format="vb", rdw="zowe", record_length=length,
-                          include="record_number, record_offset")
-        self.assertEqual(self.db.run("SELECT * FROM t ORDER BY 2"),
-                         [(str(number), str(number), str(offset + 4))
-                          for number, offset in enumerate(offsets)])
+        self.write_sparse(
+            "vb",
+            count * (length + 4),
+            [
+                (offset, struct.pack(">I", length) + text(number, 9))
+                for number, offset in enumerate(offsets)
+            ],
+        )
+        self.create_table(
+            "t",
+            copybook_text="01 R. 05 MARK PIC X(9).",
+            filename="vb",
+            record_format="vb",
+            rdw="zowe",
+            record_length=length,
+            include="record_number, record_offset",
+        )
+        self.assertEqual(
+            self.db.run("SELECT * FROM t ORDER BY 2"),
+            [(str(number), str(number), str(offset + 4)) for number, offset in enumerate(offsets)],
+        )
 
     def test_more_records_than_32_bits_can_count(self):
         count = FOUR_GIB + 1000
         self.write_sparse("bytes", count, [(count - 1, text("Z", 1))])
-        self.create_table("t", copybook_text="01 R. 05 MARK PIC X.", filename="bytes",
-                          include="record_number")
+        self.create_table(
+            "t", copybook_text="01 R. 05 MARK PIC X.", filename="bytes", include="record_number"
+        )
         self.assertEqual(self.db.value("SELECT count(*) FROM t"), str(count))
         self.db.run("ALTER FOREIGN TABLE t OPTIONS (slice '1000/1000')")
-        self.assertEqual(self.db.value("SELECT record_number FROM t WHERE mark = 'Z'"), str(count - 1))
+        self.assertEqual(
+            self.db.value("SELECT record_number FROM t WHERE mark = 'Z'"), str(count - 1)
+        )
 
     def test_ten_thousand_files_need_one_descriptor(self):
         for number in range(10_000):
@@ -51,14 +81,18 @@ class LargeInputs(DatabaseTest):
         session = self.connect()
         session.run("BEGIN; DECLARE scan CURSOR FOR SELECT id FROM t")
         for first in range(0, 10_000, 1000):
-            self.assertEqual(session.column("FETCH 1000 FROM scan"),
-                             [str(number) for number in range(first, first + 1000)])
+            self.assertEqual(
+                session.column("FETCH 1000 FROM scan"),
+                [str(number) for number in range(first, first + 1000)],
+            )
             self.assertLessEqual(len(self.open_files(session)), 1)
         self.assertEqual(session.run("FETCH scan"), [])
         self.assertEqual(self.open_files(session), [])
 
         session.run(f"COMMIT; {FORCE_WORKERS}")
-        self.assertEqual(session.run("SELECT count(DISTINCT id), count(*) FROM t"), [("10000", "10000")])
+        self.assertEqual(
+            session.run("SELECT count(DISTINCT id), count(*) FROM t"), [("10000", "10000")]
+        )
 
 
 def overwrite(path, data):
@@ -111,19 +145,30 @@ class ChangingFiles(DatabaseTest):
     def test_a_scan_gives_the_old_rows_or_an_error(self):
         for record_format, ending in [("fb", ""), ("vb", ""), ("fb", ".gz")]:
             old, new = (self.content(record_format, ending, amount) for amount in [1, 2])
-            self.create_table("t", copybook_text=SALE_COPYBOOK, filename=f"sales-?{ending}",
-                              record_format=record_format)
+            self.create_table(
+                "t",
+                copybook_text=SALE_COPYBOOK,
+                filename=f"sales-?{ending}",
+                record_format=record_format,
+            )
             for change in [overwrite, overwrite_keeping_times, replace, append, cut, remove]:
                 for victim in ["open", "next"]:
-                    with (self.subTest(record_format + ending, change=change.__name__, victim=victim),
-                          Session(self.database) as session):
-                        paths = {"open": self.write(f"sales-1{ending}", old),
-                                 "next": self.write(f"sales-2{ending}", old)}
-                        session.run("BEGIN; DECLARE scan CURSOR FOR SELECT amount FROM t"
-                                    " WHERE amount <> 1 OR random() < 0.001; FETCH scan")
+                    with (
+                        self.subTest(record_format + ending, change=change.__name__, victim=victim),
+                        Session(self.database) as session,
+                    ):
+                        paths = {
+                            "open": self.write(f"sales-1{ending}", old),
+                            "next": self.write(f"sales-2{ending}", old),
+                        }
+                        session.run(
+                            "BEGIN; DECLARE scan CURSOR FOR SELECT amount FROM t"
+                            " WHERE amount <> 1 OR random() < 0.001; FETCH scan"
+                        )
                         change(paths[victim], new)
                         succeeded = self.assert_old_rows_or_error(
-                            lambda: set(session.column("FETCH ALL FROM scan")), {"1"})
+                            lambda: set(session.column("FETCH ALL FROM scan")), {"1"}
+                        )
                         if change in (replace, remove) and victim == "open":
                             self.assertTrue(succeeded)
                         elif change in (cut, remove) and victim == "next":
@@ -163,9 +208,11 @@ class ChangingFiles(DatabaseTest):
         session = self.connect()
         # The leader has read the copybook when its subquery waits, and the workers start later.
         self.db.run("SELECT pg_advisory_lock(1)")
-        session.run(f"""{FORCE_WORKERS}; SET parallel_leader_participation = off;
+        session.run(
+            f"""{FORCE_WORKERS}; SET parallel_leader_participation = off;
             CREATE FUNCTION pause() RETURNS integer PARALLEL SAFE LANGUAGE sql
-              AS 'SELECT pg_advisory_xact_lock(1); SELECT 0'""")
+              AS 'SELECT pg_advisory_xact_lock(1); SELECT 0'"""
+        )
         session.start("SELECT sum(amount) FROM t WHERE amount > (SELECT pause())")
         wait_until(lambda: self.db.run("SELECT 1 FROM pg_locks WHERE NOT granted"), "the leader")
         replace(copybook, SALE_COPYBOOK.replace("S9(7) COMP-3", "S9(5)V99 COMP-3").encode())
@@ -186,8 +233,12 @@ class UnreadableFiles(DatabaseTest):
                     path = self.folder / name
                     path.chmod(0)
                     try:
-                        self.assert_fails("42501", f"{name}.*Permission denied",
-                                          self.db.run, "SELECT count(*) FROM t")
+                        self.assert_fails(
+                            "42501",
+                            f"{name}.*Permission denied",
+                            self.db.run,
+                            "SELECT count(*) FROM t",
+                        )
                     finally:
                         path.chmod(0o755)
                     self.assertEqual(self.db.value("SELECT count(*) FROM t"), "20")
@@ -197,5 +248,6 @@ class UnreadableFiles(DatabaseTest):
         os.mkfifo(self.folder / "pipe")
         self.create_table("t", copybook_text=SALE_COPYBOOK, filename="pipe")
         self.assert_fails("42809", "regular file", self.db.run, "SELECT * FROM t")
-        self.assert_fails("42809", "regular file", self.create_table, "t", copybook="pipe",
-                          filename="pipe")
+        self.assert_fails(
+            "42809", "regular file", self.create_table, "t", copybook="pipe", filename="pipe"
+        )

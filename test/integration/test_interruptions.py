@@ -52,28 +52,34 @@ class Interruptions(DatabaseTest):
         ]
         for (options, sql), workers in itertools.product(cases, [0, 2]):
             with self.subTest(sql, workers=workers, **options):
-                self.create_table("t", copybook_text=BLANK_COPYBOOK, **{"filename": "zeros"} | options)
+                self.create_table(
+                    "t", copybook_text=BLANK_COPYBOOK, **{"filename": "zeros"} | options
+                )
                 self.session.run(f"SET max_parallel_workers_per_gather = {workers}")
                 self.assert_fails("57014", "timeout", self.session.run, with_timeout(50, sql))
                 self.assert_sound()
 
     def test_a_timeout_at_any_moment(self):
-        """Ever later time-outs fall into parsing, listing, planning, starting workers and scanning."""
+        """Ever later time-outs fall into parsing, planning, starting workers and scanning."""
         conditions = "".join(f"88 IS-{number} VALUE {number}.\n" for number in range(3000))
         self.write("long.cpy", SALE_COPYBOOK + conditions)
         for number, ending in zip(range(200), itertools.cycle(["", ".gz", ".bz2"])):
-            self.write(f"parts/{number}{ending}", COMPRESSORS[ending](described(sale(number)) * 500))
+            self.write(
+                f"parts/{number}{ending}", COMPRESSORS[ending](described(sale(number)) * 500)
+            )
         self.create_table("t", copybook="long.cpy", filename="parts", record_format="vb")
         self.session.run(FORCE_WORKERS)
-        statements = {"SELECT sum(amount) FROM t WHERE dept < 'E'": [("100000",)],
-                      "SELECT count(*) FROM (SELECT DISTINCT t.* FROM t) AS rows": [("200",)],
-                      "SELECT count(*) FROM cobol_layout('t') WHERE level = 5": [("3",)],
-                      "ANALYZE t": []}
+        statements = {
+            "SELECT sum(amount) FROM t WHERE dept < 'E'": [("100000",)],
+            "SELECT count(*) FROM (SELECT DISTINCT t.* FROM t) AS rows": [("200",)],
+            "SELECT count(*) FROM cobol_layout('t') WHERE level = 5": [("3",)],
+            "ANALYZE t": [],
+        }
         for sql, expected in statements.items():
             with self.subTest(sql):
                 for step in itertools.count():
                     try:
-                        rows = self.session.run(with_timeout(step + int(1.3 ** step), sql))
+                        rows = self.session.run(with_timeout(step + int(1.3**step), sql))
                         break
                     except SqlError as error:
                         self.assertEqual(error.sqlstate, "57014", error)
@@ -104,29 +110,42 @@ class Interruptions(DatabaseTest):
         self.session.run(f"{FORCE_WORKERS}; SET default_statistics_target = 1000")
         for (sqlstate, pattern, options, sql), workers in itertools.product(cases, [0, 2]):
             with self.subTest(sql, workers=workers, **options):
-                self.create_table("t", "amount integer",
-                                  **{"copybook_text": SALE_COPYBOOK, "filename": "sales"} | options)
+                self.create_table(
+                    "t",
+                    "amount integer",
+                    **{"copybook_text": SALE_COPYBOOK, "filename": "sales"} | options,
+                )
                 self.session.run(f"SET max_parallel_workers_per_gather = {workers}")
                 self.assert_fails(sqlstate, pattern, self.session.run, sql)
                 self.assert_sound()
 
     def test_a_cursor_outlives_the_savepoint_of_its_first_fetch(self):
-        self.session.run("BEGIN; DECLARE scan CURSOR FOR SELECT id FROM sound; SAVEPOINT s; FETCH scan")
-        self.assert_fails("22012", "zero", self.session.run, "SELECT 1 / id FROM sound; ROLLBACK TO s")
-        self.assertEqual(self.session.value("MOVE 99998 IN scan; FETCH ALL FROM scan; COMMIT"), "999")
+        self.session.run(
+            "BEGIN; DECLARE scan CURSOR FOR SELECT id FROM sound; SAVEPOINT s; FETCH scan"
+        )
+        self.assert_fails(
+            "22012", "zero", self.session.run, "SELECT 1 / id FROM sound; ROLLBACK TO s"
+        )
+        self.assertEqual(
+            self.session.value("MOVE 99998 IN scan; FETCH ALL FROM scan; COMMIT"), "999"
+        )
         self.assert_sound()
 
     def test_a_killed_worker_is_an_error_and_holds_nobody_up(self):
         self.write_sparse("zeros", 1 << 40)
-        workers = f"SELECT pid FROM pg_stat_activity WHERE leader_pid = {self.session.pid} AND pid <> leader_pid"
+        workers = f"SELECT pid FROM pg_stat_activity WHERE leader_pid = {self.session.pid}"
         # Workers take turns in a file of variable records.
         for options in [{}, {"record_format": "vb", "rdw": "zowe", "blocked": "false"}]:
             self.create_table("t", copybook_text=BLANK_COPYBOOK, filename="zeros", **options)
-            for function, sqlstate in [("pg_terminate_backend", "57P01"), ("pg_cancel_backend", "57014")]:
+            for function, sqlstate in [
+                ("pg_terminate_backend", "57P01"),
+                ("pg_cancel_backend", "57014"),
+            ]:
                 with self.subTest(function, **options):
                     self.session.start("SELECT max(mark) FROM t")
-                    victim, *_ = wait_until(lambda: self.db.column(f"{workers} AND state = 'active'"),
-                                            "a worker")
+                    victim, *_ = wait_until(
+                        lambda: self.db.column(f"{workers} AND state = 'active'"), "a worker"
+                    )
                     self.db.run(f"SELECT pg_sleep(0.05), {function}({victim})")
                     self.assert_fails(sqlstate, "due to", self.session.finish)
                     wait_until(lambda: not self.db.run(workers), "the other workers to end")

@@ -16,9 +16,11 @@ def is_running(pid):
 
 class Programs(DatabaseTest):
     # What a command does once it has written its data.
-    ENDINGS = {"stalls": "wait",
-               "goes on writing": "while :; do cat sales; done",
-               "closes its output": "exec >&-; wait"}
+    ENDINGS = {
+        "stalls": "wait",
+        "goes on writing": "while :; do cat sales; done",
+        "closes its output": "exec >&-; wait",
+    }
 
     @classmethod
     def setUpClass(cls):
@@ -32,17 +34,27 @@ class Programs(DatabaseTest):
             with self.subTest(name):
                 pids = self.folder / "pids"
                 pids.unlink(missing_ok=True)
-                self.create_table("t", copybook_text=SALE_COPYBOOK, program=(
-                    f"cd {self.folder}; trap '' TERM PIPE; sleep 600 >/dev/null & "
-                    f"echo $$ $! >pids; cat {data}; {ending}"))
+                self.create_table(
+                    "t",
+                    copybook_text=SALE_COPYBOOK,
+                    program=(
+                        f"cd {self.folder}; trap '' TERM PIPE; sleep 600 >/dev/null & "
+                        f"echo $$ $! >pids; cat {data}; {ending}"
+                    ),
+                )
                 scan(self.connect())
                 shell, child = pids.read_text().split()
                 self.assertFalse(Path(f"/proc/{shell}").exists())
                 wait_until(lambda: not is_running(child), "the command's own child to end")
 
     def wait_for_rows(self, session):
-        wait_until(lambda: self.db.run("SELECT 1 FROM pg_stat_progress_copy"
-                                       f" WHERE pid = {session.pid} AND bytes_processed > 0"), "rows")
+        wait_until(
+            lambda: self.db.run(
+                "SELECT 1 FROM pg_stat_progress_copy"
+                f" WHERE pid = {session.pid} AND bytes_processed > 0"
+            ),
+            "rows",
+        )
 
     def test_limit(self):
         def scan(session):
@@ -77,22 +89,33 @@ class Programs(DatabaseTest):
 
     def test_error_above_the_scan(self):
         def scan(session):
-            self.assert_fails("22012", "division by zero", session.run, "SELECT 1 / (id - 5) FROM t")
+            self.assert_fails(
+                "22012", "division by zero", session.run, "SELECT 1 / (id - 5) FROM t"
+            )
 
         self.assert_nothing_is_left(scan)
 
     def test_cursor_rolled_back(self):
         def scan(session):
-            self.assertEqual(session.value("BEGIN; SAVEPOINT s; DECLARE c CURSOR FOR SELECT id FROM t;"
-                                           "FETCH c; ROLLBACK TO s"), "0")
+            self.assertEqual(
+                session.value(
+                    "BEGIN; SAVEPOINT s; DECLARE c CURSOR FOR SELECT id FROM t;"
+                    "FETCH c; ROLLBACK TO s"
+                ),
+                "0",
+            )
             session.run("COMMIT")
 
         self.assert_nothing_is_left(scan)
 
     def test_a_failure_after_good_rows_gives_its_status(self):
-        for ending, report in [("exit 3", "exit code 3"), ("kill -KILL $$", "signal 9"),
-                               ("printf cut; exit 4", "exit code 4")]:
+        for ending, report in [
+            ("exit 3", "exit code 3"),
+            ("kill -KILL $$", "signal 9"),
+            ("printf cut; exit 4", "exit code 4"),
+        ]:
             with self.subTest(ending):
-                self.create_table("t", copybook_text=SALE_COPYBOOK,
-                                  program=f"cat {self.folder}/sales; {ending}")
+                self.create_table(
+                    "t", copybook_text=SALE_COPYBOOK, program=f"cat {self.folder}/sales; {ending}"
+                )
                 self.assert_fails("38000", report, self.db.run, "SELECT count(*) FROM t")

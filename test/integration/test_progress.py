@@ -9,11 +9,15 @@ class Progress(DatabaseTest):
         self.session = self.connect()
 
     def progress(self, columns="relid::regclass, type, bytes_total"):
-        return self.db.run(f"SELECT {columns} FROM pg_stat_progress_copy WHERE pid = {self.session.pid}")
+        return self.db.run(
+            f"SELECT {columns} FROM pg_stat_progress_copy WHERE pid = {self.session.pid}"
+        )
 
     def test_bytes_rise_to_the_total_of_all_files(self):
         data = sales(100_000)
-        files = [self.write(f"sales/1{ending}", COMPRESSORS[ending](data)) for ending in ["", ".gz"]]
+        files = [
+            self.write(f"sales/1{ending}", COMPRESSORS[ending](data)) for ending in ["", ".gz"]
+        ]
         total = sum(file.stat().st_size for file in files)
         self.create_table("t", copybook_text=SALE_COPYBOOK, filename="sales")
         self.session.run("BEGIN; DECLARE scan CURSOR FOR SELECT id FROM t")
@@ -22,12 +26,16 @@ class Progress(DatabaseTest):
             self.session.run(f"MOVE {rows} IN scan")
             self.assertEqual(self.progress(), [("t", "FILE", str(total))])
             processed.append(int(self.progress("bytes_processed")[0][0]))
-        self.assertTrue(0 < processed[0] < len(data) / 2 <= processed[1] < processed[2] == total, processed)
+        self.assertTrue(
+            0 < processed[0] < len(data) / 2 <= processed[1] < processed[2] == total, processed
+        )
         self.session.run("MOVE ALL IN scan")
         self.assertEqual(self.progress(), [])
 
     def test_a_program_has_no_total(self):
-        self.create_table("t", copybook_text=SALE_COPYBOOK, program=f"cat {self.write('s', sales(99))}")
+        self.create_table(
+            "t", copybook_text=SALE_COPYBOOK, program=f"cat {self.write('s', sales(99))}"
+        )
         self.session.run("BEGIN; DECLARE scan CURSOR FOR SELECT id FROM t; FETCH scan")
         self.assertEqual(self.progress(), [("t", "PROGRAM", "0")])
         self.session.run("CLOSE scan")
@@ -39,7 +47,9 @@ class Progress(DatabaseTest):
         self.create_table("t", copybook_text="01 R. 05 MARK PIC X(8).", filename="endless")
         self.session.start(f"{FORCE_WORKERS}; SELECT max(mark) FROM t")
         wait_until(lambda: self.progress("bytes_processed > 10e6") == [("t",)], "progress")
-        self.assertEqual(self.db.column("SELECT bytes_total FROM pg_stat_progress_copy"), [str(size)])
+        self.assertEqual(
+            self.db.column("SELECT bytes_total FROM pg_stat_progress_copy"), [str(size)]
+        )
         self.db.run(f"SELECT pg_cancel_backend({self.session.pid})")
         self.assert_fails("57014", "user request", self.session.finish)
         self.assertEqual(self.progress(), [])
@@ -48,6 +58,8 @@ class Progress(DatabaseTest):
         self.write("s", sales(3))
         self.create_table("t", copybook_text=SALE_COPYBOOK, filename="s")
         output = self.folder / "copied"
-        self.session.run("COPY (SELECT id, (SELECT command FROM pg_stat_progress_copy WHERE id >= 0)"
-                         f" FROM t) TO '{output}'")
+        self.session.run(
+            "COPY (SELECT id, (SELECT command FROM pg_stat_progress_copy WHERE id >= 0)"
+            f" FROM t) TO '{output}'"
+        )
         self.assertEqual(output.read_text(), "0\tCOPY TO\n1\tCOPY TO\n2\tCOPY TO\n")

@@ -4,8 +4,16 @@ import itertools
 import random
 import re
 
-from extracts import (COMPRESSORS, RECORD_FORMATS, SALE_COPYBOOK, SALE_LENGTH, frame, sales, text,
-                      unsigned)
+from extracts import (
+    COMPRESSORS,
+    RECORD_FORMATS,
+    SALE_COPYBOOK,
+    SALE_LENGTH,
+    frame,
+    sales,
+    text,
+    unsigned,
+)
 from support import FORCE_WORKERS, DatabaseTest
 
 COPYBOOK = """
@@ -45,23 +53,39 @@ class Slices(DatabaseTest):
         rows = []
         for number, (count, ending) in enumerate(zip(counts, endings)):
             records, file_rows = random_file(rng, count, number * 10_000)
-            self.write(f"{name}/{number}{ending}", COMPRESSORS[ending](frame(framing, records, LENGTH)))
+            self.write(
+                f"{name}/{number}{ending}", COMPRESSORS[ending](frame(framing, records, LENGTH))
+            )
             rows += file_rows
         return rows
 
     def rows_of_slices(self, count, columns):
-        return self.db.run(";".join(
-            f"ALTER FOREIGN TABLE t OPTIONS (SET slice '{number}/{count}'); SELECT {columns} FROM t"
-            for number in range(1, count + 1)))
+        return self.db.run(
+            ";".join(
+                f"ALTER FOREIGN TABLE t OPTIONS (SET slice '{number}/{count}');"
+                f"SELECT {columns} FROM t"
+                for number in range(1, count + 1)
+            )
+        )
 
     def check_slices(self, name, framing, rows, slice_counts):
         for parent in [None, "HEAD"]:
-            self.create_table("t", copybook_text=COPYBOOK, filename=name, encoding="cp037",
-                              record_format=RECORD_FORMATS[framing], rules=RULES, layout="DETAIL",
-                              parent=parent, include="record_number", slice="1/1", header_records=1,
-                              trailer_records=1)
-            columns = ["id", "record_number", "batch"][:3 if parent else 2]
-            expected = sorted(row[:len(columns)] for row in rows)
+            self.create_table(
+                "t",
+                copybook_text=COPYBOOK,
+                filename=name,
+                encoding="cp037",
+                record_format=RECORD_FORMATS[framing],
+                rules=RULES,
+                layout="DETAIL",
+                parent=parent,
+                include="record_number",
+                slice="1/1",
+                header_records=1,
+                trailer_records=1,
+            )
+            columns = ["id", "record_number", "batch"][: 3 if parent else 2]
+            expected = sorted(row[: len(columns)] for row in rows)
             for count in slice_counts:
                 with self.subTest(name, parent=parent, slices=count):
                     found = sorted(self.rows_of_slices(count, ", ".join(columns)))
@@ -71,14 +95,20 @@ class Slices(DatabaseTest):
         rng = random.Random(1)
         compressions = itertools.cycle([".gz", ".zst", ".bz2"])
         for framing in RECORD_FORMATS:
-            cases = {"one": ([1500], [""]),
-                     "one-compressed": ([400], [next(compressions)]),
-                     "several": ([300, 0, 3, 40, 700, 41], [""] * 6),
-                     "several-compressed": ([30, 300, 0, 3, 31], [".bz2", ".gz", ".zst", "", ".gz"])}
+            cases = {
+                "one": ([1500], [""]),
+                "one-compressed": ([400], [next(compressions)]),
+                "several": ([300, 0, 3, 40, 700, 41], [""] * 6),
+                "several-compressed": ([30, 300, 0, 3, 31], [".bz2", ".gz", ".zst", "", ".gz"]),
+            }
             for case, (counts, endings) in cases.items():
                 name = f"{framing}-{case}"
-                self.check_slices(name, framing, self.write_files(rng, name, framing, counts, endings),
-                                  range(1, 10))
+                self.check_slices(
+                    name,
+                    framing,
+                    self.write_files(rng, name, framing, counts, endings),
+                    range(1, 10),
+                )
 
     def test_workers_share_a_slice(self):
         rng = random.Random(2)
@@ -91,7 +121,9 @@ class Slices(DatabaseTest):
             self.assertIn("Parallel Foreign Scan", str(self.db.run("EXPLAIN SELECT id FROM t")))
 
     def bytes_read_by_backend(self):
-        return int(re.search(r"rchar: (\d+)", self.db.value("SELECT pg_read_file('/proc/self/io')"))[1])
+        return int(
+            re.search(r"rchar: (\d+)", self.db.value("SELECT pg_read_file('/proc/self/io')"))[1]
+        )
 
     def test_a_slice_of_a_fixed_file_reads_only_its_share(self):
         records, batch_bytes = 1_008_000, 1024 * SALE_LENGTH
@@ -101,8 +133,12 @@ class Slices(DatabaseTest):
         self.addCleanup(self.db.run, "RESET ALL")
         for count in [2, 9]:
             for number in range(1, count + 1):
-                self.db.run(f"ALTER FOREIGN TABLE t OPTIONS (SET slice '{number}/{count}');"
-                            "SELECT sum(amount) FROM t")  # which reads the catalogs
+                self.db.run(
+                    f"ALTER FOREIGN TABLE t OPTIONS (SET slice '{number}/{count}');"
+                    "SELECT sum(amount) FROM t"
+                )  # which reads the catalogs
                 before = self.bytes_read_by_backend()
                 self.assertEqual(self.db.value("SELECT sum(amount) FROM t"), str(records // count))
-                self.assertIn(self.bytes_read_by_backend() - before - size // count, range(batch_bytes))
+                self.assertIn(
+                    self.bytes_read_by_backend() - before - size // count, range(batch_bytes)
+                )
