@@ -1,10 +1,11 @@
-// Reads a table with both kinds of kernel, checks it, and runs a query on it.
+// Reads a table with both kinds of kernel, checks it, and runs queries on it.
 // The parts of a case are the copybook and the file, which the setting `size` repeats. Each setting
 // `column` adds one to those generated: it gives the type, and the column's options follow it.
 
 #include <algorithm>
 #include <cstdio>
 
+#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/scan/check.hpp"
 #include "support/case.hpp"
 #include "support/query.hpp"
@@ -19,6 +20,7 @@ using layout::TypeKind;
 constexpr size_t kMostRepeatedBytes = 6000;
 constexpr size_t kLongestRecord = 2000;
 constexpr size_t kMostColumns = 60;
+constexpr size_t kQueries = 3;
 
 // A type as SQL has it, such as "numeric(5,2)[] not null".
 scan::ColumnDefinition listed_column(const Settings& section) {
@@ -77,11 +79,11 @@ void run(Case input) {
   add_columns(table, listed);
 
   const Result whole = read_with_both_kernels(table, [&] { return feed_of(table, file); });
-  if (const std::string query = input.take("query"); !query.empty()) {
-    check_query(query, table, file, whole);
-  } else {
-    check_bad_values(table, file);
-  }
+  check_bad_values(table, file);
+  // A mutation anywhere in the case also tries other queries.
+  const size_t seed = std::hash<std::string>{}(concat(input.part(0), file));
+  for (size_t i = 0; i < kQueries; ++i)
+    succeeds([&] { check_query(seed + i, table, file, whole); });
 }
 
 }  // namespace cobol_fdw::fuzz

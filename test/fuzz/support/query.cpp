@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <random>
 #include <set>
 
 #include "case.hpp"
@@ -34,7 +35,8 @@ scan::Constant constant_of(const Cell& cell) {
 }
 
 // A test that is unknown where its column is NULL.
-Test on_column(scan::FilterPtr filter, size_t column, std::function<Truth(const Cell&)> model) {
+Test on_column(scan::FilterPtr filter, size_t column,
+               const std::function<Truth(const Cell&)>& model) {
   return {std::move(filter), [=](const Row& row) {
             return is_null(row[column]) ? Truth::Unknown : model(row[column]);
           }};
@@ -47,12 +49,10 @@ Truth truth(bool holds) {
 // Makes the parts of a query. Its constants are values of the table, so that some rows match.
 class Chooser {
  public:
-  Chooser(std::string_view choices, const std::vector<size_t>& columns, const Result& whole)
-      : choices_(choices), columns_(columns), rows_(whole.rows) {}
+  Chooser(size_t seed, const std::vector<size_t>& columns, const Result& whole)
+      : random_(seed), columns_(columns), rows_(whole.rows) {}
 
-  size_t below(size_t limit) {
-    return used_ < choices_.size() ? static_cast<uint8_t>(choices_[used_++]) % limit : 0;
-  }
+  size_t below(size_t limit) { return random_() % limit; }
 
   size_t column() { return columns_[below(columns_.size())]; }
 
@@ -118,8 +118,7 @@ class Chooser {
     });
   }
 
-  std::string_view choices_;
-  size_t used_ = 0;
+  std::mt19937 random_;
   const std::vector<size_t>& columns_;
   const std::vector<Row>& rows_;
 };
@@ -194,13 +193,13 @@ void check_aggregate(Chooser& chooser, scan::Scan& scan, const std::vector<Row>*
 
 }  // namespace
 
-void check_query(std::string_view choices, const scan::Table& table, const std::string& file,
+void check_query(size_t seed, const scan::Table& table, const std::string& file,
                  const Result& whole) {
   std::vector<size_t> columns = all_columns(table);
   std::erase_if(columns, [&](size_t column) { return table.columns()[column].is_array; });
   if (columns.empty() || whole.rows.empty()) return;
 
-  Chooser chooser(choices, columns, whole);
+  Chooser chooser(seed, columns, whole);
   scan::Tally tally;
   scan::Scan scan(table, stand_in_host(), decode::Kernels::Vector, tally, all_columns(table));
   std::vector<Row> passing = whole.rows;
