@@ -61,6 +61,7 @@ void Values::mark(size_t row, Status new_status) {
 }
 
 void Values::set_text(size_t row, std::string_view text) {
+  all_ascii = all_ascii && std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x80; });
   std::copy(text.begin(), text.end(), begin_text(text.size()));
   end_text(row, text.size());
 }

@@ -109,6 +109,15 @@ TEST(Groups, HaveTheKeysOfTheirFirstRows) {
   EXPECT_EQ(groups.key(1).text(4), "b");
 }
 
+TEST(Groups, KeysSayWhetherTheyAreAscii) {
+  Groups groups(1);
+  for (const std::string city : {"Bern", "Zürich"}) {
+    const Values key = text_values({city});
+    groups.assign(std::array{&key});
+    EXPECT_EQ(groups.key(0).all_ascii, city == "Bern");
+  }
+}
+
 // The sum of a file of 38-digit numbers, each all nines and with one of these signs.
 Sum sum_of_nines(std::string_view signs) {
   std::string lines;
