@@ -31,8 +31,7 @@ void check_options(const ColumnType& type, const ValueOptions& options) {
     throw Error(ErrorKind::TypeMismatch, "conversion \"hex\" does not suit the column's type")
         .with_hint("Declare the column as text.");
   }
-  // The input function would read the date in its own way, and might find another in it.
-  if (options.date_format && type.kind == TypeKind::Other) {
+  if (options.date_format && !is_datetime(type.kind)) {
     throw Error(ErrorKind::TypeMismatch, "option \"format\" does not suit the column's type")
         .with_hint("Declare the column as date, time or timestamp.");
   }

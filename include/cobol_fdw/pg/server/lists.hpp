@@ -26,7 +26,7 @@ class Each {
 };
 
 // The node, if it is a Type, and otherwise null.
-#define AS_NODE(Type, node) (IsA(node, Type) ? reinterpret_cast<Type*>(node) : nullptr)
+#define AS_NODE(Type, node) (IsA(node, Type) ? castNode(Type, node) : nullptr)
 
 inline Node* as_node(void* node) {
   return static_cast<Node*>(node);
