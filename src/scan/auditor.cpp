@@ -55,7 +55,7 @@ RowAuditor::RowAuditor(Workspace& workspace, const std::function<bool(const Colu
 Mask RowAuditor::audit(const Rows& rows) {
   rows_ = rows;
   is_clean_.resize(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) is_clean_[i] = !is_too_long(frame_, rows.records[i]);
+  for (size_t i = 0; i < rows.size(); ++i) is_clean_[i] = !frame_.is_too_long(rows.records[i]);
   for (const auto& reader : readers_) {
     reader->read(rows);
     for (const Fault& fault : reader->faults()) is_clean_[fault.row] = 0;
@@ -65,7 +65,7 @@ Mask RowAuditor::audit(const Rows& rows) {
 
 void RowAuditor::list(size_t row, const Listener& report) const {
   const uint32_t record = rows_.records[row];
-  if (is_too_long(frame_, record)) return report(describe_too_long(frame_, record));
+  if (frame_.is_too_long(record)) return report(describe_too_long(frame_, record));
 
   // Several columns can show the same bytes, or depend on the same counter.
   std::set<BadValue::Identity> reported;

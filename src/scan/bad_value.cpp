@@ -19,7 +19,7 @@ std::string BadValue::context() const {
 
 ValueError::ValueError(const BadValue& value, std::optional<size_t> column_read)
     : Error(value.why.kind, value.message()),
-      column(value.is_counter ? std::nullopt : column_read) {
+      column(value.is_indirect ? std::nullopt : column_read) {
   if (!value.field.empty())
     detail = concat("The field is at offset ", value.position, " of its record.");
   if (!value.bytes.empty()) {

@@ -57,6 +57,9 @@ void check_table(const Table& table, Host& host, decode::Kernels kernels, Feed f
     // Auditing a bad record again, alone, gives its values in order.
     for (size_t i = 0; i < records->size(); ++i) {
       if (verdicts[i] == LayoutFilter::Verdict::Unknown) report(filter.describe_unknown(i));
+      if (verdicts[i] == LayoutFilter::Verdict::PassedOver && workspace.is_too_long_parent(i)) {
+        report(describe_too_long(workspace.frame, i));
+      }
       if (verdicts[i] != LayoutFilter::Verdict::Row || is_clean[i] != 0) continue;
       once.start_record(workspace.frame.file(i));
       auditor.audit(records->part(i, 1), [&](const BadValue& value) { once.add(value); });

@@ -25,6 +25,29 @@ std::vector<const Item*> doubtful_views(const layout::Shape& shape, const Item& 
   return views;
 }
 
+std::unique_ptr<Predicate> make_null_test(Frame& frame, const Column& column,
+                                          const layout::Address& address) {
+  const layout::Shape& shape = frame.table().shape();
+  std::vector<Place> places;
+  const ConditionScope scope{frame, address, frame.table().value_options(),
+                             concat("option \"null_when\" of column ", quote(column.name)),
+                             &places};
+  auto test = make_predicate(
+      copybook::parse_condition(column.options.null_when.value(), "null_when"), scope);
+
+  // The test reads the column's own record, which also has the fields that are in no view.
+  for (const Place& place : places) {
+    const Item& item = *place.address.item;
+    if (shape.parent_level(item) != shape.parent_level(*address.item) &&
+        !ruled_views_around(shape, item, 0).empty()) {
+      throw Error(ErrorKind::OptionValue, concat(scope.asker, " names ", quote(item.name()),
+                                                 ", which is in another record"))
+          .with_hint("Test the parent's column in the query instead.");
+    }
+  }
+  return test;
+}
+
 std::unique_ptr<ValueReader> make_field_reader(Frame& frame, Host& host, const Column& column,
                                                const layout::Address& address) {
   auto reader = std::make_unique<FieldReader>(frame, Place{address, column.field},
@@ -91,11 +114,7 @@ void ColumnReader::bind_item(Workspace& workspace, layout::Address address) {
     address = {&item, layout::tables_of(item).size()};
   }
   guard_.emplace(guard(address));
-  if (const auto& text = column_.options.null_when) {
-    null_when_ = make_predicate(copybook::parse_condition(*text, "null_when"),
-                                {*frame, address, workspace.table.value_options(),
-                                 concat("option \"null_when\" of column ", quote(column_.name))});
-  }
+  if (column_.options.null_when) null_when_ = make_null_test(*frame, column_, address);
   reader_ = is_condition(column_) ? make_condition_reader(*frame, column_, address)
                                   : make_field_reader(*frame, workspace.host, column_, address);
 }

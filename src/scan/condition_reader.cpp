@@ -40,7 +40,11 @@ class ConditionReader final : public ValueReader {
     return values_;
   }
 
-  BadValue describe(size_t row) const override { return subject_.describe(row); }
+  BadValue describe(size_t row) const override {
+    BadValue value = subject_.describe(row);
+    value.is_indirect = true;
+    return value;
+  }
 
  private:
   std::unique_ptr<Predicate> predicate_;

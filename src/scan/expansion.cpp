@@ -97,7 +97,7 @@ BadValue Expansion::describe(size_t row) const {
     if (tables_[level]->is_elastic()) culprit = frame_.extent(*tables_[level]).culprits[record];
   }
   BadValue value = culprit->describe(record);
-  value.is_counter = true;
+  value.is_indirect = true;
   return value;
 }
 

@@ -71,7 +71,7 @@ BadValue FieldReader::describe(size_t row) const {
         if (extent.is_miscounted(record)) return extent.describe(record);
       }
       BadValue value = locator_.culprit(row).describe(record);
-      value.is_counter = true;
+      value.is_indirect = true;
       return value;
     }
     case Status::BadLength: {
@@ -85,7 +85,7 @@ BadValue FieldReader::describe(size_t row) const {
                                  quote(place_.address.item->name()), " has ",
                                  count_of(locator_.bytes(row).size(), "byte"), " in this record."),
                           ""});
-      value.is_counter = true;
+      value.is_indirect = true;
       return value;
     }
     case Status::CutShort:

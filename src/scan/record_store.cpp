@@ -44,6 +44,9 @@ void RecordStore::load_into(Frame& frame) {
   batch.longest = *std::max_element(lengths_.begin(), lengths_.end());
   batch.padded_to = padded_to_;
   frame.load(batch, provenances_);
+  for (size_t record = 0; record < size(); ++record) {
+    if (frame.is_too_long(record)) frame.blank_out(record);
+  }
 }
 
 }  // namespace cobol_fdw::scan

@@ -72,7 +72,8 @@ std::optional<Rows> RecordLoader::load() {
 }
 
 RowSource::RowSource(Workspace& workspace, Tally& tally, size_t most_rows)
-    : frame_(workspace.frame),
+    : workspace_(workspace),
+      frame_(workspace.frame),
       tally_(tally),
       most_rows_(most_rows),
       on_error_(workspace.table.options().on_error),
@@ -99,7 +100,7 @@ std::optional<Rows> RowSource::next() {
   const std::optional<Rows> loaded = loader_.load();
   if (!loaded || loaded->empty()) return loaded;
   tally_.records_read += loaded->size();
-  const Rows wanted = select(*loaded, record_filter_, records_);
+  const Rows wanted = select(check_parents(*loaded), record_filter_, records_);
   const Rows records = auditor_ ? drop_bad_records(wanted) : check_lengths(wanted);
   if (!unnester_) return records;
   start_unnesting(records);
@@ -127,11 +128,22 @@ Rows RowSource::select(const Rows& rows, LayoutFilter& filter, RowBuffer& buffer
   return buffer.keep(stop_at(rows, first, filter.describe_unknown(rows.records[first])), mask_);
 }
 
+// Their fields are columns too, although the records themselves are no rows.
+Rows RowSource::check_parents(const Rows& records) {
+  for (size_t record = 0; record < workspace_.is_parent.size(); ++record) {
+    if (!workspace_.is_too_long_parent(record)) continue;
+    if (on_error_ == OnError::Stop)
+      return stop_at(records, record, describe_too_long(frame_, record));
+    ++(on_error_ == OnError::Skip ? tally_.records_rejected : tally_.values_nulled);
+  }
+  return records;
+}
+
 Rows RowSource::check_lengths(const Rows& records) {
   if (frame_.batch().longest <= frame_.table().record_length()) return records;
   for (size_t i = 0; i < records.size(); ++i) {
     const uint32_t record = records.records[i];
-    if (!is_too_long(frame_, record)) continue;
+    if (!frame_.is_too_long(record)) continue;
     if (on_error_ == OnError::Stop) return stop_at(records, i, describe_too_long(frame_, record));
     frame_.blank_out(record);
     ++tally_.values_nulled;

@@ -17,12 +17,12 @@ Scan::Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally
   }
 }
 
-void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter) {
+void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter, bool may_fail) {
   const auto is_at_hand = [&](size_t column) {
     const std::vector<size_t>& last = steps_.back().columns;
     return std::find(last.begin(), last.end(), column) != last.end();
   };
-  if (steps_.empty() || !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
+  if (may_fail || steps_.empty() || !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
     steps_.push_back({add_stage(columns), columns, {}});
   }
   steps_.back().filters.push_back(std::move(filter));
@@ -63,7 +63,10 @@ Rows Scan::next() {
       break;
     }
   }
-  if (held_.size() > 0) return release_held();
+  if (held_.size() > 0) {
+    held_.load_into(workspace_.frame);
+    return workspace_.frame.rows();
+  }
   if (pending_) std::rethrow_exception(pending_);
   return {};
 }
@@ -91,15 +94,6 @@ bool Scan::are_few(const Rows& rows) const {
   constexpr size_t kOneIn = 8;
   return rows.size() * kOneIn < workspace_.frame.batch().size() && workspace_.ancestors.empty() &&
          !table().is_unnested() && !table().options().input.program;
-}
-
-Rows Scan::release_held() {
-  Frame& frame = workspace_.frame;
-  held_.load_into(frame);
-  for (size_t record = 0; record < held_.size(); ++record) {
-    if (is_too_long(frame, record)) frame.blank_out(record);
-  }
-  return frame.rows();
 }
 
 Rows Scan::apply(FilterStep& step, const Rows& rows) {

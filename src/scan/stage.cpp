@@ -11,12 +11,14 @@ Stage::Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
 }
 
 void Stage::read(const Rows& rows) {
+  for (ColumnReader* reader : readers_) reader->read(rows);
+  assess(rows);
+}
+
+void Stage::assess(const Rows& rows) {
   rows_ = rows;
   is_clean_ = true;
-  for (size_t i = 0; i < readers_.size(); ++i) {
-    readers_[i]->read(rows);
-    note_troubles(*readers_[i], i < own_count_);
-  }
+  for (size_t i = 0; i < readers_.size(); ++i) note_troubles(*readers_[i], i < own_count_);
 }
 
 bool Stage::stops_at_faults(const ColumnReader& reader) const {

@@ -44,10 +44,10 @@ copybook::SourceText read_main_text(const InputOptions& input) {
 
 layout::Field field_from_picture(const Column& column, const TableOptions& options) {
   const std::string& picture = *column.options.picture;
-  const layout::Field field =
+  layout::Field field =
       layout::field_of(copybook::parse_picture_option(picture, options.copybook), options.layout);
   const layout::Item& item = *column.origin.address.item;
-  if (column.origin.is_index || item.role == layout::Role::Condition) {
+  if (item.role == layout::Role::Condition) {
     throw Error(ErrorKind::OptionValue,
                 concat("column ", quote(column.name), " has no bytes for a picture to read"));
   }
@@ -110,13 +110,18 @@ void Table::add_column(const ColumnDefinition& definition) {
 
   const layout::Origin& origin = column.origin;
   if (column.is_source()) {
+    if (column.options.picture || column.options.null_when) {
+      throw Error(ErrorKind::OptionValue,
+                  concat("column ", quote(column.name),
+                         " is no field, so it takes neither picture nor null_when"));
+    }
     column.field = source_field(origin);
   } else {
     column.field = origin.address.item->field;
     column.is_array = origin.address.free_levels() > 0;
     column.is_checked = shape_.is_checked(*origin.address.item);
   }
-  if (column.options.picture && !origin.source) column.field = field_from_picture(column, options_);
+  if (column.options.picture) column.field = field_from_picture(column, options_);
   column.type = column.is_array ? *definition.element_type : definition.type;
   columns_.push_back(std::move(column));
 }

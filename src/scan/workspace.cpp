@@ -16,10 +16,10 @@ Workspace::Workspace(const Table& scanned, Host& server, decode::Kernels kernels
 
 void Workspace::load(const records::Batch& batch, std::string_view file, bool opens_file) {
   frame.load(batch, file);
-  std::vector<uint8_t> clears(ancestors.empty() ? 0 : batch.size());
+  is_parent.assign(ancestors.empty() ? 0 : batch.size(), 0);
   for (const auto& ancestor : ancestors) {
     if (opens_file) ancestor->forget();
-    ancestor->track(clears);
+    ancestor->track(is_parent);
   }
 }
 

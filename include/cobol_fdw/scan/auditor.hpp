@@ -50,10 +50,7 @@ class RecordAuditor {
   std::vector<uint8_t> is_clean_;
 };
 
-// Whether a record is longer than its table allows, and that as a bad value.
-inline bool is_too_long(const Frame& frame, size_t record) {
-  return frame.batch().lengths[record] > frame.table().record_length();
-}
+// Of a record that is longer than its table allows.
 BadValue describe_too_long(const Frame& frame, size_t record);
 
 }  // namespace cobol_fdw::scan

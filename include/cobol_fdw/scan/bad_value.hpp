@@ -19,7 +19,7 @@ struct BadValue {
   std::string_view converter;  // the kind of field
   uint32_t position = 0;       // in the record
   Bytes bytes;
-  bool is_counter = false;  // the bytes are those of a counter that the field depends on
+  bool is_indirect = false;  // the bytes are not the column's own, but those of a counter, for one
 
   std::string_view file;  // empty for a program's output, or a value
   uint64_t record_number = 0;

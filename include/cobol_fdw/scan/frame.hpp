@@ -51,6 +51,8 @@ class Frame {
   std::span<const uint32_t> lengths() const { return lengths_; }
   uint32_t shortest() const { return shortest_; }
 
+  bool is_too_long(size_t record) const { return batch_.lengths[record] > table_.record_length(); }
+
   // Makes every field of a record absent.
   void blank_out(size_t record);
 

@@ -20,7 +20,7 @@ class RecordStore {
   void add(const Frame& frame, size_t record);
   void add_empty();
 
-  // The frame shows these records until they are changed.
+  // The frame shows these records until they are changed. Those that are too long have no fields.
   void load_into(Frame& frame);
 
  private:

@@ -25,7 +25,8 @@ class Scan {
   ColumnReader& column(size_t index) const { return *readers_[index]; }
 
   // Filters and stages must be added in the order in which a row meets them.
-  void add_filter(const std::vector<size_t>& columns, FilterPtr filter);
+  // A filter that may fail on a value is never shown a row that an earlier one rejects.
+  void add_filter(const std::vector<size_t>& columns, FilterPtr filter, bool may_fail = false);
   Stage add_stage(const std::vector<size_t>& columns);
 
   void open(Feed feed);
@@ -51,7 +52,6 @@ class Scan {
   std::optional<Rows> filter_batch();
   Rows apply(FilterStep& step, const Rows& rows);
   bool are_few(const Rows& rows) const;
-  Rows release_held();
 
   Workspace workspace_;
   Tally& tally_;

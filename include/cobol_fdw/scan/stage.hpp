@@ -9,7 +9,7 @@ namespace cobol_fdw::scan {
 
 // The columns that one step of a query needs: a condition, or the result. A bad value takes effect
 // when its row reaches the first stage that needs its column, and not when it happens to be
-// decoded. Errors and counts are therefore the same however the steps are carried out.
+// decoded. So errors, and the counts of a scan that runs to its end, do not depend on batches.
 class Stage {
  public:
   // It answers for the faults of `own`; earlier stages have for those of `again`.
@@ -17,6 +17,9 @@ class Stage {
         const std::vector<ColumnReader*>& again);
 
   void read(const Rows& rows);
+
+  // Instead, where the columns have been read for these rows already.
+  void assess(const Rows& rows);
 
   // Whether reach() would throw.
   bool is_fatal(size_t row) const { return !is_clean_ && troubles_[row].is_fatal; }

@@ -50,7 +50,6 @@ class StorageChoice {
   StorageChoice(Frame& frame, const layout::StorageRules& rules, const layout::Address& context);
 
   std::span<const uint32_t> choose(const Rows& rows);
-  const layout::StorageRules& rules() const { return *rules_; }
 
  private:
   Frame* frame_;

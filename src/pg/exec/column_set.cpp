@@ -38,7 +38,12 @@ ColumnSet::ColumnSet(scan::Scan& scan, const std::vector<size_t>& columns,
 }
 
 void ColumnSet::read(const scan::Rows& rows) {
-  stage_.read(rows);
+  for (scan::ColumnReader* reader : readers_) reader->read(rows);
+  take(rows);
+}
+
+void ColumnSet::take(const scan::Rows& rows) {
+  stage_.assess(rows);
   datums_.reset(rows.size(), readers_.size());
   for (size_t i = 0; i < readers_.size(); ++i) {
     const scan::Column& column = readers_[i]->column();

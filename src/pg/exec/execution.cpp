@@ -48,15 +48,16 @@ class Execution::Pass {
                   feed.reader->bytes_total()) {
     ExprContext* context = owner.node_->ss.ps.ps_ExprContext;
     for (const Condition& condition : owner.conditions_.pushed()) {
-      scan_.add_filter(condition.columns,
-                       make_filter(condition.filter.value(), owner.table_, scan_, context));
+      const FilterShape& shape = condition.filter.value();
+      scan_.add_filter(condition.columns, make_filter(shape, owner.table_, scan_, context),
+                       shape.may_fail());
     }
     if (owner.aggregation_) {
       groups_.emplace(owner.table_, scan_, *owner.aggregation_);
     } else {
       rows_.emplace(
           scan_, owner.tally_, owner.output_columns_,
-          ResidualConditions{owner.conditions_.residual(), context,
+          ResidualConditions{owner.conditions_.residual(), context, owner.plan_.access.relation,
                              owner.plan_.access.is_behind_barrier},
           Destination(owner.table_, plan_of(owner.node_)->fdw_scan_tlist, owner.pass_memory_));
     }

@@ -5,13 +5,16 @@
 namespace cobol_fdw::pg {
 namespace {
 
-std::vector<size_t> without_columns_of(std::span<const Condition> conditions,
-                                       std::vector<size_t> columns) {
+std::set<size_t> columns_of(std::span<const Condition> conditions) {
+  std::set<size_t> columns;
   for (const Condition& condition : conditions) {
-    std::erase_if(columns, [&](size_t column) {
-      return std::binary_search(condition.columns.begin(), condition.columns.end(), column);
-    });
+    columns.insert(condition.columns.begin(), condition.columns.end());
   }
+  return columns;
+}
+
+std::vector<size_t> without(const std::set<size_t>& unwanted, std::vector<size_t> columns) {
+  std::erase_if(columns, [&](size_t column) { return unwanted.contains(column); });
   return columns;
 }
 
@@ -22,8 +25,9 @@ RowPass::RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>
     : scan_(scan),
       tally_(tally),
       residual_(residual),
+      tested_columns_(columns_of(residual.conditions)),
       tests_(make_tests(scan, residual.conditions, destination)),
-      output_(scan, without_columns_of(residual.conditions, columns), destination) {}
+      output_(scan, without(tested_columns_, columns), destination) {}
 
 std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan,
                                                std::span<const Condition> conditions,
@@ -39,7 +43,9 @@ bool RowPass::read_batch() {
   rows_ = scan_.next();
   row_ = window_start_ = window_end_ = 0;
   if (rows_.empty()) return false;
-  for (Test& test : tests_) test.columns.read(rows_);
+  // Decoding a column again would free the values that an earlier test holds.
+  for (const size_t column : tested_columns_) scan_.column(column).read(rows_);
+  for (Test& test : tests_) test.columns.take(rows_);
   return true;
 }
 
@@ -47,6 +53,7 @@ bool RowPass::find_passing_row(TupleTableSlot* slot) {
   const size_t first = row_;
   call_server([&] {
     residual_.context->ecxt_scantuple = ExecStoreVirtualTuple(slot);
+    slot->tts_tableOid = residual_.relation;
     for (; row_ < rows_.size() && !passes(slot); ++row_) {
       CHECK_FOR_INTERRUPTS();
       ResetExprContext(residual_.context);

@@ -58,13 +58,24 @@ bool can_compute(const PathTarget* target, const BoundTable& table) {
   });
 }
 
+// After a concurrent update the executor runs subqueries again, and some minor releases
+// then take no rows from a foreign scan that aggregates.
+bool may_be_rechecked(const PlannerInfo* root) {
+  for (; root != nullptr; root = root->parent_root) {
+    const CmdType command = root->parse->commandType;
+    if ((command != CMD_SELECT && command != CMD_INSERT) || root->parse->rowMarks != NIL)
+      return true;
+  }
+  return false;
+}
+
 bool can_aggregate(PlannerInfo* root, RelOptInfo* input, const GroupPathExtraData* extra) {
   const auto* planned = static_cast<const PlannedTable*>(input->fdw_private);
   // A condition without columns would be tested by a node above a plain scan.
   return IS_SIMPLE_REL(input) && planned != nullptr && planned->table != nullptr &&
          planned->pushes_all_conditions &&
          list_length(planned->conditions) == list_length(input->baserestrictinfo) &&
-         !IS_DUMMY_REL(input) && bms_is_empty(input->lateral_relids) &&
+         !IS_DUMMY_REL(input) && !may_be_rechecked(root) && bms_is_empty(input->lateral_relids) &&
          root->parse->groupingSets == NIL && (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
 }
 

@@ -115,6 +115,22 @@ void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oi
   if (is_lost) refuse_loss(text);
 }
 
+// Not every type refuses a value with class 22: for tsvector, a syntax error is one.
+bool blames_value(int sqlstate) {
+  switch (ERRCODE_TO_CATEGORY(sqlstate)) {
+    case ERRCODE_DATA_EXCEPTION:
+    case ERRCODE_FEATURE_NOT_SUPPORTED:
+    case ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION:
+    case ERRCODE_INVALID_SCHEMA_NAME:
+    case ERRCODE_PROGRAM_LIMIT_EXCEEDED:
+      return true;
+    case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
+      return sqlstate != ERRCODE_DATATYPE_MISMATCH;  // of the column and its format
+    default:
+      return false;
+  }
+}
+
 ErrorKind kind_of(int sqlstate) {
   switch (sqlstate) {
     case ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE:
@@ -203,7 +219,7 @@ class Parser final : public decode::Decoder {
     try {
       return {call_server([&] { return make_value(pnstrdup(text.data(), text.size())); })};
     } catch (const ServerError& error) {
-      if (ERRCODE_TO_CATEGORY(error.data->sqlerrcode) != ERRCODE_DATA_EXCEPTION) throw;
+      if (!blames_value(error.data->sqlerrcode)) throw;
       return {0, error.data};
     }
   }

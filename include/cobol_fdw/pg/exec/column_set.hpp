@@ -26,6 +26,9 @@ class ColumnSet {
 
   void read(const scan::Rows& rows);
 
+  // Instead, where the columns have been decoded for these rows already.
+  void take(const scan::Rows& rows);
+
   // Whether store() would throw for a bad value.
   bool is_fatal(size_t row) const { return stage_.is_fatal(row); }
 
@@ -64,7 +67,7 @@ class ColumnSet {
 
   scan::Stage stage_;
   MemoryContext memory_;
-  std::vector<const scan::ColumnReader*> readers_;  // in the order of the slot
+  std::vector<scan::ColumnReader*> readers_;  // in the order of the slot
   std::vector<size_t> positions_;
   bool is_contiguous_ = false;
   Datums datums_;

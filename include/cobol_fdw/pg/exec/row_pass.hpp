@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace cobol_fdw::pg {
 struct ResidualConditions {
   std::span<const Condition> conditions;
   ExprContext* context = nullptr;
+  Oid relation = InvalidOid;  // for tableoid
   // Behind a security barrier the view's conditions are mixed with the user's, so a bad value
   // stops the query only if no condition at all rejects its row.
   bool defers_errors = false;
@@ -53,6 +55,7 @@ class RowPass {
   scan::Scan& scan_;
   scan::Tally& tally_;
   ResidualConditions residual_;
+  std::set<size_t> tested_columns_;
   std::vector<Test> tests_;
   ColumnSet output_;  // less the columns of the tests, which are in the slot by then
 

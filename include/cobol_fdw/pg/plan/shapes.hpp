@@ -51,6 +51,12 @@ struct FilterShape {
   Expr* operand = nullptr;  // the same for every row
   Oid collation = InvalidOid;
   std::vector<FilterShape> parts = {};
+
+  // A pattern that ends in its escape character is an error, but only for some values.
+  bool may_fail() const {
+    return kind == Kind::Like ||
+           std::any_of(parts.begin(), parts.end(), std::mem_fn(&FilterShape::may_fail));
+  }
 };
 
 std::optional<FilterShape> match_filter(Expr* condition, const ColumnFinder& finder);
