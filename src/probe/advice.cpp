@@ -86,8 +86,8 @@ class Adviser {
   void advise_ends() {
     advise_end("header", "first", found_.header_bytes, own_.records.header_bytes);
     advise_end("trailer", "last", found_.trailer_bytes, own_.records.trailer_bytes);
-    advise_foreign("header", "first", found_.header_records, trial_.foreign_headers);
-    advise_foreign("trailer", "last", found_.trailer_records, trial_.foreign_trailers);
+    advise_odd_end("header", "first", found_.header_records, trial_.header);
+    advise_odd_end("trailer", "last", found_.trailer_records, trial_.trailer);
   }
 
   void advise_end(std::string_view end, std::string_view which, uint64_t bytes, uint64_t own) {
@@ -99,10 +99,13 @@ class Adviser {
     }
   }
 
-  void advise_foreign(std::string_view end, std::string_view which, uint64_t own, int64_t foreign) {
-    if (foreign == 0) return;
-    add(concat(end, "_records"), concat(own + foreign), "No number is valid in the ", which, " ",
-        foreign == 1 ? "record" : count_of(foreign, "record"), ", unlike in all the others.");
+  void advise_odd_end(std::string_view end, std::string_view which, uint64_t own, OddEnd odd) {
+    if (odd.records == 0) return;
+    const std::string total = concat(own + odd.records);
+    add(concat(end, "_records"), odd.is_foreign ? total : "", "No number is valid in the ", which,
+        " ", odd.records == 1 ? "record" : count_of(odd.records, "record"),
+        ", unlike in all the others.",
+        odd.is_foreign ? "" : concat(" If it is a ", end, ", set this option to '", total, "'."));
   }
 
   void advise_encoding() {

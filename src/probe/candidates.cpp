@@ -147,17 +147,20 @@ class Lister {
 
   // Whether each of the first records gives the place of the next, and they differ in length.
   bool leads_on(RecordJudge& judge, const Item& item, int32_t adjustment) const {
+    constexpr size_t kConvincingLinks = 8;
     constexpr size_t kMostLinks = 256;
     std::set<int64_t> lengths;
     size_t at = 0;
-    for (size_t links = 0;
-         links < kMostLinks && at + item.offset + item.field.size <= bytes_.size(); ++links) {
+    size_t links = 0;
+    for (; links < kMostLinks && at + item.offset + item.field.size <= bytes_.size(); ++links) {
       const int64_t stated = judge.whole_number(item, bytes_.subspan(at)).value_or(0);
       if (stated <= 0 || stated > int64_t{layout_.length()} - adjustment) return false;
       lengths.insert(stated);
       at += stated + adjustment;
     }
-    return lengths.size() > 1;
+    // A few small numbers can form a chain by chance.
+    const bool explains_size = at == size_ && at % layout_.length() != 0;
+    return lengths.size() > 1 && (links >= kConvincingLinks || explains_size);
   }
 
   Dialect dialect_;
@@ -173,6 +176,7 @@ class Lister {
 void add_fixed_with_ends(const Dialect& dialect, const Head& head, std::vector<Reading>& readings) {
   constexpr size_t kMostKept = 3;
   constexpr size_t kMostWeighed = 4;
+  constexpr size_t kMostBytesPerRecord = size_t{2} << 20;  // over all offsets
   const Bytes bytes = as_bytes(head.bytes);
   const size_t length = dialect.table->layout().length();
   const size_t count = bytes.size() / length;
@@ -180,10 +184,11 @@ void add_fixed_with_ends(const Dialect& dialect, const Head& head, std::vector<R
 
   RecordJudge judge(dialect);
   std::vector<std::pair<int64_t, size_t>> ranking;
-  for (size_t header = 0; header < std::min(length, kLongestHeader); ++header) {
+  const size_t offsets = std::min({length, kLongestHeader, kMostBytesPerRecord / length + 1});
+  for (size_t header = 0; header < offsets; ++header) {
     int64_t score = 0;
     for (size_t i = (count - 1) / 2; i < std::min(count - 1, count / 2 + kMostWeighed); ++i) {
-      score += judge.weigh(bytes.subspan(header + i * length, length), 0, false).score;
+      score += judge.weigh(bytes.subspan(header + i * length, length)).score;
     }
     ranking.emplace_back(-score, header);
   }

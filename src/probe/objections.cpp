@@ -24,7 +24,8 @@ Objection doubt_long_records(const Trial& trial) {
   // A number at the layout's end shows that no field was put in before it.
   const bool only_ends_early = evidence[Clue::UnprovenEnd] == 0 && evidence[Clue::Fault] == 0 &&
                                trial.records() >= kFewestRecords && trial.longest < 2 * length;
-  if (evidence[Clue::LongRecord] == 0 || only_ends_early) return std::nullopt;
+  const bool is_announced = trial.reading.dialect.table->options().records.length == trial.longest;
+  if (evidence[Clue::LongRecord] == 0 || only_ends_early || is_announced) return std::nullopt;
   return concat("The data reads as ", describe(trial.reading), ", but ", evidence[Clue::LongRecord],
                 " of ", trial.records(), " hold data after the ", count_of(length, "byte"),
                 " of the copybook. Check that the copybook is this file's. If it only leaves out "
@@ -64,21 +65,23 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
       if (descriptor && descriptor->length <= records::kLongestOrdinaryBlock) return true;
     }
     return RecordJudge(reading.dialect)
-               .weigh(trailer.subspan(records::kDescriptorBytes), 0, false)[Clue::Decimal] > 0;
+               .weigh(trailer.subspan(records::kDescriptorBytes))[Clue::Decimal] > 0;
   }
-  if (trial.foreign_trailers > 0) return false;
+  if (trial.trailer.is_foreign) return false;
   // Completed with the end of a sound record, the start of another is sound too.
   const size_t length = *reading.records.length;
   std::vector<uint8_t> record(trailer.begin(), trailer.end());
   const Bytes rest = as_bytes(head.bytes).last(length).first(length - size);
   record.insert(record.end(), rest.begin(), rest.end());
-  const Evidence found = RecordJudge(reading.dialect).weigh(record, 0, false);
+  const Evidence found = RecordJudge(reading.dialect).weigh(record);
   const bool is_garbled =
       found[Clue::Control] * 2 > static_cast<int64_t>(size) && trial.evidence[Clue::Control] == 0;
   // The field in which the two meet may be faulty for that reason alone.
   const layout::Item* faulty = found.first_faulty;
   const bool is_faulty = faulty != nullptr && faulty->slides_with == nullptr &&
-                         faulty->table == nullptr && faulty->offset + faulty->field.size <= size;
+                         faulty->table == nullptr &&
+                         reading.dialect.table->shape().is_checked(*faulty) &&
+                         faulty->offset + faulty->field.size <= size;
   return !is_garbled && !is_faulty;
 }
 
@@ -114,6 +117,14 @@ bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
 
 }  // namespace
 
+// Noise has as many bytes above 127 as below, and EBCDIC has more, or else its space.
+bool is_mostly_ascii(const Head& head, size_t window) {
+  const Bytes bytes = as_bytes(head.bytes).first(std::min(window, head.bytes.size()));
+  const auto others = std::count_if(bytes.begin(), bytes.end(),
+                                    [](uint8_t byte) { return byte >= 0x80 || byte == 0x40; });
+  return others * 5 < std::ssize(bytes) * 2;
+}
+
 std::string describe(const Reading& reading) {
   const RecordOptions& options = reading.records;
   switch (*options.format) {
@@ -142,13 +153,21 @@ Objection find_misfit(const Trial& trial) {
                   quote(evidence.first_faulty->name()));
   }
   if (evidence[Clue::LineEnd] * 2 > records) return "there are line ends within them";
+  if (evidence[Clue::NotUtf8] > 0 && evidence[Clue::Variant] * 3 > evidence[Clue::Character] * 2) {
+    return "little of the text is ASCII";
+  }
   const bool has_sound_numbers = evidence[Clue::Decimal] >= records && evidence[Clue::Fault] == 0;
   if (evidence[Clue::Control] * (has_sound_numbers ? 5 : 50) > evidence[Clue::Character]) {
     return concat("text fields hold control characters, first ",
                   quote(evidence.first_garbled->name()));
   }
-  if (evidence[Clue::Oversize] * 2 > evidence[Clue::Binary] && !has_sound_numbers) {
-    return "most binary values have more digits than their pictures";
+  // An unusual binary_size has to fit better than the usual one.
+  const bool is_resized = trial.reading.layout().options().binary_size != BinarySize::Words;
+  if (evidence[Clue::Oversize] * (is_resized          ? 10
+                                  : has_sound_numbers ? 1
+                                                      : 2) >
+      evidence[Clue::Binary]) {
+    return "many binary values have more digits than their pictures";
   }
   return std::nullopt;
 }
@@ -163,6 +182,11 @@ Objection find_doubt(const Trial& trial, const Head& head) {
   if (reading.is(RecordFormat::Text) && trial.evidence[Clue::Opaque] > 0) {
     return "The data is in lines, but its packed or binary fields can hold the bytes that end a "
            "line. Transfer the file again in binary mode.";
+  }
+  if (trial.evidence[Clue::ShortRecord] == trial.records()) {
+    return concat("The data reads as ", describe(reading),
+                  ", but each of them ends before some of the copybook's numbers. Check that the "
+                  "copybook is this file's.");
   }
   if (auto doubt = doubt_ends(trial, head)) return doubt;
   if (reading.is(RecordFormat::Fixed)) {
@@ -185,8 +209,9 @@ Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
   const bool fitted_better = !find_misfit(restored) && (restored.score > trial.score + chance ||
                                                         before[Clue::Fault] * 2 < now[Clue::Fault]);
   const bool is_intact = fits && trial.score > restored.score + chance;
-  const bool was_text =
-      has_ascii_lines(trial, head, window) || (fits && now[Clue::ConvertedSign] > 0);
+  const bool was_text = fits
+                            ? now[Clue::ConvertedSign] > 0 || has_ascii_lines(trial, head, window)
+                            : is_mostly_ascii(head, window) && has_ascii_lines(trial, head, window);
   if (!fitted_better && (is_intact || !was_text)) return std::nullopt;
   return concat(fitted_better ? "A text-mode transfer has ruined the file: its packed and binary "
                                 "fields fit the copybook better when converted back to EBCDIC."

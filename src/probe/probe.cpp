@@ -16,6 +16,8 @@ namespace {
 using records::Head;
 
 constexpr size_t kWindowBytes = size_t{64} << 10;
+constexpr std::string_view kCheckBoth =
+    "Check that the copybook is this file's, and that the whole file arrived in binary mode.";
 
 Suggestions cannot_tell(std::string reason) {
   return {{"record_format", "", std::move(reason)},
@@ -57,7 +59,13 @@ class Search {
       try_all([&](const Dialect& dialect) { return framings(dialect, head_, own_ends); });
     }
     try_all([&](const Dialect& dialect) { return framings(dialect, head_, ends); });
-    try_all([&](const Dialect& dialect) { return framings_with_ends(dialect, head_); });
+    const auto is_proven = [this](const Trial& trial) {
+      return trial.evidence[Clue::Decimal] > 0 && trial.evidence[Clue::Fault] == 0 &&
+             is_sound(trial);
+    };
+    if (best_of(is_proven) == nullptr) {
+      try_all([&](const Dialect& dialect) { return framings_with_ends(dialect, head_); });
+    }
     const Trial* best = best_of([this](const Trial& trial) { return is_sound(trial); });
     return best != nullptr ? conclude(*best) : diagnose();
   }
@@ -162,36 +170,40 @@ class Search {
   }
 
   Suggestions diagnose() const {
-    // A reading that skips much of the file, or stops early in it, explains little.
-    const Trial* closest = best_of([](const Trial& trial) {
-      return (!trial.is_broken || trial.records() > 2) &&
+    // A reading that is only shifted, stops early or skips much of the file explains little.
+    const Trial* closest = best_of([this](const Trial& trial) {
+      const uint64_t header = trial.reading.records.header_bytes;
+      const bool is_rotated = trial.reading.is(RecordFormat::Fixed) && header > 0 && head_.size &&
+                              *head_.size % *trial.reading.records.length == 0;
+      return !is_rotated && (!trial.is_broken || trial.records() > 2) &&
              trial.longest <= 4 * trial.reading.layout().length() + 80;
     });
     if (closest != nullptr) return explain(*closest);
     return cannot_tell(concat(
         "Cannot tell: the data has no descriptors or lines, and is not a whole number of records "
         "of the copybook's ",
-        count_of(own_.layout().length(), "byte"), ". ", advice_on_misfit()));
+        count_of(own_.layout().length(), "byte"), ". ", kCheckBoth, advice_on_rules()));
   }
 
   Suggestions explain(const Trial& trial) const {
     if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
     const auto misfit = find_misfit(trial);
-    if (!misfit) return cannot_tell(find_doubt(trial, head_).value());
+    if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
+    const bool was_converted = !trial.reading.dialect.ebcdic && has_opaque_fields(own_.layout()) &&
+                               is_mostly_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
                               family_of(trial), " in ", describe(trial.reading), ", but ", *misfit,
-                              ". ", advice_on_misfit()));
+                              ". ",
+                              was_converted ? "If the file comes from a mainframe, a text-mode "
+                                              "transfer has ruined its packed and binary fields. "
+                                            : "",
+                              kCheckBoth, advice_on_rules()));
   }
 
-  std::string advice_on_misfit() const {
-    const bool needs_rules =
-        own_.layout().root().children.size() > 1 && !own_.options().shape.rules;
-    return concat(
-        "Check that the copybook is this file's, and that the whole file arrived in "
-        "binary mode.",
-        needs_rules ? " Records of several lengths without descriptors need the option "
-                      "rules: set it, and probe again."
-                    : "");
+  std::string advice_on_rules() const {
+    if (own_.layout().root().children.size() < 2 || own_.options().shape.rules) return "";
+    return " Records of several lengths without descriptors need the option rules: set it, and "
+           "probe again.";
   }
 
   const scan::Table& own_;

@@ -10,6 +10,7 @@ namespace {
 using layout::Item;
 
 constexpr int kExactLengthScore = 8;
+constexpr int kStatedLengthScore = 32;  // more than a descriptor could score as a binary field
 constexpr int kLineEndScore = 16;
 constexpr int kLeftoverScore = -8;
 
@@ -28,11 +29,11 @@ RecordJudge::RecordJudge(const Dialect& dialect)
       fields_(table_, dialect.ebcdic, dialect.order),
       counters_(table_.layout().items().size()) {}
 
-Evidence RecordJudge::weigh(Bytes record, uint64_t offset, bool length_is_stated) {
+Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
   check_interrupts();
-  load(record);
+  load(record, boundary == Boundary::LineEnd ? table_.layout().length() : 0);
   offset_ = offset;
-  length_is_stated_ = length_is_stated;
+  boundary_ = boundary;
 
   Walk walk;
   const Item& root = table_.layout().root();
@@ -42,7 +43,11 @@ Evidence RecordJudge::weigh(Bytes record, uint64_t offset, bool length_is_stated
 
   Evidence& evidence = walk.evidence;
   if (walk.has_leftovers) evidence.score += kLeftoverScore;
-  if (length_is_stated && walk.end == record.size()) evidence.score += kExactLengthScore;
+  if (ends_exactly(walk)) evidence.score += kExactLengthScore;
+  if (boundary == Boundary::Stated && !record.empty()) evidence.score += kStatedLengthScore;
+  if (boundary == Boundary::LineEnd) evidence.score += kLineEndScore;
+  // The spaces that a line was given are not in the file.
+  evidence.score -= kTextScore * static_cast<int64_t>(record_.size() - length_);
   evidence[Clue::Record] = 1;
   evidence[Clue::FaultyRecord] = evidence[Clue::Fault] > 0 || record.empty();
   return evidence;
@@ -53,10 +58,12 @@ std::optional<int64_t> RecordJudge::whole_number(const Item& item, Bytes record)
   return fields_.whole_number(item, bytes_at(item.offset, item.field.size));
 }
 
-void RecordJudge::load(Bytes record) {
-  buffer_.resize(record.size() + 2 * kBufferMargin);
+void RecordJudge::load(Bytes record, size_t padded_to) {
+  length_ = record.size();
+  const size_t size = std::max(length_, padded_to);
+  buffer_.assign(size + 2 * kBufferMargin, fields_.space());
   std::copy(record.begin(), record.end(), &buffer_[kBufferMargin]);
-  record_ = {&buffer_[kBufferMargin], record.size()};
+  record_ = {&buffer_[kBufferMargin], size};
 }
 
 Bytes RecordJudge::bytes_at(size_t offset, size_t size) const {
@@ -74,7 +81,7 @@ void RecordJudge::walk_storage(const Item& storage, size_t base, Walk& walk) {
   for (const Item* view : storage.views) size = std::max<size_t>(size, view->total_size());
   const auto merit = [this](const Walk& trial) {
     return trial.evidence.score + (trial.has_leftovers ? kLeftoverScore : 0) +
-           (length_is_stated_ && trial.end == record_.size() ? kExactLengthScore : 0);
+           (ends_exactly(trial) ? kExactLengthScore : 0);
   };
   std::optional<Walk> best;
   for (const Item* view : storage.views) {
@@ -92,7 +99,10 @@ void RecordJudge::walk_item(const Item& item, size_t base, Walk& walk) {
   const size_t size = item.field.size;
   const size_t count =
       item.is_variable() ? count_occurrences(item, start - walk.shift, walk) : item.occurs;
-  for (size_t i = 0; i < count; ++i) walk_occurrence(item, base + i * size, walk);
+  for (size_t i = 0; i < count; ++i) {
+    walk_occurrence(item, base + i * size, walk);
+    if (start + i * size > record_.size() + walk.shift) break;
+  }
   if (count == item.occurs) return;
 
   if (table_.layout().options().odo == Odo::Slide) {
@@ -114,6 +124,9 @@ void RecordJudge::walk_occurrence(const Item& item, size_t base, Walk& walk) {
   walk.end = start + item.field.size;
   if (!item.counted_tables.empty()) {
     counters_[item.id] = bytes.empty() ? 0 : fields_.whole_number(item, bytes);
+  }
+  if (start >= length_ && item.field.is_decimal() && !item.is_filler()) {
+    walk.evidence[Clue::ShortRecord] = 1;
   }
   if (bytes.empty()) return;
 
@@ -144,7 +157,7 @@ void RecordJudge::pass_over(size_t from, size_t to, Walk& walk) const {
 void RecordJudge::weigh_excess(Walk& walk) const {
   Evidence& evidence = walk.evidence;
   Bytes excess = bytes_at(table_.layout().length(), record_.size());
-  if (const size_t size = line_end_size(excess); size > 0 && !length_is_stated_) {
+  if (const size_t size = line_end_size(excess); size > 0 && boundary_ == Boundary::Assumed) {
     excess = excess.first(excess.size() - size);
     evidence[Clue::EndedRecord] = 1;
     evidence.score += kLineEndScore;

@@ -12,7 +12,6 @@ namespace {
 
 using records::Head;
 
-constexpr int kBoundaryScore = 16;  // a descriptor, length field or line end where one is due
 constexpr int kUnusualScore = -32;  // once for each option that was picked to suit the file
 constexpr int64_t kRecordsBeforeGivingUp = 32;
 
@@ -56,6 +55,12 @@ const std::array<uint8_t, 256>& ebcdic_of_latin1() {
   return table;
 }
 
+Boundary boundary_of(const Reading& reading) {
+  if (reading.is(RecordFormat::Text)) return Boundary::LineEnd;
+  const bool is_stated = reading.is(RecordFormat::Variable) || reading.records.length_field;
+  return is_stated ? Boundary::Stated : Boundary::Assumed;
+}
+
 class TrialRun {
  public:
   TrialRun(const Reading& reading, Translation translation)
@@ -78,10 +83,12 @@ class TrialRun {
                      static_cast<int64_t>(covered_);
     }
     const bool has_other_length = reading().is(RecordFormat::Fixed) &&
-                                  reading().records.length != reading().layout().length();
+                                  reading().records.length != reading().layout().length() &&
+                                  trial_.evidence[Clue::EndedRecord] < 2;
     trial_.score += kUnusualScore * (has_other_length + reading().skips_bytes() +
                                      reading().records.length_field.has_value());
-    settle_ends(saw_end);
+    // A last line without a line end may have been cut short.
+    settle_ends(saw_end && !(reading().is(RecordFormat::Text) && covered_ == body.bytes.size()));
     return trial_;
   }
 
@@ -126,20 +133,11 @@ class TrialRun {
     trial_.cuts += digest_of(offset, std::min(bytes.size(), layout_length));
 
     record_.assign(bytes.begin(), bytes.end());
-    const bool is_line = reading().is(RecordFormat::Text);
-    if (is_line && record_.size() < layout_length) {
-      record_.resize(layout_length, reading().dialect.ebcdic ? 0x40 : ' ');
-    }
     if (translates_) {
       for (uint8_t& byte : record_) byte = ebcdic_of_latin1()[byte];
     }
-    const bool is_stated = reading().is(RecordFormat::Variable) || reading().records.length_field;
-    Evidence evidence = judge_.weigh(record_, offset, is_stated);
-    if ((is_stated || is_line) && !bytes.empty()) evidence.score += kBoundaryScore;
-    // The spaces that a line was given are not in the file.
-    evidence.score -= kTextScore * static_cast<int64_t>(record_.size() - bytes.size());
-
-    if (is_foreign(evidence)) {
+    const Evidence evidence = judge_.weigh(record_, offset, boundary_of(reading()));
+    if (lacks_numbers(evidence)) {
       (trial_.records() == 0 ? header_ : trailer_) += evidence;
     } else {
       trial_.evidence += std::exchange(trailer_, {});
@@ -147,36 +145,43 @@ class TrialRun {
     }
   }
 
-  // A record with one bad value is not foreign: skipping it would lose a row. Beside bytes that are
-  // skipped anyway, one without a number is more of the same.
-  bool is_foreign(const Evidence& record) const {
-    if (record[Clue::Decimal] > 0) return false;
-    if (reading().is(RecordFormat::Fixed) && reading().skips_bytes()) return true;
-    return record[Clue::Fault] > 0 && record[Clue::Fault] + record[Clue::BlankNumber] > 1;
+  // Beside bytes that are skipped anyway, a faulty record is more of the same.
+  bool continues_skipped_bytes() const {
+    return reading().is(RecordFormat::Fixed) && reading().skips_bytes();
+  }
+
+  static bool lacks_numbers(const Evidence& record) {
+    return record[Clue::Decimal] == 0 && record[Clue::Fault] + record[Clue::BlankNumber] > 0;
+  }
+
+  // To skip a record that only has bad values would lose a row.
+  bool is_surely_foreign(const Evidence& end) const {
+    constexpr int64_t kManyRecords = 20;
+    if (end[Clue::Fault] != 1) return end[Clue::Fault] > 1;
+    return continues_skipped_bytes() ||
+           (end[Clue::BlankNumber] > 0 && trial_.records() >= kManyRecords);
   }
 
   void settle_ends(bool saw_end) {
     constexpr int64_t kFewestBetween = 3;
-    const int64_t most = reading().skips_bytes() ? 16 : 1;
     const Evidence& between = trial_.evidence;
-    const bool stand_out = trial_.records() >= kFewestBetween && between[Clue::Fault] == 0 &&
-                           between[Clue::Decimal] >= trial_.records();
-    if (stand_out && header_[Clue::Record] <= most) {
-      trial_.foreign_headers = header_[Clue::Record];
-    } else {
-      trial_.evidence += header_;
-    }
-    if (stand_out && saw_end && trailer_[Clue::Record] <= most) {
-      trial_.foreign_trailers = trailer_[Clue::Record];
-    } else {
-      trial_.evidence += trailer_;
-    }
+    const bool is_uniform = trial_.records() >= kFewestBetween && between[Clue::Fault] == 0 &&
+                            between[Clue::Decimal] >= trial_.records();
+    const auto judge_end = [&](const Evidence& end, bool is_seen) {
+      const int64_t most = continues_skipped_bytes() ? 16 : 1;
+      const bool stands_out = is_seen && is_uniform && end[Clue::Record] <= most;
+      return stands_out ? OddEnd{end[Clue::Record], is_surely_foreign(end)} : OddEnd{};
+    };
+    trial_.header = judge_end(header_, true);
+    trial_.trailer = judge_end(trailer_, saw_end);
+    if (!trial_.header.is_foreign) trial_.evidence += header_;
+    if (!trial_.trailer.is_foreign) trial_.evidence += trailer_;
   }
 
   bool translates_;
   RecordJudge judge_;
   Trial trial_;
-  Evidence header_;   // the foreign records before any other
+  Evidence header_;   // the records without numbers before any other
   Evidence trailer_;  // and since the last other
   std::vector<uint8_t> record_;
   uint64_t covered_ = 0;

@@ -12,6 +12,7 @@ enum class Clue {
   Record,
   FaultyRecord,
   Fault,          // a field that holds no value of its kind
+  ShortRecord,    // a record that ends before one of its numbers
   LongRecord,     // one that holds data after the copybook's end
   UnprovenEnd,    // a long one whose last field is no valid decimal
   EndedRecord,    // one with a line end after the copybook's end

@@ -27,6 +27,8 @@ class FieldJudge {
   void weigh(const layout::Item& item, Bytes bytes, Evidence& evidence);
   static void blame(const layout::Item& item, Evidence& evidence);
 
+  uint8_t space() const { return space_; }
+
   // Bytes that no field takes. Returns whether they hold no data.
   bool weigh_unused(Bytes bytes, Evidence& evidence) const;
 

@@ -8,6 +8,8 @@
 // Why a trial's reading must not be suggested, in sentences for the user.
 namespace cobol_fdw::probe {
 
+bool is_mostly_ascii(const records::Head& head, size_t window);
+
 // "fixed records of 80 bytes"
 std::string describe(const Reading& reading);
 

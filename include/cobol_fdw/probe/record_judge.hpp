@@ -14,14 +14,17 @@ struct Dialect {
   ByteOrder order = ByteOrder::Big;
 };
 
+// How the end of a record was found.
+enum class Boundary { Assumed, Stated, LineEnd };
+
 // Lays the copybook over single records. Unlike a scan, it needs no rules: of rival views it takes
 // the one that fits best.
 class RecordJudge {
  public:
   explicit RecordJudge(const Dialect& dialect);
 
-  // `offset` is the record's in its file. If its length was stated, that is evidence too.
-  Evidence weigh(Bytes record, uint64_t offset, bool length_is_stated);
+  // `offset` is the record's in its file.
+  Evidence weigh(Bytes record, uint64_t offset = 0, Boundary boundary = Boundary::Assumed);
 
   // The value of a whole number that is at a fixed offset.
   std::optional<int64_t> whole_number(const layout::Item& item, Bytes record);
@@ -36,7 +39,10 @@ class RecordJudge {
     bool has_leftovers = false;  // data where no field is
   };
 
-  void load(Bytes record);
+  void load(Bytes record, size_t padded_to = 0);
+  bool ends_exactly(const Walk& walk) const {
+    return boundary_ == Boundary::Stated && walk.end == length_;
+  }
   Bytes bytes_at(size_t offset, size_t size) const;
 
   // `base` is how far the occurrences of the tables around an item are from their first ones.
@@ -52,7 +58,8 @@ class RecordJudge {
   std::vector<uint8_t> buffer_;
   Bytes record_;
   uint64_t offset_ = 0;
-  bool length_is_stated_ = false;
+  size_t length_ = 0;  // without the spaces that a short line is given
+  Boundary boundary_ = Boundary::Assumed;
   std::vector<std::optional<int64_t>> counters_;  // by item
 };
 

@@ -18,6 +18,12 @@ struct Reading {
   bool skips_bytes() const { return records.header_bytes > 0 || records.trailer_bytes > 0; }
 };
 
+// Records at one end of a file that have no valid number, unlike all the others.
+struct OddEnd {
+  int64_t records = 0;
+  bool is_foreign = false;  // they are plainly of another kind
+};
+
 // What came of reading the start of a file in one way.
 struct Trial {
   Reading reading;
@@ -25,9 +31,8 @@ struct Trial {
   int64_t score = 0;  // comparable among trials of the same window
   uint64_t cuts = 0;  // a digest of where the records are
   uint32_t longest = 0;
-  // Records at the ends that are plainly of another kind than those between them.
-  int64_t foreign_headers = 0;
-  int64_t foreign_trailers = 0;
+  OddEnd header;
+  OddEnd trailer;
   bool is_broken = false;     // the framing failed after these records
   bool is_abandoned = false;  // so many were faulty that the rest were not looked at
 
