@@ -1,0 +1,241 @@
+#include "generator.hpp"
+
+#include <unicode/ucnv.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::probe {
+namespace {
+
+enum class Kind { Text, Zoned, Packed, Binary };
+enum class Format { Fixed, Padded, Variable, Blocked, Lines, Computed };
+
+struct Field {
+  Kind kind;
+  size_t digits;  // or characters
+  bool is_signed;
+
+  size_t size() const {
+    if (kind == Kind::Packed) return digits / 2 + 1;
+    if (kind == Kind::Binary) return digits < 5 ? 2 : digits < 10 ? 4 : 8;
+    return digits;
+  }
+};
+using Fields = std::vector<Field>;
+
+constexpr size_t kMostElements = 5;
+
+std::string converted(const std::string& bytes, const char* from, const char* to) {
+  std::string out(bytes.size(), '\0');
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_convert(to, from, out.data(), static_cast<int32_t>(out.size()), bytes.data(),
+               static_cast<int32_t>(bytes.size()), &status);
+  return out;
+}
+
+std::string big_endian(uint64_t value, size_t size) {
+  std::string bytes;
+  for (size_t i = size; i-- > 0;) bytes += static_cast<char>(value >> (8 * i));
+  return bytes;
+}
+
+std::string reversed(const std::string& bytes) {
+  return {bytes.rbegin(), bytes.rend()};
+}
+
+size_t size_of(const Fields& fields) {
+  size_t size = 0;
+  for (const Field& field : fields) size += field.size();
+  return size;
+}
+
+class Generator {
+ public:
+  explicit Generator(uint64_t seed) : random_(seed) {
+    format_ = static_cast<Format>(below(6));
+    out_.ebcdic = below(3) > 0;
+    is_little_ = !out_.ebcdic && below(2) == 0;
+    style_ = format_ == Format::Blocked ? 0 : below(5);
+    common_ = make_fields();
+    if (format_ == Format::Computed || below(4) == 0) {
+      element_ = make_fields();
+      if (below(2) == 0) tail_ = make_fields();
+      slides_ = format_ == Format::Computed || below(3) > 0;
+    } else if (below(3) == 0) {
+      views_ = {make_fields(), make_fields(), make_fields()};
+    }
+  }
+
+  Specimen make() {
+    write_copybook();
+    for (size_t count = 5 + below(60); count > 0; --count) out_.records.push_back(make_record());
+    write_file();
+    if (!tail_.empty()) out_.options["odo"] = slides_ ? "slide" : "max";
+    return out_;
+  }
+
+ private:
+  size_t below(size_t limit) { return random_() % limit; }
+
+  Fields make_fields() {
+    Fields fields;
+    for (size_t count = 1 + below(5); count > 0; --count) {
+      const auto kind = static_cast<Kind>(below(format_ == Format::Lines ? 2 : 5) % 4);
+      fields.push_back({kind, 1 + below(kind == Kind::Text ? 30 : 15), below(2) == 0});
+    }
+    return fields;
+  }
+
+  void declare(const Fields& fields, int level) {
+    constexpr std::array kUsages = {"", "", " COMP-3", " COMP"};
+    for (const Field& field : fields) {
+      const char* symbol = field.kind == Kind::Text ? "X" : field.is_signed ? "S9" : "9";
+      out_.copybook +=
+          concat("           ", level, " F", ++names_, " PIC ", symbol, "(", field.digits, ")",
+                 kUsages.at(static_cast<size_t>(field.kind)), ".\n");
+    }
+  }
+
+  void write_copybook() {
+    out_.copybook = "       01 REC.\n";
+    declare(common_, 10);
+    for (size_t i = 0; i < views_.size(); ++i) {
+      out_.copybook += concat("           10 V", i, i > 0 ? " REDEFINES V0" : "", ".\n");
+      declare(views_[i], 20);
+    }
+    if (element_.empty()) return;
+    out_.copybook += concat("           10 N PIC 99.\n           10 T OCCURS 0 TO ", kMostElements,
+                            " DEPENDING ON N.\n");
+    declare(element_, 20);
+    declare(tail_, 10);
+  }
+
+  std::string text(const std::string& ascii) const {
+    return out_.ebcdic ? converted(ascii, "latin1", "cp037") : ascii;
+  }
+
+  std::string words(size_t size) {
+    constexpr std::array kWords = {"SMITH",    "Main St.", "42", "OPEN",
+                                   "de Vries", "A-17",     "N",  "usd"};
+    std::string value;
+    for (size_t count = below(4); count > 0; --count) {
+      value += concat(kWords.at(below(kWords.size())), " ");
+    }
+    value.resize(size, ' ');
+    return text(value);
+  }
+
+  std::string value_of(const Field& field) {
+    if (field.kind == Kind::Text) return words(field.digits);
+    std::string digits(field.digits, '0');
+    for (size_t i = below(field.digits); i < digits.size(); ++i) {
+      digits[i] = static_cast<char>('0' + below(10));
+    }
+    const bool is_negative = field.is_signed && below(4) == 0;
+    if (field.kind == Kind::Zoned) {
+      const size_t last = digits.back() - '0';
+      if (field.is_signed && out_.ebcdic) {
+        digits.back() = (is_negative ? "}JKLMNOPQR" : "{ABCDEFGHI")[last];
+      } else if (is_negative) {
+        digits.back() = "pqrstuvwxy"[last];
+      }
+      return text(digits);
+    }
+    out_.has_opaque_values = true;
+    if (field.kind == Kind::Packed) {
+      const char* sign = !field.is_signed ? "F" : is_negative ? "D" : "C";
+      return big_endian(std::stoull(digits + sign, nullptr, 16), field.size());
+    }
+    out_.options["byte_order"] = is_little_ ? "little" : "big";
+    const uint64_t value = std::stoull(digits);
+    const std::string bytes = big_endian(is_negative ? -value : value, field.size());
+    return is_little_ ? reversed(bytes) : bytes;
+  }
+
+  std::string values_of(const Fields& fields) {
+    std::string bytes;
+    for (const Field& field : fields) bytes += value_of(field);
+    return bytes;
+  }
+
+  std::string make_record() {
+    std::string record = values_of(common_);
+    if (!views_.empty()) record += values_of(views_[below(views_.size())]);
+    if (element_.empty()) return record;
+    const size_t count = below(kMostElements + 1);
+    record += text(concat("0", count));
+    for (size_t i = 0; i < count; ++i) record += values_of(element_);
+    if (!slides_) record += text(std::string((kMostElements - count) * size_of(element_), ' '));
+    return record + values_of(tail_);
+  }
+
+  size_t layout_length() const {
+    size_t longest_view = 0;
+    for (const Fields& view : views_) longest_view = std::max(longest_view, size_of(view));
+    const size_t table = element_.empty() ? 0 : 2 + kMostElements * size_of(element_);
+    return size_of(common_) + longest_view + table + size_of(tail_);
+  }
+
+  // In the order ibm, gnucobol, zowe, cobrix, little_endian.
+  std::string with_descriptor(const std::string& data) const {
+    const std::string zeros(2, '\0');
+    const std::string length = big_endian(data.size(), 2);
+    const std::array descriptors = {big_endian(data.size() + 4, 2) + zeros, length + zeros,
+                                    zeros + length, zeros + reversed(length),
+                                    reversed(length) + zeros};
+    return descriptors.at(style_) + data;
+  }
+
+  void write_file() {
+    const size_t length = layout_length() + (format_ == Format::Padded ? 1 + below(40) : 0);
+    const std::string line_end = out_.ebcdic ? "\x15" : below(2) == 0 ? "\n" : "\r\n";
+    std::string block;
+    for (const std::string& record : out_.records) {
+      if (format_ == Format::Fixed || format_ == Format::Padded) {
+        out_.file += record + text(std::string(length - record.size(), ' '));
+      } else if (format_ == Format::Variable) {
+        out_.file += with_descriptor(record);
+      } else if (format_ == Format::Blocked) {
+        block += with_descriptor(record);
+        if (below(4) == 0 || &record == &out_.records.back()) {
+          out_.file += with_descriptor(block);
+          block.clear();
+        }
+      } else {
+        out_.file += format_ == Format::Lines ? record + line_end : record;
+      }
+    }
+  }
+
+  std::mt19937_64 random_;
+  Specimen out_;
+  Format format_;
+  size_t style_;
+  bool is_little_;
+  bool slides_ = true;
+  Fields common_;
+  std::vector<Fields> views_;
+  Fields element_;
+  Fields tail_;
+  int names_ = 0;
+};
+
+}  // namespace
+
+Specimen make_specimen(uint64_t seed) {
+  return Generator(seed).make();
+}
+
+std::string transferred_as_text(const Specimen& specimen, const std::string& line_end) {
+  std::string file;
+  for (const std::string& record : specimen.records) {
+    file += converted(record, "cp037", "latin1") + line_end;
+  }
+  return file;
+}
+
+}  // namespace cobol_fdw::probe

@@ -1,0 +1,143 @@
+#include "cobol_fdw/probe/probe.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/scan/input.hpp"
+#include "generator.hpp"
+
+namespace cobol_fdw::probe {
+namespace {
+
+constexpr uint64_t kSpecimens = 300;
+
+// The suggestions for a file.
+struct Advice {
+  Settings settings;                          // with those that name the copybook and the file
+  std::map<std::string, std::string> values;  // empty for "cannot tell"
+  std::string text;
+
+  bool has_framing() const { return !values.at("record_format").empty(); }
+  bool is_complete() const {
+    return std::none_of(values.begin(), values.end(),
+                        [](const auto& entry) { return entry.second.empty(); });
+  }
+};
+
+class Probe : public testing::Test {
+ protected:
+  ~Probe() override { std::filesystem::remove(path_); }
+
+  Advice probe(const std::string& copybook, const std::string& file) const {
+    std::ofstream(path_, std::ios::binary) << file;
+    Advice advice{{{"copybook_text", copybook}, {"filename", path_}}, {}, copybook};
+    for (const Suggestion& row : probe_table(table_options({}, advice.settings))) {
+      advice.text += concat(row.option, " '", row.value, "': ", row.reason, "\n");
+      advice.values[row.option] = row.value;
+      if (!row.value.empty()) advice.settings.push_back({row.option, row.value});
+    }
+    return advice;
+  }
+
+ private:
+  std::string path_ = concat(testing::TempDir(), "cobol_probe_", getpid());
+};
+
+// Whether a scan under the advice finds the specimen's records, and reads them as they were meant.
+testing::AssertionResult reads_right(const Advice& advice, const Specimen& specimen) {
+  check_settings(Scope::Table, advice.settings);
+  const scan::Table table(table_options({}, advice.settings));
+  if (!advice.values.at("encoding").empty() &&
+      is_ebcdic(table.options().encoding()) != specimen.ebcdic) {
+    return testing::AssertionFailure() << "wrong encoding";
+  }
+  std::map<std::string, std::string> values = advice.values;
+  values.insert({{"odo", "slide"}, {"byte_order", "big"}});
+  for (const auto& [option, value] : specimen.options) {
+    if (!values.at(option).empty() && values.at(option) != value) {
+      return testing::AssertionFailure() << "wrong " << option;
+    }
+  }
+  if (table.options().layout.binary_size != BinarySize::Words) {
+    return testing::AssertionFailure() << "wrong binary_size";
+  }
+
+  const scan::Feed feed = scan::open_feed(table, scan::find_files(table.options().input));
+  size_t count = 0;
+  while (const records::Batch* batch = feed.reader->next()) {
+    for (size_t i = 0; i < batch->size(); ++i, ++count) {
+      if (!as_text(batch->record(i)).starts_with(specimen.records.at(count))) {
+        return testing::AssertionFailure() << "wrong record " << count;
+      }
+    }
+  }
+  if (count != specimen.records.size()) return testing::AssertionFailure() << "lost records";
+  return testing::AssertionSuccess();
+}
+
+TEST_F(Probe, DecidesNineInTenFilesAndIsNeverWrong) {
+  uint64_t decided = 0;
+  for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
+    const Specimen specimen = make_specimen(seed);
+    const Advice advice = probe(specimen.copybook, specimen.file);
+    if (!advice.has_framing()) continue;
+    EXPECT_TRUE(reads_right(advice, specimen)) << "seed " << seed << "\n" << advice.text;
+    decided += advice.is_complete();
+  }
+  RecordProperty("decided", concat(decided));
+  EXPECT_GE(decided * 10, kSpecimens * 9);
+}
+
+TEST_F(Probe, SuggestsNothingForPackedOrBinaryFieldsTransferredAsText) {
+  uint64_t ruined = 0;
+  uint64_t named = 0;
+  for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
+    const Specimen specimen = make_specimen(seed);
+    if (!specimen.ebcdic || !specimen.has_opaque_values) continue;
+    const Advice advice =
+        probe(specimen.copybook, transferred_as_text(specimen, seed % 2 == 0 ? "\n" : "\r\n"));
+    EXPECT_EQ(advice.settings.size(), 2U) << "seed " << seed << "\n" << advice.text;
+    ++ruined;
+    named += advice.text.find("A text-mode transfer") != std::string::npos;
+  }
+  RecordProperty("named", concat(named, " of ", ruined));
+  EXPECT_GT(ruined, 0U);
+  EXPECT_GE(named * 10, ruined * 9);
+}
+
+// Any text fits a view that is only text, so now and then another copybook fits too.
+TEST_F(Probe, RefusesAnotherFilesCopybook) {
+  uint64_t tried = 0;
+  uint64_t refused = 0;
+  for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
+    const Specimen other = make_specimen(seed + kSpecimens);
+    if (!other.has_opaque_values) continue;
+    ++tried;
+    refused += !probe(other.copybook, make_specimen(seed).file).has_framing();
+  }
+  RecordProperty("refused", concat(refused, " of ", tried));
+  EXPECT_GE(refused * 100, tried * 98);
+}
+
+TEST_F(Probe, NeverTakesWhatIsLeftOfARecordForATrailer) {
+  for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
+    const Specimen specimen = make_specimen(seed);
+    const size_t lost = 1 + seed % specimen.records.back().size();
+    const Advice advice =
+        probe(specimen.copybook, specimen.file.substr(0, specimen.file.size() - lost));
+    for (const Setting& setting : advice.settings) {
+      EXPECT_FALSE(setting.name.starts_with("trailer") || setting.name.starts_with("header"))
+          << "seed " << seed << "\n"
+          << advice.text;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cobol_fdw::probe
