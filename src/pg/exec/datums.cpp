@@ -76,8 +76,9 @@ void Datums::set_column(size_t column, decode::Values& values, const layout::Col
   }
 }
 
-void Datums::set_numerics(size_t column, const decode::Values& values,
-                          const layout::ColumnType& type) {
+// GCC would otherwise make a call for each value.
+[[gnu::flatten]] void Datums::set_numerics(size_t column, const decode::Values& values,
+                                           const layout::ColumnType& type) {
   std::vector<char>& room = numerics_[column];
   room.resize(std::max(room.size(), values.count * NumericWriter::kMostBytes));
   const NumericWriter writer(values.scale, display_scale(type, values.scale));

@@ -20,7 +20,7 @@ class NumericWriter {
   // `out` is aligned for an int32 and has room for kMostBytes. The next such place is returned.
   char* write(Int128 unscaled, char* out) const;
 
-  [[gnu::always_inline]] char* write(int64_t unscaled, char* out) const {
+  char* write(int64_t unscaled, char* out) const {
     const uint64_t magnitude = unscaled < 0 ? 0 - static_cast<uint64_t>(unscaled) : unscaled;
     // The copy lets the compiler keep this object in registers.
     if (magnitude >= one_word_limit_) return NumericWriter(*this).write(Int128{unscaled}, out);
