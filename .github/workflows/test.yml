@@ -36,7 +36,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [test, lint, package]
+        script: [test, lint, fuzz, sanitize, package]
     steps:
       - uses: actions/checkout@v4
       - run: scripts/${{ matrix.script }}

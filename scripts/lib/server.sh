@@ -93,7 +93,8 @@ port = $PGPORT
 fsync = off
 $(printf '%s\n' "${@:2}")
 END
-  quietly as_server_user pg_ctl start -D "$PGHOST/data" -l "$PGHOST/log" </dev/null ||
+  quietly as_server_user env ${SERVER_PRELOAD:+"LD_PRELOAD=$SERVER_PRELOAD"} \
+    pg_ctl start -D "$PGHOST/data" -l "$PGHOST/log" </dev/null ||
     die "the server did not start: $(cat "$PGHOST/log")"
 }
 
