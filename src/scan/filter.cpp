@@ -47,7 +47,9 @@ template <typename Value, typename Holds>
 void test_each(const std::vector<Value>& values, bool outcome, std::span<uint8_t> rows,
                Holds holds) {
   const Value* data = values.data();
-  for (size_t i = 0; i < rows.size(); ++i) rows[i] = holds(data[i]);
+  const size_t count = rows.size();
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) rows[i] = holds(data[i]);
   if (outcome) return;
   for (uint8_t& row : rows) row ^= 1;
 }
