@@ -97,6 +97,7 @@ bool convert_packed(const DigitRun& run, const uint8_t* base, std::span<const ui
   const auto sign_table = run.signs != nullptr ? hn::LoadDup128(d8, run.signs) : hn::Zero(d8);
   const Words own = splat(low_bits(8 * run.size - sign_bits));
   const Words pad = splat(~low_bits(4 * run.digits));
+  const size_t size = run.size;
   for (size_t i = 0; i < offsets.size(); i += hn::Lanes(d)) {
     const Words words = hn::Load(d, block + i);
     const Words signs = hn::TableLookupBytes(sign_table, hn::And(words, splat(0xF)));
@@ -105,8 +106,8 @@ bool convert_packed(const DigitRun& run, const uint8_t* base, std::span<const ui
     const Words next_two = hn::Or(hn::ShiftLeft<1>(digits), hn::ShiftLeft<2>(digits));
     const Words flaws = hn::And(digits, hn::OrAnd(pad, next_two, splat(each_byte(0x88))));
     const Words fours = join_bytes(join_nibbles(digits), 100);
-    output.store(join_halves(join_halfwords(fours, 10'000), 100'000'000), signs, flaws,
-                 numbers + i);
+    const Words eights = size <= 2 ? fours : join_halfwords(fours, 10'000);
+    output.store(size <= 4 ? eights : join_halves(eights, 100'000'000), signs, flaws, numbers + i);
   }
   return output.any_deferred();
 }

@@ -10,6 +10,9 @@ namespace {
 // A spanned record is joined where it lies, so its descriptors have to fit in memory too.
 constexpr size_t kMaxSpannedBytes = kMaxRecordBytes + kMaxRecordBytes / 2;
 
+constexpr size_t kCacheLine = 64;
+constexpr size_t kLookAhead = 8 * kCacheLine;
+
 // The tight loop: takes up to a batch of whole records that begin before `last` and end by `limit`,
 // and returns where it stopped. Anything unusual is left to the caller.
 template <RdwStyle Style>
@@ -20,6 +23,9 @@ size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t a
   uint32_t longest = 0;
   size_t count = 0;
   for (; at < last && count < kMaxBatchRecords; ++count) {
+    // Each step waits for the last one's load, which should not have to leave the nearest cache.
+    __builtin_prefetch(data + at + kLookAhead);
+    __builtin_prefetch(data + at + kLookAhead + kCacheLine);
     // The margin makes it safe to look at a descriptor that is not all there.
     const auto length = static_cast<uint64_t>(stated_length(Style, data + at, adjustment));
     const size_t start = at + kDescriptorBytes;

@@ -81,8 +81,16 @@ void Locator::locate_whole(Mask wanted) {
   if (is_counted) {
     const uint32_t* counts = frame_.extent(*counted_table_).counts.data();
     const uint32_t subscript = address.fixed.front();
-    for (size_t i = 0; i < size; ++i)
-      status[i] = static_cast<Status>(subscript >= counts[records[i]]);
+    const auto mark = [=](auto record_of) {
+      for (size_t i = 0; i < size; ++i)
+        status[i] = static_cast<Status>(subscript >= counts[record_of(i)]);
+    };
+    // Where the rows are the frame's records in turn, the loop can use vectors.
+    if (records == frame_.rows().records.data()) {
+      mark([](size_t i) { return i; });
+    } else {
+      mark([records](size_t i) { return records[i]; });
+    }
   } else {
     std::fill_n(status, size, Status::Ok);
   }
@@ -90,6 +98,8 @@ void Locator::locate_whole(Mask wanted) {
 
   uint32_t* present = present_.data();
   size_t count = 0;
+
+#pragma GCC unroll 4
   for (size_t i = 0; i < size; ++i) {
     offsets[count] = starts[i];
     present[count] = i;

@@ -16,7 +16,9 @@ void scatter(std::vector<Value>& values, std::vector<Value>& spare, size_t count
   Value* to = spare.data();
   const Value* from = values.data();
   std::memset(static_cast<void*>(to), 0, count * sizeof(Value));
-  for (size_t i = 0; i < present.size(); ++i) to[present[i]] = from[i];
+  const size_t found = present.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < found; ++i) to[present[i]] = from[i];
   values.swap(spare);
 }
 

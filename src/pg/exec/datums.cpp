@@ -31,6 +31,7 @@ void Datums::fill(size_t column, const decode::Values& values, Make make) {
   if (count == 0) return;
   Datum* out = &values_[column];
   if (values.all_ok) {
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; ++row) out[row * width] = make(row);
     return;
   }
@@ -40,12 +41,16 @@ void Datums::fill(size_t column, const decode::Values& values, Make make) {
   uint8_t* nulls = &nulls_[column];
   const decode::Status* status = values.status.data();
   size_t found = 0;
+
+#pragma GCC unroll 4
   for (size_t row = 0; row < count; ++row) {
     const bool is_null = status[row] != decode::Status::Ok;
     nulls[row * width] = is_null;
     present[found] = row;
     found += !is_null;
   }
+
+#pragma GCC unroll 4
   for (size_t i = 0; i < found; ++i) out[present[i] * width] = make(present[i]);
 }
 
