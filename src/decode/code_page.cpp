@@ -42,9 +42,10 @@ std::optional<std::string> encode_double_bytes(std::string_view text, const Code
 
 }  // namespace
 
-const CodePage& CodePage::named(const std::string& encoding) {
+const CodePage& CodePage::named(std::string_view encoding) {
   static std::map<std::string, CodePage> pages;
-  return pages.try_emplace(encoding, encoding).first->second;
+  const std::string name(encoding);
+  return pages.try_emplace(name, name).first->second;
 }
 
 const CodePage& CodePage::of(const layout::Field& field, const std::string& encoding) {

@@ -31,7 +31,7 @@ class CodePage {
   static constexpr uint8_t kNotAscii = 0x80;
 
   // Made on first use and kept for the life of the process. Throws for an unknown name.
-  static const CodePage& named(const std::string& encoding);
+  static const CodePage& named(std::string_view encoding);
 
   // That in which a field's characters are stored, in a file of this encoding.
   static const CodePage& of(const layout::Field& field, const std::string& encoding);
