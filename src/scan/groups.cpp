@@ -1,8 +1,9 @@
 #include "cobol_fdw/scan/groups.hpp"
 
 #include <bit>
-#include <cstring>
 #include <utility>
+
+#include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -16,10 +17,8 @@ constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 // With this many slots a few keys seldom collide, which would cost a mispredicted branch a row.
 constexpr int kFirstSlotBits = 10;
 
-uint64_t word_at(const char* bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  return word;
+uint64_t word_at(const char* text) {
+  return decode::load_word<std::endian::native>(reinterpret_cast<const uint8_t*>(text));
 }
 
 uint64_t mix(uint64_t word) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cobol_fdw/decode/words.hpp"
+
 namespace cobol_fdw::scan {
 namespace {
 
@@ -10,12 +12,6 @@ constexpr int kMemoBits = 10;
 
 size_t memo_index(uint64_t code) {
   return code * 0x9E3779B97F4A7C15 >> (64 - kMemoBits);
-}
-
-uint64_t word_at(const uint8_t* bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  return word;
 }
 
 }  // namespace
@@ -62,7 +58,8 @@ bool RuleChooser::recall(const Rows& rows) {
   uint32_t* choices = choices_.data();
   const uint8_t* base = frame_.batch().base + memo_.offset;
   for (size_t i = 0; i < rows.size(); ++i) {
-    const uint64_t code = word_at(base + rows.starts[i]) & memo_.mask;
+    const uint64_t code =
+        decode::load_word<std::endian::native>(base + rows.starts[i]) & memo_.mask;
     const Memo::Entry& entry = memo_.entries[memo_index(code)];
     if (entry.code != code || entry.choice == UINT32_MAX) return false;
     choices[i] = entry.choice;
@@ -73,7 +70,8 @@ bool RuleChooser::recall(const Rows& rows) {
 void RuleChooser::remember(const Rows& rows) {
   const uint8_t* base = frame_.batch().base + memo_.offset;
   for (size_t i = 0; i < rows.size(); ++i) {
-    const uint64_t code = word_at(base + rows.starts[i]) & memo_.mask;
+    const uint64_t code =
+        decode::load_word<std::endian::native>(base + rows.starts[i]) & memo_.mask;
     memo_.entries[memo_index(code)] = {code, choices_[i]};
   }
 }
