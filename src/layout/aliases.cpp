@@ -20,11 +20,10 @@ Error bad_renames(const Item& alias, std::string_view what) {
   return error_at(alias.entry->position, concat("item ", quote(alias.name()), " renames ", what));
 }
 
-const Item& renamed_item(const Item& alias, const copybook::Reference& name, const Layout& layout) {
-  std::vector<const Item*> items = layout.matches(name);
-  std::erase_if(items, [&](const Item* item) {
-    return item->entry->level >= 50 || !is_within(*item, *alias.parent);
-  });
+const Item& renamed_item(const Item& alias, const copybook::Reference& name,
+                         const NameIndex& names) {
+  std::vector<const Item*> items = find_items(names, name, alias.parent);
+  std::erase_if(items, [](const Item* item) { return item->entry->level >= 50; });
   const std::string quoted = quote(to_string(name));
   if (items.empty()) throw bad_renames(alias, quoted + ", which is not in its record");
   if (items.size() > 1) throw bad_renames(alias, quoted + ", which is ambiguous");
@@ -32,13 +31,13 @@ const Item& renamed_item(const Item& alias, const copybook::Reference& name, con
   return *items.front();
 }
 
-void place_renames(Item& alias, const Layout& layout) {
+void place_renames(Item& alias, const NameIndex& names) {
   const copybook::Renames& renames = *alias.entry->renames;
-  const Item& first = renamed_item(alias, renames.first, layout);
+  const Item& first = renamed_item(alias, renames.first, names);
   take_place_of(alias, first);
   if (!renames.last) return;
 
-  const Item& last = renamed_item(alias, *renames.last, layout);
+  const Item& last = renamed_item(alias, *renames.last, names);
   const uint32_t end = last.offset + last.field.size;
   if (last.offset < first.offset || end < first.offset + first.field.size) {
     throw bad_renames(alias, "a range that ends before its first item does");
@@ -54,9 +53,9 @@ void place_renames(Item& alias, const Layout& layout) {
 
 }  // namespace
 
-void place_aliases(std::deque<Item>& items, const Layout& layout) {
+void place_aliases(std::deque<Item>& items, const NameIndex& names) {
   for (Item& item : items) {
-    if (item.role == Role::Renames) place_renames(item, layout);
+    if (item.role == Role::Renames) place_renames(item, names);
     if (item.role == Role::Condition) take_place_of(item, *item.parent);
   }
 }

@@ -47,8 +47,8 @@ Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& option
     find_views(*tree);
     assign_offsets(*tree);
   }
-  elastic_tables_ = link_tables(items_, *this);
-  place_aliases(items_, *this);
+  elastic_tables_ = link_tables(items_, by_name_, options_.odo);
+  place_aliases(items_, by_name_);
 }
 
 Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {

@@ -1,15 +1,20 @@
 // Between the names that users and copybooks write, and items.
 
+#include "cobol_fdw/layout/lookup.hpp"
+
 #include <algorithm>
 #include <charconv>
+#include <iterator>
+#include <span>
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
-#include "cobol_fdw/layout/layout.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
+
+using Items = std::span<const Item* const>;
 
 // In SQL, names are often typed as their columns are.
 std::string hyphenated(std::string name) {
@@ -26,27 +31,51 @@ bool is_qualified_by(const Item& item, const std::vector<std::string>& qualifier
   return next == qualifiers.end();
 }
 
-}  // namespace
+// In copybook order, the items within another follow it in one run.
+Items only_within(Items items, const Item& outer) {
+  const auto first = std::partition_point(items.begin(), items.end(),
+                                          [&](const Item* item) { return item->id < outer.id; });
+  return {first, std::partition_point(first, items.end(),
+                                      [&](const Item* item) { return is_within(*item, outer); })};
+}
 
-std::vector<const Item*> Layout::matches(const copybook::Reference& reference) const {
-  const size_t hash = reference.name.rfind('#');
+// The items of a name, or the one that NAME#n counts to.
+Items namesakes_of(const NameIndex& index, std::string name) {
+  const size_t hash = name.rfind('#');
   size_t ordinal = 0;
-  std::string name = reference.name;
-  if (hash != std::string::npos && !by_name_.contains(name)) {
-    std::from_chars(name.data() + hash + 1, name.data() + name.size(), ordinal);
-    if (ordinal == 0) return {};
+  if (hash != std::string::npos && !index.contains(name)) {
+    const char* end = name.data() + name.size();
+    if (std::from_chars(name.data() + hash + 1, end, ordinal).ptr != end || ordinal == 0) return {};
     name.resize(hash);
   }
+  auto found = index.find(name);
+  if (found == index.end()) found = index.find(hyphenated(name));
+  if (found == index.end() || ordinal > found->second.size()) return {};
+  return ordinal > 0 ? Items(found->second).subspan(ordinal - 1, 1) : found->second;
+}
 
-  auto found = by_name_.find(name);
-  if (found == by_name_.end()) found = by_name_.find(hyphenated(name));
-  if (found == by_name_.end() || ordinal > found->second.size()) return {};
-  std::vector<const Item*> items =
-      ordinal > 0 ? std::vector{found->second[ordinal - 1]} : found->second;
+}  // namespace
+
+std::vector<const Item*> find_items(const NameIndex& index, const copybook::Reference& reference,
+                                    const Item* scope) {
   check_interrupts();
-  std::erase_if(items,
-                [&](const Item* item) { return !is_qualified_by(*item, reference.qualifiers); });
+  Items candidates = namesakes_of(index, reference.name);
+  if (scope != nullptr) candidates = only_within(candidates, *scope);
+  // A qualifier that can mean only one item is a scope too.
+  for (const std::string& qualifier : reference.qualifiers) {
+    const auto found = index.find(qualifier);
+    if (found != index.end() && found->second.size() == 1 && qualifier == hyphenated(qualifier)) {
+      candidates = only_within(candidates, *found->second.front());
+    }
+  }
+  std::vector<const Item*> items;
+  std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(items),
+               [&](const Item* item) { return is_qualified_by(*item, reference.qualifiers); });
   return items;
+}
+
+std::vector<const Item*> Layout::matches(const copybook::Reference& reference) const {
+  return find_items(by_name_, reference, nullptr);
 }
 
 const Item& Layout::resolve(const copybook::Reference& reference, std::string_view asker) const {

@@ -1,7 +1,7 @@
 // Where items lie: REDEFINES, OCCURS and the slack bytes of SYNC.
 
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/layout/passes.hpp"
@@ -61,7 +61,8 @@ uint64_t place(Item& item, uint64_t start) {
 
 void find_views(Item& group) {
   Item* storage = nullptr;
-  std::unordered_set<std::string_view> names;  // by which that storage can be redefined
+  // By which that storage can be redefined. A hash table would be slow to clear once it has grown.
+  std::set<std::string_view> names;
   for (Item* child : group.children) {
     const std::optional<std::string>& target = child->entry->redefines;
     const bool is_record = group.parent == nullptr;
@@ -74,7 +75,7 @@ void find_views(Item& group) {
                             ", which is not the item before it"));
     } else if (!target && !is_record) {
       storage = nullptr;
-      names = {};
+      names.clear();
     }
     if (storage == nullptr) storage = child;
     names.insert(child->name());

@@ -22,23 +22,18 @@ Error bad_counter(const Item& table, std::string_view what) {
 }
 
 // Null where the counter is not in the table's record.
-const Item* find_counter(const Item& table, const Layout& layout) {
-  std::vector<const Item*> candidates = layout.matches(*table.entry->occurs->depending_on);
+const Item* find_counter(const Item& table, const NameIndex& names) {
   // Copybooks that repeat a name in each record type leave it unqualified; the nearest is meant.
   for (const Item* scope = table.parent; scope->parent != nullptr; scope = scope->parent) {
-    const Item* found = nullptr;
-    for (const Item* candidate : candidates) {
-      if (!is_within(*candidate, *scope)) continue;
-      if (found != nullptr) throw bad_counter(table, "is ambiguous");
-      found = candidate;
-    }
-    if (found != nullptr) return found;
+    const auto found = find_items(names, *table.entry->occurs->depending_on, scope);
+    if (found.size() > 1) throw bad_counter(table, "is ambiguous");
+    if (!found.empty()) return found.front();
   }
   return nullptr;
 }
 
-void link_counter(Item& table, std::deque<Item>& items, const Layout& layout) {
-  const Item* counter = find_counter(table, layout);
+void link_counter(Item& table, std::deque<Item>& items, const NameIndex& names, Odo odo) {
+  const Item* counter = find_counter(table, names);
   if (counter == nullptr) {
     if (ends_record(table)) return;
     throw bad_counter(table, "is not in its record");
@@ -48,7 +43,7 @@ void link_counter(Item& table, std::deque<Item>& items, const Layout& layout) {
     throw bad_counter(table, "is not a whole number");
   }
   if (counter->table != nullptr) throw bad_counter(table, "is itself in a table");
-  if (counter->id > table.id && layout.options().odo == Odo::Slide) {
+  if (counter->id > table.id && odo == Odo::Slide) {
     throw bad_counter(table, "comes after it")
         .with_hint("If the table always has its full size, set the option odo to 'max'.");
   }
@@ -92,11 +87,11 @@ class Slider {
 
 }  // namespace
 
-std::vector<const Item*> link_tables(std::deque<Item>& items, const Layout& layout) {
+std::vector<const Item*> link_tables(std::deque<Item>& items, const NameIndex& names, Odo odo) {
   for (Item& item : items) {
-    if (item.is_variable() && item.in_record) link_counter(item, items, layout);
+    if (item.is_variable() && item.in_record) link_counter(item, items, names, odo);
   }
-  Slider slider(layout.options().odo);
+  Slider slider(odo);
   slider.follow(items.front(), nullptr);
   return std::move(slider.tables);
 }

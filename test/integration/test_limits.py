@@ -76,6 +76,8 @@ class Limits(DatabaseTest):
             "counters": entries(1)
             + "05 N PIC 9.\n"
             + "".join(f"05 T{n} PIC X OCCURS 0 TO 1 DEPENDING N.\n" for n in range(150_000)),
+            "a counter in each record": entries(1)
+            + "01 R. 05 N PIC 9. 05 T PIC X OCCURS 1 DEPENDING N. 66 M RENAMES N.\n" * 49_000,
         }
         for name, copybook in cases.items():
             with self.subTest(name):

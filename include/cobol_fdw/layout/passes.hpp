@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cobol_fdw/layout/layout.hpp"
+#include "cobol_fdw/layout/lookup.hpp"
 
 // The steps from a tree of entries to a layout, in the order in which Layout takes them.
 namespace cobol_fdw::layout {
@@ -18,10 +19,10 @@ void find_views(Item& group);
 void assign_offsets(Item& item);
 
 // Finds the counters of DEPENDING ON tables, and what slides with them. Returns the elastic tables.
-std::vector<const Item*> link_tables(std::deque<Item>& items, const Layout& layout);
+std::vector<const Item*> link_tables(std::deque<Item>& items, const NameIndex& names, Odo odo);
 
 // Places the items of levels 66 and 88.
-void place_aliases(std::deque<Item>& items, const Layout& layout);
+void place_aliases(std::deque<Item>& items, const NameIndex& names);
 
 // How an elementary entry is stored, given the usage and sign that apply to it.
 Field field_of(const copybook::Entry& entry, const LayoutOptions& options,

@@ -111,6 +111,30 @@ TEST(Offsets, WhatFollowsAVariableTableSlidesUnlessOdoIsMax) {
   EXPECT_EQ(lay_out(text, {.odo = Odo::Max}).items().back().slides_with, nullptr);
 }
 
+TEST(Lookup, TakesTheNearestNamesakeInTheSameRecord) {
+  const auto counter_of = [](const char* name) {
+    const Layout layout = lay_out(
+        concat("01 Q. 05 N PIC 9. 01 R. 05 F. 10 N PIC 9. 05 G. 10 N PIC 9. 10 H. 15 T PIC X "
+               "OCCURS 5 DEPENDING ",
+               name, ". 01 S. 05 N PIC 9."));
+    const Item* counter = layout.elastic_tables().front()->counter;
+    return counter != nullptr ? path_of(*counter) : "none";
+  };
+  EXPECT_EQ(counter_of("N"), "R.G.N");
+  EXPECT_EQ(counter_of("N OF F"), "R.F.N");
+  EXPECT_EQ(counter_of("N OF F OF R"), "R.F.N");
+  EXPECT_EQ(counter_of("N OF S"), "none");
+  EXPECT_EQ(places("01 Q. 05 A PIC X. 66 M RENAMES A. 01 R. 05 A PIC XX. 66 M RENAMES A."),
+            "Q@0+1 A@0+1 M@0+1 R@0+2 A@0+2 M@0+2");
+}
+
+TEST(Lookup, CountsNamesakesByAWholeNumber) {
+  const Layout layout = lay_out("01 R. 05 A PIC X. 05 A PIC X.");
+  const auto matches = [&](const char* name) { return layout.matches({name, {}, {}, {}}); };
+  EXPECT_EQ(matches("A#2"), std::vector{&layout.items().back()});
+  for (const char* name : {"A#", "A#0", "A#3", "A#2X"}) EXPECT_TRUE(matches(name).empty()) << name;
+}
+
 TEST(Sync, AlignsAsOnZOs) {
   const auto after_one_byte = [](const char* clauses) {
     return lay_out(concat("01 R. 05 A PIC X. 05 B ", clauses, " SYNC.")).items().back().offset;
