@@ -8,7 +8,9 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "cobol_fdw/records/system.hpp"
 
@@ -33,6 +35,41 @@ struct SpawnSettings {
   posix_spawn_file_actions_t actions{};
   posix_spawnattr_t attributes{};
 };
+
+std::optional<Process::Ending> ending_of(pid_t shell) noexcept {
+  siginfo_t info{};
+  // A status that someone else has taken cannot be counted as success.
+  if (waitid(P_PID, shell, &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    return Process::Ending{false, -1};
+  }
+  if (info.si_pid == 0) return std::nullopt;
+  return Process::Ending{info.si_code != CLD_EXITED, info.si_status};
+}
+
+// The shell is reaped last, since until then no other group can get its number.
+void stop(pid_t shell) noexcept {
+  kill(-shell, SIGTERM);
+  for (int waited = 0; waited < kGraceMilliseconds && !ending_of(shell); ++waited) {
+    poll(nullptr, 0, 1);
+  }
+  kill(-shell, SIGKILL);
+  // Nothing could cancel the wait for one that is out of reach, as sudo is.
+  const int flags = kill(shell, SIGKILL) == 0 ? 0 : WNOHANG;
+  while (waitpid(shell, nullptr, flags) < 0 && errno == EINTR) {
+  }
+}
+
+// A terminated server process exits without unwinding its stack, so these are stopped at exit. The
+// set is never destroyed, because the server's own exit handler may yet destroy a Process.
+std::set<pid_t>& running_shells() {
+  static auto* const shells = [] {
+    std::atexit([] {
+      for (const pid_t shell : std::exchange(running_shells(), {})) stop(shell);
+    });
+    return new std::set<pid_t>;
+  }();
+  return *shells;
+}
 
 }  // namespace
 
@@ -67,23 +104,15 @@ Process::Process(const std::string& command, int output) {
   const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data()};
   check(posix_spawn(&id_, "/bin/sh", &settings.actions, &settings.attributes, arguments.data(),
                     environ));
+  running_shells().insert(id_);
 }
 
-// The shell is reaped last, since until then no other group can get its number.
 Process::~Process() {
-  kill(-id_, SIGTERM);
-  for (int waited = 0; waited < kGraceMilliseconds && !ending(); ++waited) poll(nullptr, 0, 1);
-  kill(-id_, SIGKILL);
-  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  if (running_shells().erase(id_) > 0) stop(id_);
 }
 
 std::optional<Process::Ending> Process::ending() const noexcept {
-  siginfo_t info{};
-  // A status that someone else has taken cannot be counted as success.
-  if (waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return Ending{false, -1};
-  if (info.si_pid == 0) return std::nullopt;
-  return Ending{info.si_code != CLD_EXITED, info.si_status};
+  return ending_of(id_);
 }
 
 }  // namespace cobol_fdw::records

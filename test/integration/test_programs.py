@@ -28,9 +28,9 @@ class Programs(DatabaseTest):
         cls.write("sales", sales(100_000))
         cls.write("damaged", b"\xee" * SALE_LENGTH + sales(100_000))
 
-    def assert_nothing_is_left(self, scan, data="sales"):
+    def assert_nothing_is_left(self, scan, data="sales", endings=ENDINGS):
         """Calls scan(session) for each kind of command, all of which ignore polite signals."""
-        for name, ending in self.ENDINGS.items():
+        for name in endings:
             with self.subTest(name):
                 pids = self.folder / "pids"
                 pids.unlink(missing_ok=True)
@@ -39,7 +39,7 @@ class Programs(DatabaseTest):
                     copybook_text=SALE_COPYBOOK,
                     program=(
                         f"cd {self.folder}; trap '' TERM PIPE; sleep 600 >/dev/null & "
-                        f"echo $$ $! >pids; cat {data}; {ending}"
+                        f"echo $$ $! >pids; cat {data}; {self.ENDINGS[name]}"
                     ),
                 )
                 scan(self.connect())
@@ -80,6 +80,21 @@ class Programs(DatabaseTest):
             wait_until(lambda: not is_running(session.pid), "the backend to end")
 
         self.assert_nothing_is_left(scan)
+
+    def test_backend_terminated_outside_a_query_of_the_table(self):
+        self.write("few", sales(3))
+        pids = self.folder / "pids"
+        for statement in ["SELECT cobol_probe('t')", "SELECT cobol_check('t')", "ANALYZE t"]:
+
+            def scan(session, statement=statement):
+                session.start(statement)
+                wait_until(lambda: pids.exists() and pids.read_text(), "the command to start")
+                self.db.run(f"SELECT pg_terminate_backend({session.pid})")
+                self.assert_fails("57P01", "administrator command", session.finish)
+                wait_until(lambda: not is_running(session.pid), "the backend to end")
+
+            with self.subTest(statement):
+                self.assert_nothing_is_left(scan, "few", ["stalls"])
 
     def test_error_in_the_data(self):
         def scan(session):

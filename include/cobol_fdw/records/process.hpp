@@ -7,7 +7,7 @@
 
 namespace cobol_fdw::records {
 
-// A shell command in a process group of its own, which does not outlive this object.
+// A shell command in a process group of its own, which outlives neither this object nor exit().
 class Process {
  public:
   // It writes to `output`, reads nothing, and shares only our standard error.
