@@ -37,6 +37,11 @@ Error outside_directory(const std::string& path) {
       .with_detail("A relative path cannot leave the directory, by \"..\" or by a symbolic link.");
 }
 
+Error broken_link(const std::string& path) {
+  return system_failure(ENOENT, "open file", path)
+      .with_detail("The path has a broken symbolic link.");
+}
+
 fs::path root_for(const Directory& directory, const std::string& path) {
   if (path.starts_with('/')) return "/";
   if (!directory) {
@@ -51,25 +56,24 @@ fs::path root_for(const Directory& directory, const std::string& path) {
   return root;
 }
 
-// The path from the root without links, or nothing if there is no such thing.
+// The path from the root without links, or nothing if there is no such thing. It stops at the first
+// step that leads outside, so that the outcome does not tell what is there.
 std::optional<fs::path> resolve(const fs::path& root, const std::string& path) {
-  std::error_code failure;
-  fs::path known = root / path;
-  fs::path resolved = fs::canonical(known, failure);
-  // The part that exists decides, so that an error does not tell what there is outside.
-  for (std::error_code again = failure; again && known.has_relative_path();) {
+  fs::path resolved = root;
+  for (const fs::path& step : fs::path(path)) {
     check_interrupts();
-    if (failure == std::errc::filename_too_long) break;
-    known = known.parent_path();
-    resolved = fs::canonical(known, again);
+    const fs::path next = resolved / step;
+    std::error_code failure;
+    resolved = fs::canonical(next, failure);
+    if (failure == std::errc::no_such_file_or_directory || failure == std::errc::not_a_directory) {
+      // A broken link may stand for data, which must not go missing unseen.
+      if (fs::is_symlink(next, failure)) throw broken_link(path);
+      return std::nullopt;
+    }
+    if (failure) throw system_failure(failure.value(), "access file", path);
+    if (climbs(resolved.lexically_relative(root))) throw outside_directory(path);
   }
-  fs::path relative = resolved.lexically_relative(root);
-  if (climbs(relative)) throw outside_directory(path);
-  if (!failure) return relative;
-  if (failure == std::errc::no_such_file_or_directory || failure == std::errc::not_a_directory) {
-    return std::nullopt;
-  }
-  throw system_failure(failure.value(), "access file", path);
+  return resolved.lexically_relative(root);
 }
 
 FileDescriptor open_at(int folder, const char* name, int flags, const std::string& path) {

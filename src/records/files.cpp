@@ -24,7 +24,10 @@ bool has_wildcard(const std::string& text) {
 // Hidden files and markers such as _SUCCESS match only a pattern that begins as they do.
 bool matches(const std::string& pattern, const std::string& name) {
   if (name.starts_with('_') && !pattern.starts_with('_')) return false;
-  return fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0;
+  const int result = fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD);
+  // Some C libraries fail on a name that is not valid in the locale's encoding.
+  if (result != 0 && result != FNM_NOMATCH) throw system_failure(EILSEQ, "match file name", name);
+  return result == 0;
 }
 
 std::vector<fs::path> matches_in(const Directory& directory, const fs::path& folder,
@@ -63,7 +66,6 @@ std::vector<DataFile> regular_files(const Directory& directory,
   for (const fs::path& path : paths) {
     check_interrupts();
     const auto status = examine(directory, path);
-    // A broken link may stand for data, which must not go missing unseen.
     if (!status) throw system_failure(ENOENT, "open file", path.native());
     if (S_ISREG(status->st_mode)) files.push_back({path, stamp_of(*status)});
   }

@@ -8,7 +8,7 @@
 #include "cobol_fdw/records/system.hpp"
 
 // Every path that the extension touches goes through these functions. Each throws where a relative
-// path leads out of the directory, whether or not there is anything at its end.
+// path leads out of the directory, whatever follows that step, and where a link is broken.
 namespace cobol_fdw::records {
 
 // What the path leads to, or nothing if there is no such thing.
