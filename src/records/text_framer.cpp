@@ -37,6 +37,14 @@ class ByteFinder {
   size_t found_;
 };
 
+// High-values can begin a record, but are not followed by the zeros of UTF-16.
+void check_for_utf16(std::string_view first_line) {
+  const bool has_mark = first_line.starts_with("\xFF\xFE") || first_line.starts_with("\xFE\xFF");
+  if (!has_mark || first_line.find('\0') == std::string_view::npos) return;
+  throw Error(ErrorKind::Framing, "cannot find the lines of UTF-16 text")
+      .with_hint("Convert the file to UTF-8, or to a code page of one byte per character.");
+}
+
 class TextFramer final : public Framer {
  public:
   TextFramer(bool ebcdic, uint64_t first_offset) : ebcdic_(ebcdic), first_offset_(first_offset) {}
@@ -49,8 +57,8 @@ class TextFramer final : public Framer {
     while (at < last) {
       const size_t end = std::min(line_feeds.next(at), new_lines.next(at));
       Bytes line(view.data + at, end - at);
-      if (position.offset == first_offset_) line = without_byte_order_mark(line);
-      line = without_controls(line, end == view.size);
+      if (position.offset == first_offset_ && !ebcdic_) check_for_utf16(as_text(line));
+      line = without_controls(without_byte_order_mark(line), end == view.size);
       if (line.size() > kMaxRecordBytes) throw record_too_long();
       if (end == view.size && !view.is_final) return;
       if (!line.empty()) {
@@ -63,17 +71,10 @@ class TextFramer final : public Framer {
   }
 
  private:
+  // On any line, since files are joined with their marks.
   Bytes without_byte_order_mark(Bytes line) const {
-    if (ebcdic_) return line;
-    const std::string_view text = as_text(line);
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-      // High-values can begin a record, but are not followed by the zeros of UTF-16.
-      if (text.find('\0') != std::string_view::npos) {
-        throw Error(ErrorKind::Framing, "cannot find the lines of UTF-16 text")
-            .with_hint("Convert the file to UTF-8, or to a code page of one byte per character.");
-      }
-    }
-    return text.starts_with(kByteOrderMark) ? line.subspan(kByteOrderMark.size()) : line;
+    const bool has_mark = !ebcdic_ && as_text(line).starts_with(kByteOrderMark);
+    return has_mark ? line.subspan(kByteOrderMark.size()) : line;
   }
 
   Bytes without_controls(Bytes line, bool is_last) const {
