@@ -8,14 +8,14 @@
 #include "cobol_fdw/probe/candidates.hpp"
 #include "cobol_fdw/probe/rhythm.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/records/diagnosis.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
 
 using records::Head;
+using records::kCheckTransfer;
 using Objection = std::optional<std::string>;
-
-constexpr std::string_view kCheckTransfer = "Check that the whole file arrived, in binary mode.";
 
 Objection doubt_long_records(const Trial& trial) {
   constexpr int64_t kFewestRecords = 4;

@@ -1,7 +1,5 @@
 #include "cobol_fdw/probe/sample.hpp"
 
-#include <algorithm>
-
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
 #include "cobol_fdw/records/source.hpp"
@@ -14,15 +12,15 @@ using records::Head;
 
 constexpr size_t kSampleBytes = size_t{4} << 20;
 
-constexpr std::pair<Compression, std::string_view> kMethods[] = {
-    {Compression::Gzip, "gzip"}, {Compression::Bzip2, "bzip2"}, {Compression::Zstd, "zstd"}};
-
 // In memory, so that a program is run only once.
 std::optional<Head> decompressed(const Head& raw, Compression method, size_t most) {
+  // The compressed bytes of a long file must not run out first.
+  if (!raw.is_whole) most /= 2;
   Head head;
   try {
     head.bytes = read_up_to(*decompress(open_memory(raw), method), most);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::Framing) throw;
     return std::nullopt;
   }
   head.is_whole = raw.is_whole && head.bytes.size() < most;
@@ -30,34 +28,40 @@ std::optional<Head> decompressed(const Head& raw, Compression method, size_t mos
   return head;
 }
 
-}  // namespace
-
-Sample take_sample(const TableOptions& options, uint32_t layout_length) {
-  std::vector<records::DataFile> files = scan::find_files(options.input);
-  std::stable_partition(files.begin(), files.end(),
-                        [](const auto& file) { return file.stamp.size > 0; });
-  const Compression expected =
-      records::compression_of(files.empty() ? "" : files.front().name, options.input.compression);
-  records::Input input = scan::input_of(options, std::move(files));
+// The input is one file or a program.
+Sample sample_of(records::Input input, size_t most) {
+  const Compression expected = records::compression_of(
+      input.files.empty() ? "" : input.files.front().name, input.compression);
   input.compression = Compression::None;
-
-  const size_t most = kSampleBytes + size_t{2} * layout_length;
   Head raw = read_head(input, most);
-  const auto cause = records::find_compression({as_bytes(raw.bytes), raw.is_whole});
-  if (!cause) {
+
+  const auto signature = records::find_signature(as_bytes(raw.bytes));
+  if (!signature) {
     if (expected == Compression::None || raw.bytes.empty()) return {std::move(raw), std::nullopt};
     return {std::move(raw), Suggestion{"compression", "none", "The data is not compressed."}};
   }
-  for (const auto& [method, name] : kMethods) {
-    // The compressed bytes of a long file must not run out first.
-    std::optional<Head> head = decompressed(raw, method, raw.is_whole ? most : most / 2);
-    if (head) return {std::move(head), Suggestion{"compression", concat(name), cause->detail}};
+  const std::string finding = cause_of(*signature).detail;
+  if (auto head = signature->method ? decompressed(raw, *signature->method, most) : std::nullopt) {
+    return {std::move(head), Suggestion{"compression", concat(signature->name), finding}};
   }
   return {std::nullopt,
           Suggestion{"compression", "",
-                     concat(cause->detail,
+                     concat(finding,
                             " It could not be unpacked: check that the whole file arrived in "
                             "binary mode, or unpack it in the option \"program\".")}};
+}
+
+}  // namespace
+
+Sample take_sample(const TableOptions& options, uint32_t layout_length) {
+  const size_t most = kSampleBytes + size_t{2} * layout_length;
+  if (options.input.program) return sample_of(scan::input_of(options, {}), most);
+  Sample sample;
+  for (const records::DataFile& file : scan::find_files(options.input)) {
+    sample = sample_of(scan::input_of(options, {file}), most);
+    if (!sample.head || !sample.head->bytes.empty()) break;
+  }
+  return sample;
 }
 
 }  // namespace cobol_fdw::probe

@@ -19,7 +19,7 @@ using Room = std::span<uint8_t>;
 
 constexpr size_t kInputBytes = size_t{128} << 10;
 
-// Reads one member after another. The libraries verify each one's checksum.
+// Reads one member after another. The libraries verify each one's checksum, if it has one.
 class Decompressor : public Source {
  public:
   size_t read(uint64_t /*offset*/, Room into) final {
@@ -93,7 +93,8 @@ class Decompressor : public Source {
   bool has_more_output_ = false;
 };
 
-// zlib and libbz2 give their streams the same members.
+// zlib and libbz2 give their streams the same members. Their counts have 32 bits, which is ample:
+// no read is much longer than the longest record.
 template <typename Stream, typename Step>
 int advance(Stream& stream, Room& input, Room& output, Step step) {
   stream.next_in = reinterpret_cast<decltype(stream.next_out)>(input.data());
@@ -120,8 +121,9 @@ class Gzip final : public Decompressor {
         advance(stream_, input, output, [](z_stream* s) { return inflate(s, Z_NO_FLUSH); });
     if (status == Z_OK || status == Z_BUF_ERROR) return false;
     if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (status != Z_STREAM_END)
+    if (status != Z_STREAM_END) {
       throw corrupt(stream_.msg != nullptr ? stream_.msg : zError(status));
+    }
     inflateReset(&stream_);
     return true;
   }

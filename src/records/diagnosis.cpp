@@ -10,8 +10,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kCheckTransfer = "Check that the whole file arrived, in binary mode.";
-
 void add_sentence(std::string& text, std::string_view sentence) {
   if (!text.empty() && !sentence.empty()) text += ' ';
   text += sentence;
@@ -65,9 +63,8 @@ std::optional<Cause> find_text_transfer(Opening opening, size_t longest_record) 
 // The lengths nearest to the expected one that divide the size.
 std::vector<std::string> fitting_lengths(uint64_t size, uint64_t length) {
   constexpr size_t kMostOffered = 3;
-  constexpr uint64_t kFarthest = 32760;
   std::vector<std::string> found;
-  for (uint64_t step = 1; step <= std::min(length, kFarthest); ++step) {
+  for (uint64_t step = 1; step <= std::min(length, kLongestOrdinaryBlock); ++step) {
     if (size % (length + step) == 0) found.push_back(concat(length + step));
     if (step < length / 2 && size % (length - step) == 0) found.push_back(concat(length - step));
     if (found.size() >= kMostOffered) break;
@@ -113,24 +110,29 @@ Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sou
 
 }  // namespace
 
-std::optional<Cause> find_compression(Opening opening) {
-  const std::string_view text = as_text(opening.bytes);
-  const auto readable = [](std::string_view method) {
-    return Cause{concat("The data is compressed with ", method, "."),
-                 concat("Set compression '", method, "'.")};
+std::optional<Signature> find_signature(Bytes bytes) {
+  const auto has = [bytes](std::string_view magic, size_t at = 0) {
+    return at < bytes.size() && as_text(bytes.subspan(at)).starts_with(magic);
   };
-  const auto unreadable = [](std::string_view method) {
-    return Cause{concat("The data is compressed with ", method, ", which is not supported."),
-                 "Unpack the file first, or do so in the option \"program\"."};
-  };
-  if (text.starts_with("\x1F\x8B\x08")) return readable("gzip");
-  if (text.starts_with("BZh") && text.size() > 4 && text.substr(4).starts_with("1AY&SY")) {
-    return readable("bzip2");
+  if (has("\x1F\x8B\x08")) return Signature{"gzip", Compression::Gzip};
+  // A block follows, or the end of an empty stream.
+  if (has("BZh") && (has("1AY&SY", 4) || has("\x17\x72\x45\x38\x50\x90", 4))) {
+    return Signature{"bzip2", Compression::Bzip2};
   }
-  if (text.starts_with("\x28\xB5\x2F\xFD")) return readable("zstd");
-  if (text.starts_with("PK\x03\x04")) return unreadable("zip");
-  if (text.starts_with("\xFD\x37zXZ\0"sv)) return unreadable("xz");
+  // pzstd begins with a skippable frame.
+  if (has("\x28\xB5\x2F\xFD") || (has("\x2A\x4D\x18", 1) && bytes.front() >> 4 == 5)) {
+    return Signature{"zstd", Compression::Zstd};
+  }
+  if (has("PK\x03\x04")) return Signature{"zip", std::nullopt};
+  if (has("\xFD\x37zXZ\0"sv)) return Signature{"xz", std::nullopt};
   return std::nullopt;
+}
+
+Cause cause_of(const Signature& signature) {
+  const std::string finding = concat("The data is compressed with ", signature.name);
+  if (signature.method) return {finding + ".", concat("Set compression '", signature.name, "'.")};
+  return {finding + ", which is not supported.",
+          "Unpack the file first, or do so in the option \"program\"."};
 }
 
 std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing) {
@@ -176,7 +178,7 @@ std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t lea
 Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound_records,
                    const Framing& framing) {
   const RecordFormat format = format_of(framing);
-  if (auto cause = find_compression(opening)) return *cause;
+  if (const auto signature = find_signature(opening.bytes)) return cause_of(*signature);
   if (auto cause = find_other_descriptors(opening, framing)) return *cause;
   if (format == RecordFormat::Text) {
     return {"The data has no line ends here.", "Check the options record_format and encoding."};
@@ -188,8 +190,9 @@ Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound
     if (auto cause = find_text_transfer(opening, framing.longest)) return *cause;
   }
   if (format == RecordFormat::Fixed) return fixed_cause(size, framing.longest);
-  if (format == RecordFormat::Variable)
+  if (format == RecordFormat::Variable) {
     return variable_cause(opening, size, sound_records, framing);
+  }
   return {"The file may be cut short, or an earlier record's length was computed wrongly.",
           concat(kCheckTransfer,
                  " Check the copybook, and the options rules, record_length_field and "

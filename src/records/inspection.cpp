@@ -18,10 +18,11 @@ class Inspector {
   }
 
   void check_compression() {
-    auto cause = find_compression(opening());
-    if (!cause) return;
-    cause->hint += " If it is not compressed after all, set compression 'none'.";
-    refuse("is compressed", *cause);
+    const auto signature = find_signature(opening().bytes);
+    if (!signature) return;
+    Cause cause = cause_of(*signature);
+    cause.hint += " If it is not compressed after all, set compression 'none'.";
+    refuse("is compressed", cause);
   }
 
   std::unique_ptr<Framer> choose_framer() {
@@ -132,8 +133,9 @@ class Inspector {
 
   void check_for_descriptors() {
     const auto is_chained = [this](RdwStyle style) { return has_chain(style); };
-    if (std::none_of(kRdwStyles.begin(), kRdwStyles.end(), is_chained) && !has_blocks({}, {}))
+    if (std::none_of(kRdwStyles.begin(), kRdwStyles.end(), is_chained) && !has_blocks({}, {})) {
       return;
+    }
     Cause cause =
         find_other_descriptors(opening(), framing_).value_or(Cause{"", "Set record_format 'vb'."});
     cause.hint += " If the records are fixed after all, set record_format 'fb'.";

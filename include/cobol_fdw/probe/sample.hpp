@@ -12,7 +12,7 @@ struct Sample {
   std::optional<Suggestion> compression;
 };
 
-// The start of the first file that is not empty, or of the program's output.
+// The start of the first file that holds any data, or of the program's output.
 Sample take_sample(const TableOptions& options, uint32_t layout_length);
 
 }  // namespace cobol_fdw::probe

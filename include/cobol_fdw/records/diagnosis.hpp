@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
@@ -11,16 +12,25 @@
 // Why a file does not fit its options. No text made here quotes the data.
 namespace cobol_fdw::records {
 
+inline constexpr std::string_view kCheckTransfer =
+    "Check that the whole file arrived, in binary mode.";
+
 struct Cause {
   std::string detail;
   std::string hint;
 };
 
-// Each of these looks for one thing that can happen to a file on its way.
-std::optional<Cause> find_compression(Opening opening);
+// The compressor that a file's first bytes show.
+struct Signature {
+  std::string_view name;
+  std::optional<Compression> method;  // unless it is not supported
+};
+std::optional<Signature> find_signature(Bytes bytes);
+Cause cause_of(const Signature& signature);
+
 // Descriptors other than those that the options announce.
 std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing);
-// After each fixed record, in at least `least` of them.
+// Line ends after each fixed record, in at least `least` of them.
 std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least);
 
 // The best guess for a file whose framing failed after this many records.

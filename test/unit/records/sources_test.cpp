@@ -86,6 +86,32 @@ TEST_F(FilesTest, LinksThatStayInsideAreFollowed) {
   EXPECT_TRUE(cannot_list("loop", ErrorKind::Io));
 }
 
+TEST_F(FilesTest, NoPathTellsWhatIsOutside) {
+  write("a", "x");
+  write("../other/a", "x");
+  fs::create_symlink("..", path("up"));
+  fs::create_symlink(".", path("here"));
+  for (const char* folder : {"other", "none"}) {
+    for (const std::string& pattern : {concat("up/", folder, "/", std::string(300, 'a')),
+                                       concat("here/../", folder, "/../data/a")}) {
+      EXPECT_TRUE(cannot_list(pattern, ErrorKind::PermissionDenied));
+    }
+  }
+}
+
+TEST_F(FilesTest, ABrokenLinkIsNeverPassedOver) {
+  write("files/2031/a", "x");
+  write("files/2032/b", "x");
+  fs::create_symlink("gone", path("files/2032/a"));
+  write("folders/2031/a", "x");
+  fs::create_symlink("gone", path("folders/2032"));
+  for (const char* pattern :
+       {"files/2032", "files/*/*", "files/*/a", "folders/*/*", "folders/*/a"}) {
+    EXPECT_TRUE(fails([&] { names(pattern); }, ErrorKind::FileNotFound, {"2032", "broken"}))
+        << pattern;
+  }
+}
+
 TEST_F(FilesTest, AFileIsCheckedAgainWhenItIsOpened) {
   write("../secret", "x");
   write("a", "x");
@@ -168,6 +194,23 @@ TEST_F(CompressionTest, MembersAreJoined) {
     EXPECT_TRUE(refuses(concat(members, '\0', members), kLines, {"invalid"}, name));
     EXPECT_TRUE(refuses("plain text\n", kLines, {"compression"}, name));
   }
+}
+
+TEST_F(CompressionTest, JoinedTextLosesEachByteOrderMark) {
+  const std::string member = compressed("\xEF\xBB\xBFx\n", Compression::Gzip);
+  EXPECT_EQ(read(member + member, kLines, "a.gz"), (Strings{"x", "x"}));
+}
+
+TEST_F(CompressionTest, ItIsRecognizedWhateverItBeginsWith) {
+  for (const auto& [method, name] : kMethods) {
+    EXPECT_TRUE(
+        refuses(compressed("", method) + compressed("a\n", method), kLines, {"is compressed"}))
+        << name;
+  }
+  const std::string after_skippable_frame =
+      from_hex("502A4D18 04000000 0F000000") + compressed("a\n", Compression::Zstd);
+  EXPECT_TRUE(refuses(after_skippable_frame, kLines, {"Set compression 'zstd'"}));
+  EXPECT_EQ(read(after_skippable_frame, kLines, "a.zst"), Strings{"a"});
 }
 
 TEST_F(CompressionTest, DamageNeverChangesTheRows) {
@@ -264,6 +307,18 @@ TEST_F(ProgramTest, AStalledProgramDeliversWhatItSentAndIsKilled) {
   reader = start("cat '" + path("a.gz").string() + "'; sleep 600",
                  framing_of(RecordFormat::Variable, 5), Compression::Gzip);
   EXPECT_EQ(as_text(reader->next()->record(0)), "ABCDE");
+}
+
+TEST_F(ProgramTest, OneThatCannotBeKilledIsNotWaitedFor) {
+  if (getuid() != 0) GTEST_SKIP() << "only root can become another user";
+  constexpr uid_t kNobody = 65534;
+  auto reader = start("echo $$; exec sleep 600");
+  const pid_t shell = std::stoi(std::string(as_text(reader->next()->record(0))));
+  ASSERT_EQ(setresuid(kNobody, kNobody, 0), 0);
+  reader.reset();
+  ASSERT_EQ(setresuid(0, 0, 0), 0);
+  EXPECT_EQ(kill(shell, SIGKILL), 0);
+  EXPECT_EQ(waitpid(shell, nullptr, 0), shell);
 }
 
 TEST_F(ProgramTest, AWaitCanBeCancelled) {
