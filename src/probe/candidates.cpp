@@ -42,6 +42,16 @@ bool have_same_sizes(const Layout& one, const Layout& other) {
                     [](const Item& a, const Item& b) { return a.field.size == b.field.size; });
 }
 
+// Other sizes can take a SYNC item off its boundary, or the record past its limit.
+bool add_if_valid(std::deque<scan::Table>& tables, const TableOptions& options) {
+  try {
+    tables.emplace_back(options);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::vector<ByteOrder> byte_orders(const Layout& layout) {
   const bool has_native = has_field(layout, [](const layout::Field& field) {
     return field.kind == FieldKind::Float || (field.native_order && field.size > 1);
@@ -257,9 +267,9 @@ void add_other_layouts(std::deque<scan::Table>& tables) {
     for (const BinarySize size :
          {BinarySize::Words, BinarySize::BytesAndWords, BinarySize::AnyBytes}) {
       options.layout.binary_size = size;
-      const Layout& added = tables.emplace_back(options).layout();
+      if (!add_if_valid(tables, options)) continue;
       const auto is_same = [&](const auto& table) {
-        return have_same_sizes(table.layout(), added);
+        return have_same_sizes(table.layout(), tables.back().layout());
       };
       if (std::any_of(tables.begin(), tables.end() - 1, is_same)) tables.pop_back();
     }
@@ -268,7 +278,7 @@ void add_other_layouts(std::deque<scan::Table>& tables) {
   for (size_t i = 0, count = tables.size(); i < count; ++i) {
     options = tables[i].options();
     options.layout.odo = options.layout.odo == Odo::Slide ? Odo::Max : Odo::Slide;
-    tables.emplace_back(options);
+    add_if_valid(tables, options);
   }
 }
 

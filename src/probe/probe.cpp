@@ -217,15 +217,13 @@ class Search {
 
 Suggestions probe_table(const TableOptions& options) {
   std::deque<scan::Table> tables;
-  const uint32_t length = tables.emplace_back(options).layout().length();
-  const Sample sample = take_sample(options, length);
+  const Sample sample = take_sample(options, tables.emplace_back(options).layout().length());
 
   Suggestions rows;
   if (!sample.head) {
     rows = cannot_tell("Cannot tell while the data is compressed.");
-  } else if (sample.head->bytes.empty() || length == 0) {
-    rows = cannot_tell(length == 0 ? "Cannot tell: the copybook describes no bytes."
-                                   : "Cannot tell: there is no data.");
+  } else if (sample.head->bytes.empty()) {
+    rows = cannot_tell("Cannot tell: there is no data.");
   } else {
     add_other_layouts(tables);
     rows = Search(tables, *sample.head).run();

@@ -30,7 +30,6 @@ RecordJudge::RecordJudge(const Dialect& dialect)
       counters_(table_.layout().items().size()) {}
 
 Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
-  check_interrupts();
   load(record, boundary == Boundary::LineEnd ? table_.layout().length() : 0);
   offset_ = offset;
   boundary_ = boundary;
@@ -113,6 +112,8 @@ void RecordJudge::walk_item(const Item& item, size_t base, Walk& walk) {
 }
 
 void RecordJudge::walk_occurrence(const Item& item, size_t base, Walk& walk) {
+  // Views of tables can multiply one record's fields into billions.
+  check_interrupts();
   if (item.role == layout::Role::Group) {
     for (const Item* child : item.children) {
       if (child->storage == child) walk_storage(*child, base, walk);
@@ -132,7 +133,7 @@ void RecordJudge::walk_occurrence(const Item& item, size_t base, Walk& walk) {
 
   const int64_t decimals = walk.evidence[Clue::Decimal];
   fields_.weigh(item, bytes, walk.evidence);
-  walk.evidence.places += digest_of(offset_ + start, item.field.size) * (2 * item.id + 1);
+  walk.evidence.places += digest_of({item.id, offset_ + start, item.field.size});
   if (!item.is_filler()) walk.ends_with_decimal = walk.evidence[Clue::Decimal] > decimals;
 }
 

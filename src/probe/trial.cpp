@@ -130,7 +130,7 @@ class TrialRun {
   void add(Bytes bytes, uint64_t offset) {
     const size_t layout_length = reading().layout().length();
     trial_.longest = std::max<uint32_t>(trial_.longest, bytes.size());
-    trial_.cuts += digest_of(offset, std::min(bytes.size(), layout_length));
+    trial_.cuts += digest_of({offset, std::min(bytes.size(), layout_length)});
 
     record_.assign(bytes.begin(), bytes.end());
     if (translates_) {

@@ -77,6 +77,16 @@ CALL run($$ALTER FOREIGN TABLE t OPTIONS (DROP filename, DROP compression,
 SELECT * FROM cobol_probe('t') LIMIT 2;
 SELECT * FROM probe(:'sales', pg_read_binary_file(test_folder() || '/cut.dat'));
 
+-- Files without data are passed over, compressed ones too.
+CALL shell('mkdir days && : > days/1 && gzip < days/1 > days/2.gz && cp packed.dat days/3.gz');
+ALTER FOREIGN TABLE t OPTIONS (SET filename 'days');
+SELECT option, value FROM cobol_probe('t') LIMIT 2;
+CALL shell('rm -r days');
+
+-- A copybook that another binary_size would make invalid.
+SELECT advice('01 R. 05 N PIC 99 COMP. 05 A PIC 9(4). 05 B REDEFINES A PIC 9(4) COMP SYNC.',
+              thirty('int2send(n::smallint) || zoned(n, 4)'));
+
 -- Signs, blanks and bad values.
 SELECT * FROM probe(:'sales', thirty('sale(n)') || overlay(sale(31) PLACING hex('00001F') FROM 13)
                                                 || overlay(sale(32) PLACING hex('404040') FROM 13))

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <initializer_list>
+#include <string_view>
 
 #include "cobol_fdw/layout/layout.hpp"
 
@@ -64,10 +66,11 @@ struct Evidence {
   std::array<int64_t, static_cast<size_t>(Clue::Last) + 1> counts = {};
 };
 
-// For digests that are sums, and so do not depend on the order of their terms.
-inline uint64_t digest_of(uint64_t offset, uint64_t size) {
-  const uint64_t mixed = (offset + 1) * 0x9E3779B97F4A7C15 + size;
-  return (mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9;
+// For digests that are sums, and so do not depend on the order of their terms. The numbers are
+// hashed as bytes, because std::hash leaves an integer as it is.
+inline uint64_t digest_of(std::initializer_list<uint64_t> numbers) {
+  return std::hash<std::string_view>{}(
+      {reinterpret_cast<const char*>(numbers.begin()), numbers.size() * sizeof(uint64_t)});
 }
 
 }  // namespace cobol_fdw::probe

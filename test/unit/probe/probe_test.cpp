@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/scan/input.hpp"
 #include "generator.hpp"
@@ -123,6 +124,19 @@ TEST_F(Probe, RefusesAnotherFilesCopybook) {
   }
   RecordProperty("refused", concat(refused, " of ", tried));
   EXPECT_GE(refused * 100, tried * 98);
+}
+
+TEST_F(Probe, CanBeCancelledWithinARecord) {
+  // Only the fields of these views, 100 million in each record, come to so many checks.
+  std::string copybook = "01 R. 05 A. 10 X PIC X OCCURS 100000.\n";
+  for (int i = 0; i < 1000; ++i) copybook += "05 B REDEFINES A. 10 X PIC X OCCURS 100000.\n";
+  struct Cancelled {};
+  interrupt_hook = [] {
+    static int calls = 0;
+    if (++calls == 1'000'000) throw Cancelled();
+  };
+  EXPECT_THROW(probe(copybook, std::string(100'000, 'a')), Cancelled);
+  interrupt_hook = nullptr;
 }
 
 TEST_F(Probe, NeverTakesWhatIsLeftOfARecordForATrailer) {
