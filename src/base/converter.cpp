@@ -1,5 +1,7 @@
 #include "cobol_fdw/base/converter.hpp"
 
+#include <new>
+
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/base/strings.hpp"
 
@@ -14,18 +16,19 @@ IcuConverter open_converter(const std::string& encoding) {
                            (comma == std::string::npos ||
                             to_lower(encoding.substr(comma)) == UCNV_SWAP_LFNL_OPTION_STRING);
 
-  UErrorCode status = U_ZERO_ERROR;
-  IcuConverter converter(well_formed ? ucnv_open(to_lower(encoding).c_str(), &status) : nullptr,
-                         ucnv_close);
-  if (converter == nullptr) {
+  // ICU's functions do nothing once the status is a failure.
+  UErrorCode status = well_formed ? U_ZERO_ERROR : U_ILLEGAL_ARGUMENT_ERROR;
+  IcuConverter converter(ucnv_open(to_lower(encoding).c_str(), &status), ucnv_close);
+  ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  ucnv_setFromUCallBack(converter.get(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                        &status);
+  if (status == U_MEMORY_ALLOCATION_ERROR) throw std::bad_alloc();
+  if (U_FAILURE(status)) {
     throw Error(ErrorKind::OptionValue, concat("encoding ", quote(encoding), " is not recognized"))
         .with_hint(
             "Use one of ICU's names, such as cp037, IBM01140, cp1047, cp500, ibm-930, ascii, "
             "latin1 or UTF-8.");
   }
-  ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
-  ucnv_setFromUCallBack(converter.get(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
-                        &status);
   return converter;
 }
 

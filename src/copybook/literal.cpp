@@ -1,6 +1,7 @@
 #include "cobol_fdw/copybook/literal.hpp"
 
-#include <unicode/unistr.h>
+#include <unicode/uchar.h>
+#include <unicode/ustring.h>
 
 #include <charconv>
 
@@ -23,23 +24,64 @@ Literal make(Kind kind, std::string text, bool is_repeated = false) {
   return {kind, std::move(text), {}, is_repeated};
 }
 
+// The value of the hexadecimal digits that a text begins with.
+uint32_t hex_number(std::string_view text, size_t digits, std::string_view literal) {
+  const char* end = text.data() + std::min(text.size(), digits);
+  uint32_t number = 0;
+  if (text.size() < digits || std::from_chars(text.data(), end, number, 16).ptr != end) {
+    throw Error(ErrorKind::Copybook, concat("invalid hexadecimal literal ", excerpt(literal)))
+        .with_detail(concat("It must have hexadecimal digits in groups of ", digits, "."));
+  }
+  return number;
+}
+
 // Reads groups of hexadecimal digits as the units of a string.
 template <typename String>
 String from_hex(std::string_view digits, std::string_view literal) {
-  constexpr size_t kWidth = 2 * sizeof(typename String::value_type);
+  using Unit = typename String::value_type;
+  constexpr size_t kWidth = 2 * sizeof(Unit);
   String units;
   for (size_t at = 0; at < digits.size(); at += kWidth) {
-    const std::string_view group = digits.substr(at, kWidth);
-    uint16_t unit = 0;
-    if (std::from_chars(group.data(), group.data() + group.size(), unit, 16).ptr !=
-            group.data() + group.size() ||
-        group.size() < kWidth) {
-      throw Error(ErrorKind::Copybook, concat("invalid hexadecimal literal ", excerpt(literal)))
-          .with_detail(concat("It must have hexadecimal digits in groups of ", kWidth, "."));
-    }
-    units += static_cast<typename String::value_type>(unit);
+    units += static_cast<Unit>(hex_number(digits.substr(at), kWidth, literal));
   }
   return units;
+}
+
+Error not_unicode(std::string_view literal) {
+  return {ErrorKind::Copybook, concat("literal ", excerpt(literal), " is not valid Unicode")};
+}
+
+std::string to_utf8(const std::u16string& units, std::string_view literal) {
+  std::string text(3 * units.size(), '\0');
+  int32_t size = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  u_strToUTF8(text.data(), static_cast<int32_t>(text.size()), &size, units.data(),
+              static_cast<int32_t>(units.size()), &status);
+  if (U_FAILURE(status)) throw not_unicode(literal);
+  text.resize(size);
+  return text;
+}
+
+// A U literal has the escapes \uhhhh and \U00hhhhhh, and a doubled backslash for a plain one.
+std::string unescaped(std::string_view rest, std::string_view literal) {
+  std::string text;
+  while (!rest.empty()) {
+    const size_t digits = rest.starts_with("\\u") ? 4 : rest.starts_with("\\U") ? 8 : 0;
+    if (digits == 0) {
+      text += rest[0];
+      rest.remove_prefix(rest.starts_with("\\\\") ? 2 : 1);
+      continue;
+    }
+    rest.remove_prefix(2);
+    const uint32_t character = hex_number(rest, digits, literal);
+    if (character > UCHAR_MAX_VALUE || U_IS_SURROGATE(character)) throw not_unicode(literal);
+    uint8_t bytes[U8_MAX_LENGTH];
+    size_t size = 0;
+    U8_APPEND_UNSAFE(bytes, size, character);
+    text.append(bytes, bytes + size);
+    rest.remove_prefix(digits);
+  }
+  return text;
 }
 
 std::optional<Literal> figurative_constant(std::string_view word) {
@@ -114,15 +156,14 @@ Literal quoted_literal(std::string_view text) {
   const std::string_view prefix = text.substr(0, prefix_length(text));
   const std::string_view body = text.substr(prefix.size() + 1, text.size() - prefix.size() - 2);
   if (is_one_of(prefix, "X", "UX")) return make(Kind::Bytes, from_hex<std::string>(body, text));
+  if (same_word(prefix, "NX")) {
+    return make(Kind::Text, to_utf8(from_hex<std::u16string>(body, text), text));
+  }
 
   std::string value;
-  if (same_word(prefix, "NX")) {
-    const auto units = from_hex<std::u16string>(body, text);
-    icu::UnicodeString(units.data(), static_cast<int32_t>(units.size())).toUTF8String(value);
-    return make(Kind::Text, std::move(value));
-  }
   for (size_t at = 0; at < body.size(); at += body[at] == text.back() ? 2 : 1) value += body[at];
   if (same_word(prefix, "Z")) value += '\0';
+  if (same_word(prefix, "U")) value = unescaped(value, text);
   return make(Kind::Text, std::move(value));
 }
 

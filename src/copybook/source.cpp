@@ -23,9 +23,18 @@ constexpr std::string_view kEbcdicLineEnds = "\x15\x25";
 constexpr std::string_view kOtherSpaces[] = {"\xC2\xA0", "\xE2\x80\x87", "\xE2\x80\xAF",
                                              "\xE3\x80\x80"};
 
+// Since bad bytes are replaced, no input is known to fail.
+void check_status(UErrorCode status) {
+  if (status == U_MEMORY_ALLOCATION_ERROR) throw std::bad_alloc();
+  if (U_FAILURE(status)) {
+    throw Error(ErrorKind::Copybook, concat("could not decode copybook: ", u_errorName(status)));
+  }
+}
+
 icu::UnicodeString to_unicode(std::string_view bytes, UConverter* converter) {
   UErrorCode status = U_ZERO_ERROR;
   icu::UnicodeString text(bytes.data(), static_cast<int32_t>(bytes.size()), converter, status);
+  check_status(status);
   if (text.isBogus()) throw std::bad_alloc();
   return text;
 }
@@ -49,6 +58,7 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   UErrorCode status = U_ZERO_ERROR;
   ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_SUBSTITUTE, nullptr, nullptr, nullptr,
                       &status);
+  check_status(status);
   const bool ebcdic = is_ebcdic(encoding);
   const bool has_cards = ebcdic && bytes.find_first_of(kEbcdicLineEnds) == std::string_view::npos;
   icu::UnicodeString text =

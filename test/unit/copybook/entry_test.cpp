@@ -139,6 +139,17 @@ TEST(ConditionNames, HoldEveryKindOfLiteral) {
   EXPECT_EQ(join(numbers, " "), "-1.50 7 0.5 0 150 0.15");
 }
 
+TEST(ConditionNames, HoldOnlyValidUnicode) {
+  const auto value = [](const char* literal) { return read(concat("05 A. 88 B VALUE ", literal)); };
+  EXPECT_EQ(value("NX'D83DDE00' NX''"), "A{B[\U0001F600][]}");
+  EXPECT_EQ(value(R"(U'a\u00E9\U0001F600' U'\\u00E9\n' '\u00E9')"),
+            "A{B[a\u00E9\U0001F600][\\u00E9\\n][\\u00E9]}");
+  for (const char* literal : {"NX'D83D'", "NX'DE000041'", R"(U'\uD83D')", R"(U'\U00110000')"}) {
+    EXPECT_HAS(value(literal), "is not valid Unicode", "column 18");
+  }
+  EXPECT_HAS(value(R"(U'\u0E9')"), "groups of 4");
+}
+
 TEST(Constants, StandForLiterals) {
   EXPECT_EQ(
       read("78 N VALUE 3. 01 R. 78 M VALUE N * 2 + 1. 01 Y CONSTANT AS 'Y'. 78 UNUSED VALUE NEXT. "
