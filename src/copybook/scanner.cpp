@@ -12,13 +12,17 @@ namespace cobol_fdw::copybook {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
+// The length of the character that a text begins with if it shows nothing, or else 0.
+size_t blank_length(std::string_view text) {
+  if (!text.empty() && kSpaces.find(text[0]) != std::string_view::npos) return 1;
+  return std::max(other_space_length(text), invisible_length(text));
+}
 
 // The letters, digits and hyphens that a text begins with.
 std::string_view leading_word(std::string_view text) {
   size_t end = 0;
-  while (end < text.size() && is_name_character(text[end]) &&
-         !text.substr(end).starts_with(kNoBreakSpace)) {
+  while (end < text.size() && is_name_character(text[end]) && blank_length(text.substr(end)) == 0) {
     ++end;
   }
   return text.substr(0, end);
@@ -36,10 +40,8 @@ Scanner::Scanner(std::string_view text, std::string_view option) : text_(text), 
 
 void Scanner::advance(size_t length) {
   check_interrupts();
-  at_ = std::min(text_.find_first_not_of(kSpaces, at_ + length), text_.size());
-  while (rest().starts_with(kNoBreakSpace)) {
-    at_ = std::min(text_.find_first_not_of(kSpaces, at_ + kNoBreakSpace.size()), text_.size());
-  }
+  at_ += length;
+  while (const size_t blank = blank_length(rest())) at_ += blank;
 }
 
 // A name may hold unreplaced tags. A (TAG) differs from a name in parentheses by touching the

@@ -16,12 +16,7 @@ namespace {
 
 constexpr size_t kCardWidth = kRightMargin + kLabelWidth;
 constexpr size_t kTabStop = 8;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kEbcdicLineEnds = "\x15\x25";
-
-// No-break, figure, narrow no-break and ideographic spaces, which documents leave in pasted text.
-constexpr std::string_view kOtherSpaces[] = {"\xC2\xA0", "\xE2\x80\x87", "\xE2\x80\xAF",
-                                             "\xE3\x80\x80"};
 
 // Since bad bytes are replaced, no input is known to fail.
 void check_status(UErrorCode status) {
@@ -63,7 +58,9 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   const bool has_cards = ebcdic && bytes.find_first_of(kEbcdicLineEnds) == std::string_view::npos;
   icu::UnicodeString text =
       has_cards ? decode_cards(bytes, converter.get()) : to_unicode(bytes, converter.get());
-  if (ebcdic) text.findAndReplace(u'\u0085', u'\n');
+  // EBCDIC's NL is U+0085, and stays so in a member that iconv has converted. Among line feeds in
+  // another encoding, it is more likely a Windows ellipsis that is read as Latin-1.
+  if (ebcdic || text.indexOf(u'\n') < 0) text.findAndReplace(u'\u0085', u'\n');
   std::string utf8;
   utf8.reserve(text.length());
   text.toUTF8String(utf8);
@@ -72,20 +69,11 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   return utf8;
 }
 
-size_t other_space_length(std::string_view text) {
-  for (const std::string_view space : kOtherSpaces) {
-    if (text.starts_with(space)) return space.size();
-  }
-  return 0;
-}
-
 void append_with_plain_spaces(std::string& out, std::string_view line) {
   if (is_plain(line)) {
     out += line;
     return;
   }
-  // Files that were joined end to end have a mark at the start of each part.
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   char quote = 0;
   for (size_t at = 0, column = 0; at < line.size(); ++at) {
     const char c = line[at];
@@ -98,6 +86,8 @@ void append_with_plain_spaces(std::string& out, std::string_view line) {
       out += ' ';
       at += length - 1;
       ++column;
+    } else if (const size_t hidden = quote == 0 ? invisible_length(line.substr(at)) : 0) {
+      at += hidden - 1;
     } else if (c != '\f') {
       out += c;
       column += begins_character(c) ? 1 : 0;

@@ -1,5 +1,9 @@
 #include "cobol_fdw/copybook/words.hpp"
 
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+#include "cobol_fdw/base/bytes.hpp"
 #include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw::copybook {
@@ -76,7 +80,25 @@ std::optional<Meaning> look_up(const Spelling<Meaning> (&spellings)[kCount],
   return std::nullopt;
 }
 
+// The length of a text's first character if that is outside ASCII and of a category, or else 0.
+size_t length_in_category(std::string_view text, UCharCategory category) {
+  const Bytes bytes = as_bytes(text.substr(0, U8_MAX_LENGTH));
+  if (bytes.empty() || U8_IS_SINGLE(bytes[0])) return 0;
+  size_t length = 0;
+  UChar32 character = 0;
+  U8_NEXT_OR_FFFD(bytes, length, bytes.size(), character);
+  return u_charType(character) == category ? length : 0;
+}
+
 }  // namespace
+
+size_t other_space_length(std::string_view text) {
+  return length_in_category(text, U_SPACE_SEPARATOR);
+}
+
+size_t invisible_length(std::string_view text) {
+  return length_in_category(text, U_FORMAT_CHAR);
+}
 
 size_t tag_length(std::string_view text) {
   if (!text.starts_with(':') && !text.starts_with('(')) return 0;

@@ -39,7 +39,7 @@ struct Line {
   void drop(size_t columns);
 };
 
-// UTF-8 with LF for line ends, and with spaces for tabs and no-break spaces outside literals.
+// UTF-8 with LF for line ends. Outside literals, it has only plain spaces and nothing invisible.
 // Bytes that are invalid in the encoding become U+FFFD.
 std::string decode_source(const SourceText& source, const std::string& encoding);
 

@@ -75,6 +75,12 @@ bool is_one_of(std::string_view word, const char (&... words)[kSizes]) {
   return ((word.size() == kSizes - 1 && same_word(word, {words, kSizes - 1})) || ...);
 }
 
+// Documents and web pages leave other spaces than ASCII's in pasted text, and characters that do
+// not show at all, such as byte order marks. These give the length of one that a text begins with,
+// or 0.
+size_t other_space_length(std::string_view text);
+size_t invisible_length(std::string_view text);
+
 // The length of the unreplaced :TAG: or (TAG) that a text begins with, or 0.
 size_t tag_length(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <unicode/ucnv.h>
 
+#include "cobol_fdw/copybook/condition.hpp"
 #include "test/unit/copybook/outline.hpp"
 
 namespace cobol_fdw::copybook {
@@ -174,6 +175,20 @@ TEST(Encodings, AreDecodedByName) {
   EXPECT_EQ(read(encode("01 R.\u0085* note\u008505 A PIC X.", "cp037"), with_encoding("cp037")),
             "R{A=X}");
   EXPECT_EQ(outline(parse_copybook({"", "01 A PIC X.", true}, with_encoding("cp037"), {})), "A=X");
+}
+
+TEST(Encodings, NewLineEndsTheLinesOfAConvertedMember) {
+  EXPECT_EQ(read("01 R.\u008505 A PIC X. *> note\u008505 B PIC 9(3) COMP-3.\u0085"), kPlain);
+  EXPECT_EQ(read("* to do\x85 later\n01 A PIC X.", with_encoding("latin1")), "A=X");
+}
+
+TEST(PastedText, MayHaveAnySpacesAndInvisibleCharacters) {
+  for (const char* space : {"\u2002", "\u2009", "\u202F", "\u3000", "\u200B ", " \uFEFF\u00AD"}) {
+    EXPECT_EQ(read(concat("05 A", space, "OCCURS", space, "2 PIC X. 88 B VALUE '", space, "'.")),
+              concat("A=X*2{B[", space, "]}"));
+    EXPECT_EQ(to_string(parse_reference(concat(space, "A", space, "OF B", space), "field")),
+              "A OF B");
+  }
 }
 
 TEST(Encodings, EbcdicWithoutLineEndsIsCards) {
