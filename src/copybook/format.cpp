@@ -60,8 +60,10 @@ Area area_of(const Line& line) {
                          !area.ends_with('.') && is_digit(area[0]);
     return has_two ? Area::Unclear : Area::Entry;
   }
-  if (is_quote(text[0]) || clause_of(first_word(text)))
+  const std::string_view word = first_word(text);
+  if (is_quote(text[0]) || clause_of(word) || is_one_of(word, "TO", "THRU")) {
     return has_body ? Area::Unclear : Area::Clause;
+  }
   if (is_directive(text) || text.starts_with("$*")) return Area::Clause;
   return has_body && !area.ends_with('.') ? Area::Sequence : Area::Unclear;
 }
@@ -79,12 +81,14 @@ struct Habits {
     has_short_numbers = has_short_numbers || is_short_number(line);
   }
 
-  bool has_sequence_area(const Line& line, Area area) const {
-    const bool fits = has_indicator(line.tail(kSequenceWidth));
+  bool has_sequence_area(const Line& line, Area area, bool is_within_entry) const {
+    const std::string_view rest = line.tail(kSequenceWidth);
+    const bool fits = has_indicator(rest);
     if (has_short_numbers && fits && is_short_number(line)) return true;
     if (area != Area::Unclear) return area == Area::Sequence;
     if (has_code_in_area) return has_sequences && is_numbered(line);
-    if (begins_entry(line.text)) return has_sequences;
+    // A short line may be the rest of one that was wrapped.
+    if (begins_entry(line.text) || (rest.empty() && is_within_entry)) return has_sequences;
     return fits || is_digits(strip(line.head(kSequenceWidth)));
   }
 
@@ -113,12 +117,13 @@ size_t drop_indentation(std::vector<Line>& lines) {
 }
 
 // "*CHG01 05 A PIC X." is a comment in one reading, and an entry in the other.
-void check_not_tagged_entry(const Line& line, const SourceName& source) {
+void check_not_tagged_code(const Line& line, bool is_within_entry, const SourceName& source) {
   const std::string_view tag = strip(line.head(kSequenceWidth));
   const std::string_view rest = line.tail(kSequenceWidth);
   const bool is_tag = tag.find(' ') == std::string_view::npos &&
                       std::any_of(tag.begin(), tag.end(), is_name_character);
-  if (!is_tag || !rest.starts_with(' ') || !begins_entry(rest)) return;
+  if (!is_tag || !rest.starts_with(' ')) return;
+  if (!begins_entry(rest) && !(is_within_entry && clause_of(first_word(rest)))) return;
   throw error_at({source, line.number, line.column},
                  concat("cannot tell whether ", excerpt(tag), " begins a comment"))
       .with_hint(
@@ -150,15 +155,6 @@ class CodeLines {
     awaits_picture_.reset();
   }
 
-  std::vector<Line> finish() && { return std::move(lines_); }
-
- private:
-  bool is_comment(std::string_view text, bool in_place) {
-    if (text[0] == '*' || text[0] == '/') return in_place || !is_awaited_picture(text);
-    return upper(text[0]) == 'D' && has_indicator(text) &&
-           (in_place || begins_entry(text.substr(1)));
-  }
-
   // Asterisks and slashes begin pictures too, which may stand on the line after the word PICTURE.
   bool is_awaited_picture(std::string_view text) {
     const std::string_view word = text.substr(0, text.find(' '));
@@ -172,6 +168,21 @@ class CodeLines {
                         ends_with_picture_word(last.up_to_column(kRightMargin));
     }
     return *awaits_picture_;
+  }
+
+  // Whether the last line lacks a period, both at its end and at the margin.
+  bool is_within_entry() const {
+    if (lines_.empty() || lines_.back().text.ends_with('.')) return false;
+    return !strip(uncomment(lines_.back().up_to_column(kRightMargin)).text).ends_with('.');
+  }
+
+  std::vector<Line> finish() && { return std::move(lines_); }
+
+ private:
+  bool is_comment(std::string_view text, bool in_place) {
+    if (text[0] == '*' || text[0] == '/') return in_place || !is_awaited_picture(text);
+    return upper(text[0]) == 'D' && has_indicator(text) &&
+           (in_place || begins_entry(text.substr(1)));
   }
 
   // A hyphen also begins negative numbers, pictures and SQL's comments.
@@ -255,8 +266,12 @@ std::vector<Line> auto_code(std::vector<Line> lines, const SourceName& source) {
   CodeLines kept;
   for (size_t i = 0; i < lines.size(); ++i) {
     Line& line = lines[i];
-    if (areas[i] == Area::Comment) check_not_tagged_entry(line, source);
-    const bool has_sequence = habits.has_sequence_area(line, areas[i]);
+    const bool is_doubtful = areas[i] == Area::Comment || areas[i] == Area::Unclear;
+    const bool is_within_entry = is_doubtful && kept.is_within_entry();
+    if (areas[i] == Area::Comment && !kept.is_awaited_picture(strip(line.text))) {
+      check_not_tagged_code(line, is_within_entry, source);
+    }
+    const bool has_sequence = habits.has_sequence_area(line, areas[i], is_within_entry);
     const size_t own_shift = line.column - 1;
     if (has_sequence) line.drop(kSequenceWidth);
     const bool keeps_columns = has_sequence || !habits.has_code_in_area;

@@ -84,6 +84,19 @@ TEST(AutoFormat, RefusesWhatMayBeACommentOrATaggedEntry) {
   EXPECT_HAS(read(text), "error: ", "copybook_format", "line 2");
   EXPECT_EQ(read(text, with_format(CopybookFormat::Standard)), "R{A=X B=X}");
   EXPECT_EQ(read(text, with_format(CopybookFormat::Free)), "R{B=X}");
+  EXPECT_HAS(read("       01 A PIC 9\n*FIX17     COMP-3\n           VALUE 0."), "copybook_format");
+  EXPECT_EQ(read("       01 R. *> note\n*BIRTH DATE\n       05 A PIC X."), "R{A=X}");
+}
+
+TEST(AutoFormat, KeepsTheRestOfAWrappedLine) {
+  const std::string start = "       05 A PIC 9 ";
+  EXPECT_EQ(read(start + "OCCURS 1\nTO 3\n       DEPENDING ON N."), "A=9*3");
+  EXPECT_EQ(read(start + "OCCURS 1\nTO 100 DEPENDING ON N."), "A=9*100");
+  EXPECT_EQ(read(start + "OCCURS\n12."), "A=9*12");
+  EXPECT_EQ(read(start + ". 88 B VALUE 1\n2 3\n       4."), "A=9{B[1][2][3][4]}");
+  EXPECT_HAS(read(start + "\nCOMP3."), "unrecognized clause \"COMP3\"");
+  EXPECT_EQ(read(start + ".\nFIX17\n       05 B PIC X."), "A=9 B=X");
+  EXPECT_EQ(read("FIX17  05 A PIC 9\nFIX17\nFIX17  COMP-3."), "A=9/packed");
 }
 
 TEST(AutoFormat, DropsLabels) {
