@@ -223,8 +223,11 @@ class ClauseReader {
   }
 
   static bool looks_like_usage(std::string_view word) {
-    const size_t hyphen = word.find('-');
-    return word.size() == hyphen + 2 && is_one_of(word.substr(0, hyphen), "COMP", "COMPUTATIONAL");
+    // COMP-7, COMP3 and COMP_3, but not COMP-IX or COMPANY.
+    const auto is_ascii_letter = [](char c) { return upper(c) >= 'A' && upper(c) <= 'Z'; };
+    const auto stem_end = std::find_if_not(word.begin(), word.end(), is_ascii_letter);
+    return is_one_of({word.begin(), stem_end}, "COMP", "COMPUTATIONAL") &&
+           std::count_if(stem_end, word.end(), is_ascii_letter) <= 1;
   }
 
   void finish_occurs() {
@@ -272,9 +275,11 @@ void read_condition_values(Cursor& cursor, OperandReader& operands, Entry& entry
   if (!cursor.accept("VALUES")) cursor.expect("VALUE");
   cursor.accept("IS", "ARE");
   do {
-    ValueRange& range = entry.values.emplace_back();
-    range.low = operands.literal();
-    if (cursor.accept("THRU", "THROUGH")) range.high = operands.literal();
+    for (Literal& low : operands.literals()) entry.values.push_back({std::move(low), {}});
+    if (!cursor.accept("THRU", "THROUGH")) continue;
+    std::vector<Literal> rest = operands.literals();
+    entry.values.back().high = std::move(rest.front());
+    for (Literal& low : std::span(rest).subspan(1)) entry.values.push_back({std::move(low), {}});
   } while (!cursor.at_sentence_end() && !cursor.peek().is("WHEN", "SET", "FALSE"));
   if (cursor.at_sentence_end()) return;
   cursor.accept("WHEN");

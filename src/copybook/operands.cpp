@@ -1,5 +1,6 @@
 // Names, numbers, pictures and literals in clauses, and the constants that may stand for them.
 
+#include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
@@ -74,10 +75,13 @@ Literal OperandReader::literal() {
   const bool is_repeated = cursor_.accept("ALL");
   std::optional<Literal> value = simple_literal();
   if (!value) {
-    const bool has_comma = !decimal_point_ && cursor_.peek().text.find(',') != std::string::npos;
-    throw cursor_.expected("a literal")
-        .with_hint(has_comma ? "If the comma is a decimal point, set the option decimal_point."
-                             : "");
+    Error error = cursor_.expected("a literal");
+    if (!decimal_point_ && cursor_.peek().text.find(',') != std::string_view::npos) {
+      error.hint =
+          "Set the option decimal_point to 'comma' if the comma is a decimal point, or to 'period' "
+          "if it separates values.";
+    }
+    throw Error(std::move(error));
   }
   while (value->kind != Literal::Kind::Number && cursor_.accept("&")) {
     const Token& token = cursor_.peek();
@@ -88,6 +92,28 @@ Literal OperandReader::literal() {
     value->text += more->text;
   }
   return is_repeated ? placed_at(start, cursor_, [&] { return repeated(*value); }) : *value;
+}
+
+std::vector<Literal> OperandReader::literals() {
+  const Token& token = cursor_.peek();
+  if (!token.is_word() || token.text.find(',') == std::string_view::npos ||
+      decimal_point_ == DecimalPoint::Comma) {
+    return {literal()};
+  }
+  std::vector<Literal> values;
+  const bool is_list = placed_at(token, cursor_, [&] {
+    if (!decimal_point_ && word_literal(token.text, ',')) return false;  // 1,5 would be a guess
+    for (const std::string& word : split_list(token.text)) {
+      check_interrupts();
+      std::optional<Literal> value = word_literal(word);
+      if (!value) return false;
+      values.push_back(std::move(*value));
+    }
+    return true;
+  });
+  if (!is_list) return {literal()};
+  cursor_.next();
+  return values;
 }
 
 void OperandReader::skip_value() {

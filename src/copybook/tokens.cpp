@@ -21,6 +21,15 @@ bool is_punctuation(char c) {
   return c == '.' || c == ',' || c == ';';
 }
 
+// U+2010 to U+201F are the dashes and the curly quotes.
+bool has_typographic_mark(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const std::string_view character = text.substr(at, 3);
+    if (character >= "\u2010" && character <= "\u201F") return true;
+  }
+  return false;
+}
+
 class Lexer {
  public:
   Lexer(std::string_view text, std::span<const Code::Origin> origins, uint32_t source,
@@ -178,7 +187,11 @@ Position Workspace::position_of(const Token& token) const {
 }
 
 Error Workspace::error(const Token& token, std::string message) const {
-  return error_at(position_of(token), std::move(message), kind_);
+  Error error = error_at(position_of(token), std::move(message), kind_);
+  if (token.is_word() && has_typographic_mark(token.text)) {
+    error.hint = "A word processor may have changed the quotes and hyphens. Use plain ones.";
+  }
+  return error;
 }
 
 const Token& Cursor::next() {

@@ -30,6 +30,9 @@ class OperandReader {
   Picture picture(const Entry& entry);
   Literal literal();
 
+  // One literal, or several that only commas separate, as in 1,2,3.
+  std::vector<Literal> literals();
+
   // Passes the operand of an item's VALUE clause, which says nothing about a file.
   void skip_value();
 

@@ -84,7 +84,8 @@ TEST(Clauses, GiveATableItsBounds) {
                   occurs.depending_on ? to_string(*occurs.depending_on) : "");
   };
   EXPECT_EQ(
-      bounds("OCCURS 3 TIMES ASCENDING KEY IS K1 K2 OF G DESCENDING K3 INDEXED BY I, J PIC X"),
+      bounds(
+          "OCCURS 3 TIMES ASCENDING KEY IS K1 K2 OF G DESCENDING K3 INDEXED BY I, COMP-IX PIC X"),
       "3-3 ");
   EXPECT_EQ(bounds("OCCURS 0 TO 5 DEPENDING ON N IN G OF R"), "0-5 N OF G OF R");
   EXPECT_EQ(bounds("OCCURS 5 PIC X DEPENDING N"), "1-5 N");
@@ -104,6 +105,9 @@ TEST(Clauses, ThatAreWrongAreNamedWithTheirPlace) {
       {"PIC X SHINY", "unrecognized clause \"SHINY\"; ; ; line 1, column 12"},
       {"USAGE COMP-7", "\"COMP-7\""},
       {"OCCURS 2 INDEXED I COMP-7", "\"COMP-7\""},
+      {"OCCURS 2 INDEXED I COMP3", "\"COMP3\""},
+      {"OCCURS 2 INDEXED I COMP\u20133", "word processor"},
+      {"PIC X. 88 B VALUE \u2018Y\u2019", "word processor"},
       {"PIC X 05 B PIC X", "final period"},
       {"OCCURS 2 INDEXED I 10 B", "final period"},
       {"PIC X PIC 9", "repeats a clause"},
@@ -137,6 +141,19 @@ TEST(ConditionNames, HoldEveryKindOfLiteral) {
     numbers.push_back(to_string(range.low.number));
   }
   EXPECT_EQ(join(numbers, " "), "-1.50 7 0.5 0 150 0.15");
+}
+
+TEST(ConditionNames, NeedNoSpaceAfterACommaThatIsNoDecimalPoint) {
+  const auto values = [](const char* list, std::optional<DecimalPoint> point) {
+    CopybookOptions options;
+    options.decimal_point = point;
+    return read(concat("05 A. 88 B VALUE ", list, "."), options);
+  };
+  EXPECT_EQ(values("1,2,3 THRU 5,7.5,ZERO", {}), "A{B[1][2][3..5][7.5][0]}");
+  EXPECT_EQ(values("1,5", DecimalPoint::Period), "A{B[1][5]}");
+  EXPECT_EQ(values("1,5", DecimalPoint::Comma), "A{B[1,5]}");
+  EXPECT_HAS(values("1,2,3", DecimalPoint::Comma), "expected a literal");
+  EXPECT_HAS(values("1,,3", {}), "expected a literal");
 }
 
 TEST(ConditionNames, HoldOnlyValidUnicode) {
