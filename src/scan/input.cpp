@@ -28,6 +28,20 @@ void check_record_options(const Table& table) {
   }
 }
 
+records::Input input_of(const InputOptions& input, const ShapeOptions& shape,
+                        std::vector<records::DataFile> files) {
+  return {input.directory,   std::move(files), input.program,
+          input.compression, input.slice,      !shape.parents.empty()};
+}
+
+Feed open_files(const Table& table, const InputOptions& input, std::vector<records::DataFile> files,
+                records::SharedCursor* cursor) {
+  Feed feed{nullptr, names_of(files), is_plain(input, files)};
+  feed.reader = records::open_reader(input_of(input, table.options().shape, std::move(files)),
+                                     framing_of(table), cursor);
+  return feed;
+}
+
 class RecordInMemory final : public records::Reader {
  public:
   explicit RecordInMemory(Bytes record)
@@ -69,9 +83,7 @@ bool is_plain(const InputOptions& options, const std::vector<records::DataFile>&
 }
 
 records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files) {
-  const InputOptions& input = options.input;
-  return {input.directory,   std::move(files), input.program,
-          input.compression, input.slice,      !options.shape.parents.empty()};
+  return input_of(options.input, options.shape, std::move(files));
 }
 
 records::Framing framing_of(const Table& table) {
@@ -100,10 +112,11 @@ std::vector<std::string> names_of(const std::vector<records::DataFile>& files) {
 
 Feed open_feed(const Table& table, std::vector<records::DataFile> files,
                records::SharedCursor* cursor) {
-  Feed feed{nullptr, names_of(files), is_plain(table.options().input, files)};
-  feed.reader =
-      records::open_reader(input_of(table.options(), std::move(files)), framing_of(table), cursor);
-  return feed;
+  return open_files(table, table.options().input, std::move(files), cursor);
+}
+
+Feed open_feed(const Table& table, const InputOptions& input) {
+  return open_files(table, input, find_files(input), nullptr);
 }
 
 Feed open_record(Bytes record) {

@@ -39,6 +39,9 @@ std::vector<std::string> names_of(const std::vector<records::DataFile>& files);
 Feed open_feed(const Table& table, std::vector<records::DataFile> files,
                records::SharedCursor* cursor = nullptr);
 
+// All that some input options name, which need not be the table's own.
+Feed open_feed(const Table& table, const InputOptions& input);
+
 // One record that is held in memory.
 Feed open_record(Bytes record);
 

@@ -25,8 +25,8 @@ void list_bad_values(Oid relation, ResultSet& result) {
                 to_hex(value.bytes), value.full_message()});
   };
   withholding_secrets({relation, relation}, &bound, [&] {
-    scan::check_table(table, host, chosen_kernels(),
-                      scan::open_feed(table, scan::find_files(table.options().input)), add_row);
+    scan::check_table(table, host, chosen_kernels(), scan::open_feed(table, table.options().input),
+                      add_row);
   });
 }
 

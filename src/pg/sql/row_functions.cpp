@@ -38,14 +38,11 @@ class RowFunction {
 
   void read_file(const std::string& path, ResultSet& result) {
     check_may_read_file(path, relation_);
-    TableOptions options = table_.table().options();
-    options.input.program.reset();
-    options.input.filename = path;
-    const std::vector<records::DataFile> files = scan::find_files(options.input);
+    InputOptions input = table_.table().options().input;
+    input.program.reset();
+    input.filename = path;
     const DescriptorReservation descriptor;
-    read({records::open_reader(scan::input_of(options, files), scan::framing_of(table_.table())),
-          scan::names_of(files)},
-         result);
+    read(scan::open_feed(table_.table(), input), result);
   }
 
  private:
