@@ -24,7 +24,7 @@ CREATE FUNCTION cobol_layout(regclass)
                  column_name text, column_type text)
   AS 'MODULE_PATHNAME' LANGUAGE C STRICT STABLE PARALLEL SAFE ROWS 100;
 
-COMMENT ON FUNCTION cobol_layout IS 'the items of a table''s copybook, and their columns';
+COMMENT ON FUNCTION cobol_layout(regclass) IS 'the items of a table''s copybook, and their columns';
 
 CREATE FUNCTION cobol_copybook(source text, options jsonb DEFAULT '{}')
   RETURNS TABLE (level integer, path text, picture text, usage text, "position" integer,
@@ -32,26 +32,28 @@ CREATE FUNCTION cobol_copybook(source text, options jsonb DEFAULT '{}')
                  column_name text, column_type text)
   AS 'MODULE_PATHNAME' LANGUAGE C STRICT STABLE PARALLEL SAFE ROWS 100;
 
-COMMENT ON FUNCTION cobol_copybook IS 'the items of a copybook, and the columns that they would get';
+COMMENT ON FUNCTION cobol_copybook(text, jsonb)
+  IS 'the items of a copybook, and the columns that they would get';
 
 CREATE FUNCTION cobol_check(regclass)
   RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
                  length integer, value text, message text)
   AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
-COMMENT ON FUNCTION cobol_check IS 'every bad value of a table';
+COMMENT ON FUNCTION cobol_check(regclass) IS 'every bad value of a table';
 
 CREATE FUNCTION cobol_probe(regclass) RETURNS TABLE (option text, value text, reason text)
   AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 10;
 
-COMMENT ON FUNCTION cobol_probe IS 'the options that a table''s data suggests';
+COMMENT ON FUNCTION cobol_probe(regclass) IS 'the options that a table''s data suggests';
 
 CREATE FUNCTION cobol_decode(anyelement, record bytea) RETURNS SETOF anyelement
   AS 'MODULE_PATHNAME' LANGUAGE C STABLE ROWS 1;
 
-COMMENT ON FUNCTION cobol_decode IS 'a table''s rows for one record held in a value';
+COMMENT ON FUNCTION cobol_decode(anyelement, bytea)
+  IS 'a table''s rows for one record held in a value';
 
 CREATE FUNCTION cobol_read(anyelement, filename text) RETURNS SETOF anyelement
   AS 'MODULE_PATHNAME' LANGUAGE C;
 
-COMMENT ON FUNCTION cobol_read IS 'a table''s rows for another file';
+COMMENT ON FUNCTION cobol_read(anyelement, text) IS 'a table''s rows for another file';
