@@ -4,7 +4,7 @@ import re
 import struct
 
 from extracts import COMPRESSORS, text
-from support import DatabaseTest, run_command
+from support import DatabaseTest, options, run_command
 
 MIB = 1 << 20
 MEMORY_CAP = 1024 * MIB
@@ -126,6 +126,15 @@ class Limits(DatabaseTest):
         self.assertEqual(
             self.read(copybook, data, sql="SELECT count(f0) FROM t", unnest="G2"),
             [(str(16 * MIB),)],
+        )
+
+    def test_the_most_columns(self):
+        self.cap_memory(512 * MIB)
+        table = options(copybook_text=nested_tables(1, 1600))
+        self.session.run(f"CREATE FOREIGN TABLE widest () SERVER mainframe {table}")
+        self.assertEqual(
+            self.session.run(r"SELECT f0, f0_1599 FROM cobol_decode(NULL::widest, '\xC1')"),
+            [("A", None)],
         )
 
     def write_members(self, prefix, depth, copies, last):

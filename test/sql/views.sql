@@ -100,3 +100,9 @@ CALL refuses($$rules 'PAYMENTS WHEN KIND = "P"'$$, $$rules 'PAYMENT WHEN KIND = 
   $$rules 'PAYMENT WHEN KIND'$$, $$rules 'PAYMENT WHEN AMOUNT = "P"'$$,
   $$rules 'BANK WHEN KIND = "P"'$$, $$rules 'PAYMENT WHEN KIND = "Ω"'$$,
   $$layout 'PAYMNT'$$, $$layout 'PAYMENT, BATCH-HEAD'$$, $$layout 'PAYMENT', parent 'FILE-HEAD'$$);
+
+-- A statement that reads the copybook for its columns refuses them at once.
+CALL fails($$CREATE FOREIGN TABLE refused () SERVER files
+             OPTIONS (copybook 'feed.cpy', rules 'PAYMENT WHEN KINT = "P"', layout 'PAYMENT')$$);
+CALL fails($$IMPORT FOREIGN SCHEMA feed FROM SERVER files INTO test_views
+             OPTIONS (copybook 'feed.cpy', rules 'PAYMENT WHEN KIND = P')$$);

@@ -5,7 +5,8 @@
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/sql/ddl.hpp"
-#include "cobol_fdw/pg/table/catalog.hpp"
+#include "cobol_fdw/pg/table/host.hpp"
+#include "cobol_fdw/scan/workspace.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -64,7 +65,7 @@ std::vector<NewColumn> columns_for(TableOptions options, const std::string& name
 }
 
 // Server-style.
-void add_columns(Oid relation, const std::vector<NewColumn>& columns) {
+void alter_table(Oid relation, std::span<const NewColumn> columns) {
   StringInfoData sql;
   initStringInfo(&sql);
   appendStringInfo(&sql, "ALTER FOREIGN TABLE %s",
@@ -80,24 +81,43 @@ void add_columns(Oid relation, const std::vector<NewColumn>& columns) {
     append_options(&sql, {&column.binding, 1});
   }
   if (SPI_execute(sql.data, false, 0) != SPI_OK_UTILITY) elog(ERROR, "could not add columns");
+}
 
+// Server-style.
+void add_columns(Oid relation, std::span<const NewColumn> columns) {
+  // The memory of one ALTER TABLE grows with the square of its columns, to gigabytes.
+  constexpr size_t kColumnsAtOnce = 32;
+  for (size_t done = 0; done < columns.size(); done += kColumnsAtOnce) {
+    alter_table(relation, columns.subspan(done, std::min(kColumnsAtOnce, columns.size() - done)));
+  }
   for (const NewColumn& column : columns) {
     CreateComments(relation, RelationRelationId, get_attnum(relation, to_database(column.name)),
                    message_text(column.comment));
   }
 }
 
+// A wrong name in a rule's condition need not wait for the first scan.
+void bind_rules(Oid relation) {
+  const BoundTable table(relation);
+  ServerHost host(table, CurrentMemoryContext);
+  const scan::Workspace bound(table.table(), host, decode::Kernels::Scalar);
+}
+
 void complete_table(Oid relation) {
-  std::optional<TableOptions> options;
+  std::string name;
+  TableOptions options;
   {
     // ALTER refuses a table that is open.
     const OpenRelation table(relation);
     const bool has_columns = RelationGetNumberOfAttributes(table.get()) > 0;
     if (has_columns || table.get()->rd_rel->relispartition || !is_cobol_table(relation)) return;
+    name = to_utf8(RelationGetRelationName(table.get()));
     options = read_options(table.get());
   }
-  const std::vector<NewColumn> columns = columns_for(std::move(*options), relation_name(relation));
+  const bool has_rules = options.shape.rules.has_value();
+  const std::vector<NewColumn> columns = columns_for(std::move(options), name);
   call_server([&] { add_columns(relation, columns); });
+  if (has_rules) bind_rules(relation);
 }
 
 // Server-style.
@@ -120,7 +140,10 @@ List* created_tables() {
 
 Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS) {
   using namespace cobol_fdw::pg;
-  if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) elog(ERROR, "not fired by the event trigger manager");
+  if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) {
+    ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+            errmsg("cobol_fdw_add_columns can only be called as an event trigger"));
+  }
   SPI_connect();
   const List* tables = created_tables();
   for (int i = 0; i < list_length(tables); ++i) {
