@@ -197,6 +197,16 @@ class Routine(DatabaseTest):
         self.assert_fails("22", "daily", self.db.run, "REFRESH MATERIALIZED VIEW kept")
         self.assertEqual(self.db.value("SELECT sum(sum) FROM kept"), "40")
 
+    def test_a_function_waits_for_a_table_that_is_being_dropped(self):
+        self.create_table("doomed", copybook_text=SALE_COPYBOOK)
+        dropper, reader = self.connect(), self.connect()
+        dropper.run("BEGIN; DROP FOREIGN TABLE doomed")
+        reader.start("SELECT cobol_layout('doomed')")
+        waiting = f"SELECT FROM pg_locks WHERE pid = {reader.pid} AND NOT granted"
+        wait_until(lambda: self.db.value(f"SELECT EXISTS ({waiting})") == "t", "the lock")
+        dropper.run("COMMIT")
+        self.assert_fails("42P01", "does not exist", reader.finish)
+
     def database_with_names(self, encoding):
         session = self.connect(self.create_database(encoding.lower(), f"ENCODING '{encoding}'"))
         self.install(session)

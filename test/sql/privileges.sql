@@ -71,6 +71,13 @@ CALL fails('TABLE hidden');
 CALL fails('EXPLAIN SELECT count(a) FROM hidden');
 RESET ROLE;
 
+-- Anyone can call the extension's own functions, with any arguments.
+SET ROLE regress_cobol_clerk;
+CALL fails($$SELECT cobol_fdw_validator('{encoding}', 'pg_foreign_server'::regclass)$$);
+CALL fails('SELECT cobol_fdw_add_columns()');
+CALL fails('SELECT cobol_layout(0)');
+RESET ROLE;
+
 -- Tells of every value that it is given, and is cheap enough to be called first.
 CREATE FUNCTION overhear(value anyelement) RETURNS boolean LANGUAGE plpgsql COST 0.0001 AS $$
 BEGIN

@@ -56,10 +56,27 @@ layout::ColumnType column_type(const ValueType& type) {
 }
 
 // Server-style.
+bool may_contain_domain(Oid type) {
+  switch (get_typtype(type)) {
+    case TYPTYPE_DOMAIN:
+    case TYPTYPE_COMPOSITE:
+      return true;
+    case TYPTYPE_RANGE:
+      return may_contain_domain(get_range_subtype(type));
+    case TYPTYPE_MULTIRANGE:
+      return may_contain_domain(get_multirange_range(type));
+    default:
+      const Oid element = get_element_type(type);
+      return OidIsValid(element) && may_contain_domain(element);
+  }
+}
+
+// Server-style.
 ValueType value_type(Oid declared, int32 modifier) {
   ValueType type{declared, InvalidOid, modifier};
   type.base = getBaseTypeAndTypmod(declared, &type.modifier);
   get_typlenbyvalalign(type.base, &type.length, &type.is_by_value, &type.alignment);
+  type.may_contain_domain = may_contain_domain(type.base);
   return type;
 }
 
@@ -88,8 +105,10 @@ Attribute read_attribute(Relation relation, Form_pg_attribute form) {
 
 Settings settings_of(const List* options) {
   Settings settings;
-  for (const DefElem* option : Each<DefElem>(options)) {
-    settings.push_back({to_utf8(option->defname), to_utf8(strVal(option->arg))});
+  for (DefElem* option : Each<DefElem>(options)) {
+    // Anyone can call the validator, with options that have no value.
+    const char* value = call_server([&] { return defGetString(option); });
+    settings.push_back({to_utf8(option->defname), to_utf8(value)});
   }
   return settings;
 }
@@ -104,11 +123,6 @@ bool is_cobol_table(Oid relation) {
     fmgr_info(handler, &function);
     return function.fn_addr == cobol_fdw_handler;
   });
-}
-
-std::string relation_name(Oid relation) {
-  const char* name = call_server([&] { return get_rel_name(relation); });
-  return name != nullptr ? to_utf8(name) : std::to_string(relation);
 }
 
 TableOptions read_options(Oid server, const Settings& table_settings, Oid role) {
@@ -134,7 +148,14 @@ std::vector<Attribute> read_attributes(Relation relation) {
   return attributes;
 }
 
-OpenRelation::OpenRelation(Oid relation)
-    : relation_(call_server([&] { return relation_open(relation, AccessShareLock); })) {}
+OpenRelation::OpenRelation(Oid relation) {
+  call_server([&] {
+    relation_ = try_relation_open(relation, AccessShareLock);
+    if (relation_ == nullptr) {
+      ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+              errmsg("relation with OID %u does not exist", relation));
+    }
+  });
+}
 
 }  // namespace cobol_fdw::pg

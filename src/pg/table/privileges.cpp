@@ -75,13 +75,11 @@ void check_may_read_file(const std::string& path, Oid relation) {
 }
 
 void check_may_select(Oid relation) {
+  // The lock comes first, or the table could be dropped or changed after the check.
+  const OpenRelation open(relation);
   const bool is_ours = is_cobol_table(relation);
   call_server([&] {
-    const char* name = get_rel_name(relation);
-    if (name == nullptr) {
-      ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-              errmsg("relation with OID %u does not exist", relation));
-    }
+    const char* name = RelationGetRelationName(open.get());
     if (!is_ours) {
       ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
               errmsg("\"%s\" is not a cobol_fdw foreign table", name));

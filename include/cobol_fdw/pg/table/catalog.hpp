@@ -17,6 +17,8 @@ struct ValueType {
   int16 length = 0;
   bool is_by_value = false;
   char alignment = 0;
+  // The base is a row type, or an array or range of row types or domains.
+  bool may_contain_domain = false;
 
   bool is_domain() const { return declared != base; }
 };
@@ -33,8 +35,6 @@ Settings settings_of(const List* options);
 
 bool is_cobol_table(Oid relation);
 
-std::string relation_name(Oid relation);
-
 // A table's options over its server's, as far as `role` may use them to reach files.
 TableOptions read_options(Oid server, const Settings& table_settings, Oid role);
 TableOptions read_options(Relation relation);
@@ -42,7 +42,7 @@ TableOptions read_options(Relation relation);
 // The columns that have not been dropped.
 std::vector<Attribute> read_attributes(Relation relation);
 
-// Opens a relation for a scope.
+// Opens a relation for a scope. Its lock lasts to the end of the transaction.
 class OpenRelation {
  public:
   explicit OpenRelation(Oid relation);
@@ -53,7 +53,7 @@ class OpenRelation {
   Relation get() const { return relation_; }
 
  private:
-  Relation relation_;
+  Relation relation_ = nullptr;
 };
 
 }  // namespace cobol_fdw::pg
