@@ -52,7 +52,9 @@ SELECT type, picture, read_as(type, picture, bytes) FROM (VALUES
   ('interval(0)', 'PIC X(10)', ebcdic('01:02:03.5')),
   ('interval(1)', 'PIC X(10)', ebcdic('01:02:03.5')),
   ('timetz(0)', 'PIC X(13)', ebcdic('01:02:03.5+01')),
-  ('timestamptz(0)', 'PIC X(21)', ebcdic('2024-01-01 01:02:03.5'))
+  ('timestamptz(0)', 'PIC X(21)', ebcdic('2024-01-01 01:02:03.5')),
+  ('numeric(3,1)[]', 'PIC X(8)', ebcdic('{1,2.50}')),
+  ('numeric(3,1)[]', 'PIC X(8)', ebcdic('{1,2.55}'))
 ) cases (type, picture, bytes);
 
 -- Any other type goes through its input function.
@@ -98,3 +100,35 @@ SELECT count(*) FROM paint;
 -- A domain's constraint, like NOT NULL, stops the query whatever on_error says.
 ALTER FOREIGN TABLE paint ALTER coats TYPE positive;
 CALL fails('SELECT coats FROM paint');
+
+-- A row type, or a domain inside another type, refuses a value and leaves nothing behind.
+CREATE TYPE spot AS (x integer, y integer);
+CREATE FUNCTION divides(n integer) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN (SELECT 6 % n = 0 FROM pg_class LIMIT 1);
+END $$;
+CREATE DOMAIN divisor AS integer CHECK (divides(VALUE));
+CALL make_table('nested', '01 R. 05 A PIC X(5). 05 B PIC X(5).',
+                ebcdic('(1,2){2,3}' || '(1,x){1,0}' || '(3,4){6,1}'), $$on_error 'null'$$);
+ALTER FOREIGN TABLE nested ALTER a TYPE spot, ALTER b TYPE divisor[];
+TABLE nested;
+SELECT record_number, field, message FROM cobol_check('nested');
+
+-- That takes a rollback, which another table's workers rule out.
+CREATE TABLE spread WITH (parallel_workers = 1) AS SELECT generate_series(1, 10000) AS n;
+BEGIN;
+SET LOCAL parallel_setup_cost = 0;
+SELECT count(a), (SELECT count(*) FROM spread) FROM nested;
+ROLLBACK;
+
+-- A type can change its mind between the batch and the row.
+CALL make_table('days', '01 R. 05 A PIC X(19).',
+                ebcdic('01/02/2024 00:00+00' || '13/02/2024 00:00+00'));
+ALTER FOREIGN TABLE days ALTER a TYPE timestamptz;
+BEGIN;
+SET LOCAL datestyle = 'ISO, MDY';
+DECLARE days CURSOR FOR TABLE days;
+MOVE days;
+SET LOCAL datestyle = 'ISO, DMY';
+FETCH days;
+ROLLBACK;

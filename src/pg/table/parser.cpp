@@ -14,7 +14,7 @@ using decode::Form;
 using decode::Status;
 using layout::TypeKind;
 
-// The functions down to the class are server-style.
+// The functions down to blames_value are server-style.
 
 void refuse_loss(const char* text) {
   ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -89,6 +89,9 @@ Datum parse_by_format(const char* spelling, const char* format, const ValueType&
 
 // Some input functions cut or round what does not fit, without a word.
 void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oid input_function) {
+  const auto unrounded = [&](Oid parameter) {
+    return OidInputFunctionCall(input_function, pstrdup(text), parameter, -1);
+  };
   bool is_lost = false;
   switch (type.base) {
     case CHAROID:
@@ -103,14 +106,16 @@ void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oi
     case TIMESTAMPTZOID:
     case TIMETZOID: {
       if (type.modifier < 0) return;
-      const Datum exact = OidInputFunctionCall(input_function, pstrdup(text), type.base, -1);
+      const Datum exact = unrounded(type.base);
       is_lost = type.is_by_value
                     ? value != exact
                     : memcmp(DatumGetPointer(value), DatumGetPointer(exact), type.length) != 0;
       break;
     }
     default:
-      break;
+      const Oid element = type.modifier >= 0 ? get_element_type(type.base) : InvalidOid;
+      is_lost = OidIsValid(element) && !DatumGetBool(OidFunctionCall2Coll(
+                                           F_ARRAY_EQ, C_COLLATION_OID, value, unrounded(element)));
   }
   if (is_lost) refuse_loss(text);
 }
@@ -145,6 +150,29 @@ ErrorKind kind_of(int sqlstate) {
   }
 }
 
+// Like call_server, but an error also releases what the code held.
+template <typename Function>
+Datum call_in_subtransaction(Function function) {
+  MemoryContext memory = CurrentMemoryContext;
+  ResourceOwner owner = CurrentResourceOwner;
+  const auto end_with = [&](void (*ending)()) {
+    call_server(ending);
+    MemoryContextSwitchTo(memory);
+    CurrentResourceOwner = owner;
+  };
+
+  call_server([] { BeginInternalSubTransaction(nullptr); });
+  MemoryContextSwitchTo(memory);
+  try {
+    const Datum value = call_server(function);
+    end_with(ReleaseCurrentSubTransaction);
+    return value;
+  } catch (const ServerError&) {
+    end_with(RollbackAndReleaseCurrentSubTransaction);
+    throw;
+  }
+}
+
 class Parser final : public decode::Decoder {
  public:
   Parser(DecoderPtr texts, const scan::Column& column, const ValueType& type, MemoryContext parent)
@@ -174,10 +202,12 @@ class Parser final : public decode::Decoder {
     texts_->decode({bytes.data(), {&offset, 1}, {&size, size < column_.field.size ? 1U : 0U}},
                    decoded_);
     const ErrorData* error = parse(decoded_.text(0)).error;
-    const char* type =
-        call_server([&] { return format_type_with_typemod(type_.base, type_.modifier); });
-    return {kind_of(error->sqlerrcode), concat("invalid value for type ", to_utf8(type)),
-            concat("The type refuses it: ", to_utf8(error->message), "."),
+    // Since the batch was read, an enum may have got a label, or a setting another value.
+    if (error == nullptr) {
+      return {ErrorKind::InvalidValue, problem(), "The type refused it, but now takes it.",
+              "Run the query again."};
+    }
+    return {kind_of(error->sqlerrcode), problem(), reason(*error),
             decoded_.text(0).empty() ? "To read blanks as NULL, set null_if to 'spaces'." : ""};
   }
 
@@ -213,14 +243,32 @@ class Parser final : public decode::Decoder {
     batch_memory_ = make_child_context(parent_memory_);
   }
 
-  // Input functions hold nothing that only an abort would release, so a data error can be caught.
+  std::string problem() const {
+    const char* type =
+        call_server([&] { return format_type_with_typemod(type_.base, type_.modifier); });
+    return concat("invalid value for type ", to_utf8(type));
+  }
+
+  static std::string reason(const ErrorData& error) {
+    return concat("The type refuses it: ", to_utf8(error.message), ".");
+  }
+
+  // A scalar type holds nothing but memory when it refuses a value. A row type holds its descriptor
+  // and a domain's constraint anything, so those need a rollback, which parallel mode forbids.
   Result parse(std::string_view text) {
     const MemoryScope scope(batch_memory_);
+    const auto make = [&] { return make_value(pnstrdup(text.data(), text.size())); };
+    const bool rolls_back = type_.may_contain_domain && !IsInParallelMode();
     try {
-      return {call_server([&] { return make_value(pnstrdup(text.data(), text.size())); })};
+      return {rolls_back ? call_in_subtransaction(make) : call_server(make)};
     } catch (const ServerError& error) {
       if (!blames_value(error.data->sqlerrcode)) throw;
-      return {0, error.data};
+      if (rolls_back || !type_.may_contain_domain) return {0, error.data};
+      throw Error(kind_of(error.data->sqlerrcode), problem())
+          .with_detail("A parallel query cannot go on after this type has refused a value.")
+          .with_evidence(reason(*error.data))
+          .with_hint("Set max_parallel_workers_per_gather to 0.")
+          .with_context(concat("column ", quote(column_.name)));
     }
   }
 

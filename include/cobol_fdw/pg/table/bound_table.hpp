@@ -25,9 +25,10 @@ class BoundTable {
   const ValueType& value_type(size_t column) const;
   scan::ValueForm form(size_t column) const;
 
-  // The constraints of a domain can be any expression, so they run only as a row is returned.
+  // The constraints of a domain can be any expression, so no shortcut or worker may run them.
   bool has_domain(size_t column) const {
-    return attribute(column).type.is_domain() || value_type(column).is_domain();
+    const ValueType& values = value_type(column);
+    return attribute(column).type.is_domain() || values.is_domain() || values.may_contain_domain;
   }
 
   // The columns for attribute numbers, of which 0 stands for all and negative ones for none.
