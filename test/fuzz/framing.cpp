@@ -1,17 +1,13 @@
 // Cuts a file into records, and then does so in another way, which must give the same records.
 // The one part of a case is the file, which the setting `size` repeats; `way` picks the other way.
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <tuple>
 
 #include "cobol_fdw/base/converter.hpp"
-#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/reader.hpp"
 #include "support/case.hpp"
+#include "support/temporary_file.hpp"
 #include "test/unit/records/compressor.hpp"
 
 namespace cobol_fdw::fuzz {
@@ -27,21 +23,9 @@ constexpr size_t kMostBytes = 600'000;
 // The number and offset of each record, and a hash of its data.
 using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t>>;
 
-class TemporaryFile {
- public:
-  explicit TemporaryFile(const std::string& bytes) { std::ofstream(path_) << bytes; }
-  TemporaryFile(const TemporaryFile&) = delete;
-  ~TemporaryFile() { unlink(path_.c_str()); }
-
-  Input input(std::optional<Compression> compression) const {
-    return {.files = records::list_files({}, path_), .compression = compression};
-  }
-
- private:
-  std::string path_ =
-      std::filesystem::temp_directory_path() / concat("cobol_fdw.fuzz.", getpid(), '.', ++count_);
-  static inline size_t count_ = 0;
-};
+Input input_of(const TemporaryFile& file, std::optional<Compression> compression) {
+  return {.files = records::list_files({}, file.path()), .compression = compression};
+}
 
 Framing framing_of(const TableOptions& options) {
   Framing framing;
@@ -134,7 +118,7 @@ void run(Case input) {
   const TableOptions options = input.options("unused");
   const Framing framing = framing_of(options);
   const TemporaryFile file(bytes);
-  const Input whole = file.input(options.input.compression);
+  const Input whole = input_of(file, options.input.compression);
   const std::optional<Records> serial = read_slices(whole, framing, 1);
   const bool is_plain = whole.compression.value_or(Compression::None) == Compression::None;
 
@@ -154,7 +138,7 @@ void run(Case input) {
   } else if (const Compression method = records::compression_of(way, {});
              method != Compression::None && is_plain) {
     const TemporaryFile packed(records::compressed(bytes, method));
-    require(!serial || read_slices(packed.input(method), framing, 2) == serial,
+    require(!serial || read_slices(input_of(packed, method), framing, 2) == serial,
             "compression changes no record");
   }
 }

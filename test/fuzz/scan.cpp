@@ -1,15 +1,18 @@
 // Reads a table with both kinds of kernel, checks it, and runs queries on it.
 // The parts of a case are the copybook and the file, which the setting `size` repeats. Each setting
 // `column` adds one to those generated: it gives the type, and the column's options follow it.
+// With `way=probe` the file is probed instead.
 
 #include <algorithm>
 #include <cstdio>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/probe/probe.hpp"
 #include "cobol_fdw/scan/check.hpp"
 #include "support/case.hpp"
 #include "support/query.hpp"
 #include "support/reading.hpp"
+#include "support/temporary_file.hpp"
 
 namespace cobol_fdw::fuzz {
 namespace {
@@ -21,6 +24,8 @@ constexpr size_t kMostRepeatedBytes = 6000;
 constexpr size_t kLongestRecord = 2000;
 constexpr size_t kMostColumns = 60;
 constexpr size_t kQueries = 3;
+// A probe reads its file hundreds of times.
+constexpr size_t kMostProbedBytes = 400;
 
 // A type as SQL has it, such as "numeric(5,2)[] not null".
 scan::ColumnDefinition listed_column(const Settings& section) {
@@ -39,8 +44,9 @@ scan::ColumnDefinition listed_column(const Settings& section) {
     const TypeKind kind = column.type.kind;
     if (kind == TypeKind::Numeric) column.type = {kind, std::max(precision, 1), scale};
     if (kind == TypeKind::Text) column.type.precision = std::max(precision, 1);
-    if (kind == TypeKind::Time || kind == TypeKind::Timestamp)
+    if (kind == TypeKind::Time || kind == TypeKind::Timestamp) {
       column.type.precision = precision % 7;
+    }
   }
   if (type.find("[]") != std::string::npos) {
     column.element_type = std::exchange(column.type, {TypeKind::Other});
@@ -69,21 +75,41 @@ void check_bad_values(const scan::Table& table, const std::string& file) {
                     });
 }
 
+void check_probe(TableOptions options, const std::string& bytes) {
+  const TemporaryFile file(bytes.substr(0, kMostProbedBytes));
+  options.input.filename = file.path();
+  probe::Suggestions rows;
+  try {
+    rows = probe::probe_table(options);
+  } catch (const Error& error) {
+    require(error.kind == ErrorKind::LimitExceeded, "any file is probed, but: " + error.message);
+  }
+  Settings settings = {{"copybook_text", *options.input.copybook_text}};
+  for (const probe::Suggestion& row : rows) {
+    require(!row.reason.empty(), "a suggestion has a reason");
+    if (!row.value.empty()) settings.push_back({row.option, row.value});
+  }
+  require(succeeds([&] { check_settings(Scope::Table, settings); }), "a suggestion can be set");
+}
+
 }  // namespace
 
 void run(Case input) {
   const std::vector<Settings> listed = input.take_sections("column");
   const std::string file = repeated(input.part(1), input.take_number("size") % kMostRepeatedBytes);
+  const bool probes = input.take("way") == "probe";
   scan::Table table(input.options(input.part(0)));
   if (std::max(table.layout().length(), table.record_length()) > kLongestRecord) return;
+  if (probes) return check_probe(table.options(), file);
   add_columns(table, listed);
 
   const Result whole = read_with_both_kernels(table, [&] { return feed_of(table, file); });
   check_bad_values(table, file);
   // A mutation anywhere in the case also tries other queries.
   const size_t seed = std::hash<std::string>{}(concat(input.part(0), file));
-  for (size_t i = 0; i < kQueries; ++i)
+  for (size_t i = 0; i < kQueries; ++i) {
     succeeds([&] { check_query(seed + i, table, file, whole); });
+  }
 }
 
 }  // namespace cobol_fdw::fuzz
