@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 #include <memory>
 
@@ -83,6 +84,7 @@ FileDescriptor open_at(int folder, const char* name, int flags, const std::strin
 }
 
 std::optional<Place> locate(const Directory& directory, const std::string& path) {
+  if (path.size() >= PATH_MAX) throw system_failure(ENAMETOOLONG, "access file", path);
   const fs::path root = root_for(directory, path);
   // The system would read only as far as a zero byte.
   if (path.find('\0') != std::string::npos) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <csignal>
 #include <fstream>
 
@@ -97,6 +98,12 @@ TEST_F(FilesTest, NoPathTellsWhatIsOutside) {
       EXPECT_TRUE(cannot_list(pattern, ErrorKind::PermissionDenied));
     }
   }
+}
+
+TEST_F(FilesTest, APathHasTheSystemsLimit) {
+  write("in/a", "x");
+  EXPECT_EQ(names(concat("in", std::string(PATH_MAX - 4, '/'), "a")).size(), 1U);
+  EXPECT_TRUE(cannot_list(concat("in", std::string(PATH_MAX - 3, '/'), "a"), ErrorKind::Io));
 }
 
 TEST_F(FilesTest, ABrokenLinkIsNeverPassedOver) {
