@@ -3,6 +3,8 @@
 #include "cobol_fdw/copybook/clauses.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -13,10 +15,6 @@ bool begins_clause(const Token& token) {
 
 bool is_free_name(const Token& token) {
   return token.is_word() && is_data_name(token.text) && !clause_of(token.text);
-}
-
-bool is_level_number(const Token& token) {
-  return token.is_word() && token.text.size() <= 2 && is_digits(token.text);
 }
 
 class ClauseReader {
@@ -40,21 +38,17 @@ class ClauseReader {
     }
     if (entry_.occurs) finish_occurs();
     if (entry_.byte_length && (!entry_.picture || entry_.picture->category != Category::Utf8)) {
-      throw wrong("has BYTE-LENGTH without PICTURE U");
+      throw item_error(entry_, "has BYTE-LENGTH without PICTURE U");
     }
   }
 
  private:
-  Error wrong(std::string_view what) const {
-    return error_at(entry_.position, concat(item_name(entry_), " ", what));
-  }
-
   Error unknown_clause(const Token& token) const {
     Error error = cursor_.error(token, concat("unrecognized clause ", excerpt(token.text)));
     if (token.column > kRightMargin && token.column <= kRightMargin + kLabelWidth) {
       error.hint =
           "If columns 73 to 80 hold no code, set the option copybook_format to 'standard'.";
-    } else if (is_level_number(token)) {
+    } else if (is_level_number(token.text)) {
       error.hint = "The entry before it may lack its final period.";
     }
     return error;
@@ -115,7 +109,7 @@ class ClauseReader {
         check_first(entry_.byte_length.has_value(), word);
         cursor_.accept("IS");
         entry_.byte_length = operands_.whole_number();
-        if (entry_.byte_length == 0U) throw wrong("has a BYTE-LENGTH of 0");
+        if (entry_.byte_length == 0U) throw item_error(entry_, "has a BYTE-LENGTH of 0");
         return;
       case Clause::DateFormat:
         return read_date_format();
@@ -233,11 +227,13 @@ class ClauseReader {
   void finish_occurs() {
     Occurs& occurs = *entry_.occurs;
     if (is_unbounded_) {
-      if (!occurs.depending_on) throw wrong("has OCCURS UNBOUNDED without DEPENDING ON");
+      if (!occurs.depending_on)
+        throw item_error(entry_, "has OCCURS UNBOUNDED without DEPENDING ON");
       return;
     }
-    if (occurs.max == 0) throw wrong("has OCCURS with a maximum of 0");
-    if (occurs.min > occurs.max) throw wrong("has OCCURS with a minimum above its maximum");
+    if (occurs.max == 0) throw item_error(entry_, "has OCCURS with a maximum of 0");
+    if (occurs.min > occurs.max)
+      throw item_error(entry_, "has OCCURS with a minimum above its maximum");
     if (!occurs.depending_on) occurs.min = occurs.max;
   }
 
@@ -302,7 +298,7 @@ void skip_file_description(Cursor& cursor) {
 
 // Passes what stands between entries: stray periods, headers and file descriptions.
 void skip_to_entry(Cursor& cursor) {
-  while (!cursor.at_end() && !is_level_number(cursor.peek())) {
+  while (!cursor.at_end() && !is_level_number(cursor.peek().text)) {
     if (cursor.peek().is("FD", "SD")) {
       skip_file_description(cursor);
     } else if (cursor.peek(1).is("SECTION", "DIVISION") &&
@@ -330,10 +326,6 @@ int read_level(Cursor& cursor) {
 
 }  // namespace
 
-std::string item_name(const Entry& entry) {
-  return concat("item ", excerpt(entry.name.empty() ? "FILLER" : entry.name));
-}
-
 void read_clauses(Cursor& cursor, OperandReader& operands, Description& description) {
   ClauseReader(cursor, operands, description).read_all();
 }
@@ -344,10 +336,11 @@ std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands) {
     Entry& entry = description->entry;
     entry.position = cursor.workspace().position_of(cursor.peek());
     entry.level = read_level(cursor);
-    const bool needs_name = entry.level > kDeepestLevel && entry.level != kLoneLevel;
+    const bool needs_name = is_alias(entry) || entry.level == kConstantLevel;
     if (!cursor.accept("FILLER") && (needs_name || at_name(cursor))) entry.name = operands.name();
 
-    if (entry.level == kConstantLevel || (entry.level == 1 && cursor.peek().is("CONSTANT"))) {
+    if (entry.level == kConstantLevel ||
+        (entry.level == kRecordLevel && cursor.peek().is("CONSTANT"))) {
       if (!cursor.accept("CONSTANT")) cursor.expect("VALUE");
       cursor.accept("IS");
       cursor.accept("GLOBAL");

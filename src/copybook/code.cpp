@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/copybook/source.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
@@ -44,11 +45,11 @@ class Joiner {
 
   void add(Line line) {
     const Position position{source_, line.number, line.column};
-    if (line.continued_at != 0) continue_with(line, position);
+    const bool continues = line.continued_at != 0;
+    if (continues) continue_with(line, position);
     const Uncommented scanned = uncomment(line.text);
-    if (line.continued_at == 0 && !begin(strip(without_final_spaces(scanned.text)), position))
-      return;
-    if (line.continued_at != 0 && open_quote_ != 0) line.drop(1);
+    if (!continues && !begin(strip(scanned.text), position)) return;
+    if (continues && open_quote_ != 0) line.drop(1);  // the quote that resumes the literal
     open_quote_ = scanned.open_quote;
     line.text = {line.text.data(), scanned.text.data() + scanned.text.size()};
     if (open_quote_ == 0) line.text = without_final_spaces(line.text);

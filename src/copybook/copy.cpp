@@ -9,6 +9,7 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -112,7 +113,7 @@ class Copier {
     open_.pop_back();
     // A member's missing final period is forgiven where a new entry follows.
     const Token& next = cursor.peek();
-    const bool entry_follows = next.is("COPY") || (next.text.size() <= 2 && is_digits(next.text));
+    const bool entry_follows = next.is("COPY") || is_level_number(next.text);
     if (out.size() > first && out.back().kind != Token::Kind::Period && entry_follows &&
         is_digits(out[first].text) && (first == 0 || out[first - 1].kind == Token::Kind::Period)) {
       Token& period = out.emplace_back(member.tokens.back());

@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/copybook/source.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
@@ -93,8 +94,7 @@ struct Habits {
   }
 
   static bool is_short_number(const Line& line) {
-    const std::string_view area = strip(line.head(kSequenceWidth));
-    return area.size() <= 2 && is_digits(area);
+    return is_level_number(strip(line.head(kSequenceWidth)));
   }
 };
 
@@ -215,7 +215,7 @@ std::string_view last_word(std::string_view text) {
 bool begins_entry(std::string_view text) {
   text.remove_prefix(indent_of(text));
   const std::string_view level = first_word(text);
-  if (level.size() > 2 || !is_digits(level)) {
+  if (!is_level_number(level)) {
     return is_one_of(level, "COPY", "REPLACE", "EXEC", "FD", "SD");
   }
   const std::string_view name = first_word(text.substr(level.size()));

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
 namespace cobol_fdw::copybook {

@@ -135,8 +135,8 @@ std::vector<Line> split_lines(std::string_view text) {
   uint32_t number = 1;
   for (size_t start = 0; start < text.size(); ++number) {
     const std::string_view line = text.substr(start, text.find('\n', start) - start);
-    const size_t length = line.find_last_not_of(' ') + 1;
-    if (length > 0) lines.push_back({line.substr(0, length), number});
+    const std::string_view kept = without_final_spaces(line);
+    if (!kept.empty()) lines.push_back({kept, number});
     start += line.size() + 1;
   }
   return lines;

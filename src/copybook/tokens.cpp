@@ -3,6 +3,7 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -207,11 +208,6 @@ void Cursor::expect(std::string_view word) {
 
 void Cursor::end_sentence() {
   if (!at_sentence_end()) throw expected("a period");
-  next();
-}
-
-void Cursor::skip_sentence() {
-  while (!at_sentence_end()) next();
   next();
 }
 

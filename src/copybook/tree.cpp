@@ -3,13 +3,11 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
-
-Error wrong(const Entry& entry, std::string_view what) {
-  return error_at(entry.position, concat(item_name(entry), " ", what));
-}
 
 size_t size_of(const Reference& reference) {
   size_t size = reference.name.size();
@@ -39,16 +37,16 @@ class TreeBuilder {
     count(entry);
     if (description.type != nullptr) give_type(entry, *description.type);
     if (description.is_typedef) {
-      if (entry.level != 1 && entry.level != kLoneLevel) {
-        throw wrong(entry, "is a TYPEDEF, but is not at level 01");
+      if (!is_outermost(entry)) {
+        throw item_error(entry, "is a TYPEDEF, but is not at level 01");
       }
-      entry.level = 1;
+      entry.level = kRecordLevel;
       Entry& definition = types_[entry.name];
       definition = std::move(entry);
       open_ = {&definition};
       open_type_ = &definition;
     } else if (entry.level == kConditionLevel) {
-      if (open_.empty()) throw wrong(entry, "is a condition name, but follows no item");
+      if (open_.empty()) throw item_error(entry, "is a condition name, but follows no item");
       open_.back()->children.push_back(std::move(entry));
       return;
     } else {
@@ -72,24 +70,26 @@ class TreeBuilder {
 
   // Leaves open only the groups that an entry belongs to.
   void close_before(const Entry& entry) {
-    if (entry.level == 1 || entry.level == kLoneLevel) {
+    if (is_outermost(entry)) {
       open_.clear();
       open_type_ = nullptr;
     }
     if (open_.empty()) {
-      if (entry.level == kRenamesLevel) throw wrong(entry, "is at level 66, but follows no record");
+      if (entry.level == kRenamesLevel)
+        throw item_error(entry, "is at level 66, but follows no record");
       return;
     }
-    if (open_.front()->level == kLoneLevel) throw wrong(entry, "cannot follow an item of level 77");
+    if (open_.front()->level == kLoneLevel)
+      throw item_error(entry, "cannot follow an item of level 77");
     if (entry.level == kRenamesLevel) {
-      open_.resize(open_.front()->level == 1 ? 1 : 0);
+      open_.resize(open_.front()->level == kRecordLevel ? 1 : 0);
       return;
     }
     if (open_.back()->level == kRenamesLevel) {
-      throw wrong(entry, "cannot follow an entry of level 66, which ends its record");
+      throw item_error(entry, "cannot follow an entry of level 66, which ends its record");
     }
     if (last_has_type_ && entry.level > open_.back()->level) {
-      throw wrong(*open_.back(), "has both a TYPE and items below it");
+      throw item_error(*open_.back(), "has both a TYPE and items below it");
     }
     while (!open_.empty() && open_.back()->level >= entry.level) open_.pop_back();
   }
@@ -101,13 +101,13 @@ class TreeBuilder {
           .with_detail("A type must have a TYPEDEF entry before it is used.");
     }
     const Entry& type = found->second;
-    if (&type == open_type_ && entry.level != 1 && entry.level != kLoneLevel) {
-      throw wrong(entry, "is part of its own type");
+    if (&type == open_type_ && !is_outermost(entry)) {
+      throw item_error(entry, "is part of its own type");
     }
     if (entry.picture || entry.usage || entry.sign) {
-      throw wrong(entry, "has both a TYPE and a PICTURE, USAGE or SIGN");
+      throw item_error(entry, "has both a TYPE and a PICTURE, USAGE or SIGN");
     }
-    if (type.occurs) throw wrong(type, "is a TYPEDEF, and cannot have OCCURS");
+    if (type.occurs) throw item_error(type, "is a TYPEDEF, and cannot have OCCURS");
     workspace_.grow(size_of(type));
     entry.picture = type.picture;
     entry.byte_length = type.byte_length;
@@ -121,15 +121,16 @@ class TreeBuilder {
 
   // Counts the copies of a type's entries, and keeps their levels rising, which bounds the depth.
   void adopt_children(Entry& parent, const Entry& user) {
-    const int parent_level = parent.level == kLoneLevel ? 1 : parent.level;
+    const int parent_level = is_outermost(parent) ? kRecordLevel : parent.level;
     for (Entry& child : parent.children) {
       count(user);
       workspace_.grow(size_of(child));
-      if (child.level > kDeepestLevel) {
+      if (is_alias(child)) {
         if (child.level == kRenamesLevel) adopt_children(child, user);
         continue;
       }
-      if (parent_level == kDeepestLevel) throw wrong(user, "has a TYPE that reaches past level 49");
+      if (parent_level == kDeepestLevel)
+        throw item_error(user, "has a TYPE that reaches past level 49");
       child.level = std::max(child.level, parent_level + 1);
       adopt_children(child, user);
     }

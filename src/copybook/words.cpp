@@ -4,7 +4,6 @@
 #include <unicode/utf8.h>
 
 #include "cobol_fdw/base/bytes.hpp"
-#include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -128,13 +127,6 @@ std::optional<Usage> usage_of(std::string_view word) {
   const std::string_view stem = word.substr(0, word.find('-'));
   if (!is_one_of(stem, "COMP", "COMPUTATIONAL")) return look_up(kUsages, word);
   return look_up(kComputationalEndings, word.substr(stem.size()));
-}
-
-std::string excerpt(std::string_view text) {
-  size_t length = 80;
-  if (text.size() <= length) return quote(text);
-  while (length > 0 && !begins_character(text[length])) --length;
-  return quote(concat(text.substr(0, length), "..."));
 }
 
 }  // namespace cobol_fdw::copybook

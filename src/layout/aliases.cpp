@@ -2,6 +2,8 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -17,13 +19,13 @@ void take_place_of(Item& alias, const Item& item) {
 }
 
 Error bad_renames(const Item& alias, std::string_view what) {
-  return error_at(alias.entry->position, concat("item ", quote(alias.name()), " renames ", what));
+  return item_error(*alias.entry, concat("renames ", what));
 }
 
 const Item& renamed_item(const Item& alias, const copybook::Reference& name,
                          const NameIndex& names) {
   std::vector<const Item*> items = find_items(names, name, alias.parent);
-  std::erase_if(items, [](const Item* item) { return item->entry->level >= 50; });
+  std::erase_if(items, [](const Item* item) { return is_alias(*item->entry); });
   const std::string quoted = quote(to_string(name));
   if (items.empty()) throw bad_renames(alias, quoted + ", which is not in its record");
   if (items.size() > 1) throw bad_renames(alias, quoted + ", which is ambiguous");

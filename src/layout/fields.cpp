@@ -3,6 +3,8 @@
 #include <bit>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -16,11 +18,6 @@ using copybook::Usage;
 
 constexpr int kMostWordDigits = 18;
 constexpr uint32_t kLongestBinary = 16;
-
-Error wrong(const Entry& entry, std::string_view what) {
-  return error_at(entry.position,
-                  concat("item ", quote(entry.name.empty() ? "FILLER" : entry.name), " ", what));
-}
 
 Field sized(FieldKind kind, uint32_t size) {
   Field field;
@@ -93,7 +90,8 @@ std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign) {
     field.symbols = picture.symbols;
     field.decimal_point = picture.decimal_point;
   } else if (picture.is_signed) {
-    if (field.national && !sign.separate) throw wrong(entry, "is national and needs SIGN SEPARATE");
+    if (field.national && !sign.separate)
+      throw item_error(entry, "is national and needs SIGN SEPARATE");
     field.sign_leading = sign.leading;
     field.sign_separate = sign.separate;
     field.size += sign.separate ? 1 : 0;
@@ -169,7 +167,8 @@ void find_varchar(Item& group) {
   const Item& length = *group.children[0];
   Item& text = *group.children[1];
   const auto is_plain_49 = [](const Item& item) {
-    return item.entry->level == 49 && !item.is_table() && !item.entry->redefines;
+    return item.entry->level == copybook::kDeepestLevel && !item.is_table() &&
+           !item.entry->redefines;
   };
   if (is_plain_49(length) && is_plain_49(text) && length.field.kind == FieldKind::Binary &&
       length.field.size == 2 && length.field.scale == 0 && text.field.is_text()) {
@@ -194,7 +193,7 @@ void assign(Item& item, Inherited inherited, const LayoutOptions& options) {
     if (inherited.synchronized) item.alignment = sync_boundary(item.field, inherited.usage);
     return;
   }
-  if (entry.picture) throw wrong(entry, "has both a PICTURE and items below it");
+  if (entry.picture) throw item_error(entry, "has both a PICTURE and items below it");
   for (Item* child : item.children) {
     assign(*child, inherited, options);
     item.alignment = std::max(item.alignment, child->alignment);
@@ -209,15 +208,16 @@ Field field_of(const Entry& entry, const LayoutOptions& options, std::optional<U
   const Usage usage = entry.usage.value_or(group_usage.value_or(Usage::Display));
   if (!entry.picture) {
     if (const auto field = pictureless_field(usage)) return *field;
-    throw wrong(entry, "has neither a PICTURE nor items below it");
+    throw item_error(entry, "has neither a PICTURE nor items below it");
   }
   const auto field =
       pictured_field(entry, usage, entry.sign.value_or(group_sign.value_or(Sign{})), options);
   if (!field) {
-    throw wrong(entry, concat("has a USAGE that does not go with PICTURE ", entry.picture->text));
+    throw item_error(entry,
+                     concat("has a USAGE that does not go with PICTURE ", entry.picture->text));
   }
   if (entry.sign && (field->kind != FieldKind::Zoned || !field->is_signed)) {
-    throw wrong(entry, "has a SIGN clause, but is not a DISPLAY number with an S");
+    throw item_error(entry, "has a SIGN clause, but is not a DISPLAY number with an S");
   }
   return *field;
 }

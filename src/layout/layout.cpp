@@ -3,16 +3,17 @@
 #include <algorithm>
 
 #include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
 
 Role role_of(const copybook::Entry& entry) {
-  if (entry.level == 88) return Role::Condition;
-  if (entry.level == 66) return Role::Renames;
-  const auto takes_storage = [](const copybook::Entry& child) { return child.level < 50; };
-  const bool is_group = std::any_of(entry.children.begin(), entry.children.end(), takes_storage);
+  if (entry.level == copybook::kConditionLevel) return Role::Condition;
+  if (entry.level == copybook::kRenamesLevel) return Role::Renames;
+  const bool is_group =
+      !std::all_of(entry.children.begin(), entry.children.end(), copybook::is_alias);
   return is_group ? Role::Group : Role::Elementary;
 }
 
@@ -22,13 +23,13 @@ Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& option
     : options_(options) {
   std::vector<copybook::Entry>& records = root_entry_.children;
   for (copybook::Entry& entry : entries) {
-    if (entry.level == 77) {
+    if (entry.level == copybook::kLoneLevel) {
       loose_entries_.push_back(std::move(entry));
-    } else if (entry.level == 1) {
+    } else if (entry.level == copybook::kRecordLevel) {
       records.push_back(std::move(entry));
     } else {
       // Top items without an 01 follow one another in an implied record.
-      if (records.empty() || records.back().level == 1) {
+      if (records.empty() || records.back().level == copybook::kRecordLevel) {
         records.emplace_back().position = entry.position;
       }
       records.back().children.push_back(std::move(entry));
@@ -59,13 +60,13 @@ Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
   item.role = role_of(entry);
   item.parent = parent;
   item.owner = &item;
-  item.in_record = parent != nullptr ? parent->in_record : entry.level != 77;
+  item.in_record = parent != nullptr ? parent->in_record : entry.level != copybook::kLoneLevel;
   item.table = item.is_table() ? &item : parent != nullptr ? parent->table : nullptr;
   if (!item.is_filler() || item.role == Role::Elementary) by_name_[item.name()].push_back(&item);
 
   for (const copybook::Entry& child_entry : entry.children) {
     Item& child = add_item(child_entry, &item);
-    (child_entry.level < 50 ? item.children : item.aliases).push_back(&child);
+    (is_alias(child_entry) ? item.aliases : item.children).push_back(&child);
   }
   return item;
 }

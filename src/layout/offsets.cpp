@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -18,9 +19,9 @@ uint64_t round_up(uint64_t offset, uint32_t boundary) {
 
 void check_size(const Item& item, uint64_t end) {
   if (end <= kMaxRecordBytes) return;
-  throw error_at(item.entry->position,
-                 concat("item ", quote(item.name()), " takes the record past the limit of 16 MiB"),
-                 ErrorKind::LimitExceeded);
+  throw item_error(*item.entry,
+                   concat("takes the record past the limit of ", kMaxRecordBytes >> 20, " MiB"),
+                   ErrorKind::LimitExceeded);
 }
 
 uint64_t place(Item& item, uint64_t start);
@@ -31,9 +32,8 @@ uint64_t place_children(Item& group, uint64_t start) {
     const bool redefines = child->storage != child;
     end = std::max(end, place(*child, redefines ? child->storage->offset : end));
     if (redefines && child->offset != child->storage->offset) {
-      throw error_at(child->entry->position,
-                     concat("item ", quote(child->name()), " redefines ",
-                            quote(child->storage->name()), ", which is not on its SYNC boundary"));
+      throw item_error(*child->entry, concat("redefines ", quote(child->storage->name()),
+                                             ", which is not on its SYNC boundary"));
     }
   }
   return end;
@@ -70,9 +70,8 @@ void find_views(Item& group) {
       // A fragment may begin by redefining what the program declares before its COPY statement.
       names.insert(*target);
     } else if (target && !is_record && !names.contains(*target)) {
-      throw error_at(child->entry->position,
-                     concat("item ", quote(child->name()), " redefines ", quote(*target),
-                            ", which is not the item before it"));
+      throw item_error(*child->entry,
+                       concat("redefines ", quote(*target), ", which is not the item before it"));
     } else if (!target && !is_record) {
       storage = nullptr;
       names.clear();

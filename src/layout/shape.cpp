@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/levels.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
@@ -15,7 +16,7 @@ Error unsuitable(std::string_view option, const Item& item, std::string_view wha
 const Item& whole_item(const Layout& layout, const copybook::Reference& reference,
                        std::string_view option) {
   const Item& item = layout.resolve(reference, concat("option ", quote(option)));
-  if (item.entry->level >= 50) throw unsuitable(option, item, "has no storage of its own");
+  if (is_alias(*item.entry)) throw unsuitable(option, item, "has no storage of its own");
   if (!reference.subscripts.empty() || reference.substring) {
     throw unsuitable(option, item, "takes no subscripts here");
   }

@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
+#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -65,8 +66,7 @@ class Slider {
       if (!child->has_rivals()) {
         last = after;
       } else if (&storage == child && after != last && !ends_record(storage)) {
-        throw error_at(child->entry->position,
-                       concat("item ", quote(child->name()), " varies in size and is redefined"))
+        throw item_error(*child->entry, "varies in size and is redefined")
             .with_hint("If it always has its full size, set the option odo to 'max'.");
       }
     }

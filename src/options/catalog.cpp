@@ -36,7 +36,8 @@ constexpr auto kLongestRecord = static_cast<int64_t>(kMaxRecordBytes);
 void store_record_length(const OptionValue& value, Target& target) {
   const int64_t length = value.count(1);
   if (length > kLongestRecord) {
-    throw Error(ErrorKind::LimitExceeded, "record_length is more than the limit of 16 MiB");
+    throw Error(ErrorKind::LimitExceeded,
+                concat("record_length is more than the limit of ", kMaxRecordBytes >> 20, " MiB"));
   }
   target.table.records.length = length;
 }

@@ -9,12 +9,6 @@
 // Reading one entry at a time.
 namespace cobol_fdw::copybook {
 
-inline constexpr int kRenamesLevel = 66;
-inline constexpr int kLoneLevel = 77;
-inline constexpr int kConstantLevel = 78;
-inline constexpr int kConditionLevel = 88;
-inline constexpr int kDeepestLevel = 49;
-
 // Reads the operands of clauses, where a level 78 constant may stand for a literal.
 class OperandReader {
  public:
@@ -63,8 +57,5 @@ std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands);
 
 // Nests all the entries by their levels, and expands types.
 std::vector<Entry> read_tree(Cursor& cursor, OperandReader& operands);
-
-// As messages give it: item "NAME".
-std::string item_name(const Entry& entry);
 
 }  // namespace cobol_fdw::copybook

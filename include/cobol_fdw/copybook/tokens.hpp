@@ -95,7 +95,6 @@ class Cursor {
 
   // Passes a period, which the last sentence may lack.
   void end_sentence();
-  void skip_sentence();
 
   // That the next token is not what the syntax asks for.
   Error expected(std::string_view what) const;

@@ -65,6 +65,10 @@ inline bool is_digits(std::string_view word) {
   return !word.empty() && std::all_of(word.begin(), word.end(), is_digit);
 }
 
+inline bool is_level_number(std::string_view word) {
+  return word.size() <= 2 && is_digits(word);
+}
+
 inline bool same_word(std::string_view a, std::string_view b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(),
                     [](char x, char y) { return upper(x) == upper(y); });
@@ -112,8 +116,5 @@ enum class Clause {
 std::optional<Clause> clause_of(std::string_view word);
 
 std::optional<Usage> usage_of(std::string_view word);
-
-// Source text as a message may show it: in quotes, and cut short if it is long.
-std::string excerpt(std::string_view text);
 
 }  // namespace cobol_fdw::copybook
