@@ -187,7 +187,7 @@ bool convert_run(const DigitRun& run, const Cells& cells, bool is_whole, int64_t
                                                               : convert_zoned<false>;
   bool any_deferred = false;
   for (size_t first = 0; first < cells.count(); first += kBlockRows) {
-    const auto offsets = cells.offsets.subspan(first, std::min(kBlockRows, cells.count() - first));
+    const auto offsets = block_at(cells.offsets, first);
     any_deferred |= convert(run, cells.base, offsets, Output(is_whole), numbers + first);
   }
   return any_deferred;

@@ -38,8 +38,9 @@ inline constexpr size_t kBlockRows = 256;
 inline constexpr size_t kMostLanes = 4;
 using WordBlock = uint64_t[kBlockRows];
 
-inline std::span<const uint32_t> block_at(std::span<const uint32_t> offsets, size_t first) {
-  return offsets.subspan(first, std::min(kBlockRows, offsets.size() - first));
+template <typename Element>
+std::span<Element> block_at(std::span<Element> rows, size_t first) {
+  return rows.subspan(first, std::min(kBlockRows, rows.size() - first));
 }
 
 // Fills the last vector with copies of a real row, so that it has no flaw of its own.

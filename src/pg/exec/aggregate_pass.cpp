@@ -74,7 +74,7 @@ AggregatePass::AggregatePass(const BoundTable& table, scan::Scan& scan,
     : table_(table),
       aggregation_(aggregation),
       aggregator_(make_aggregator(scan, aggregation)),
-
+      keys_(aggregation.keys.size()),
       outputs_(aggregation.results.size()) {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Aggregation::Result& result = aggregation.results[i];
@@ -97,17 +97,16 @@ bool AggregatePass::next(TupleTableSlot* slot) {
 void AggregatePass::fill() {
   has_more_rows_ = aggregator_.fill();
   group_ = 0;
-  const size_t key_count = aggregation_.keys.size();
-  datums_.reset(aggregator_.size(), key_count + outputs_.size());
-  for (size_t i = 0; i < key_count; ++i) {
-    datums_.set_column(i, aggregator_.key(i), table_.column(aggregation_.keys[i].column).type);
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    const layout::ColumnType& type = table_.column(aggregation_.keys[i].column).type;
+    keys_[i].datums = keys_[i].maker.make(aggregator_.key(i), type);
   }
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const AggregateShape& shape = aggregation_.results[i].shape;
     if (!is_extreme(shape)) continue;
-    aggregator_.result(i).extremes(outputs_[i].extremes);
-    datums_.set_column(key_count + i, outputs_[i].extremes,
-                       table_.column(shape.column.value()).type);
+    Output& output = outputs_[i];
+    aggregator_.result(i).extremes(output.extremes);
+    output.datums = output.maker.make(output.extremes, table_.column(shape.column.value()).type);
   }
 }
 
@@ -117,18 +116,16 @@ void AggregatePass::store_group(TupleTableSlot* slot) {
     slot->tts_values[position] = datum.value;
     slot->tts_isnull[position] = datum.isnull;
   };
-  const auto of_group = [&](size_t column) {
-    return NullableDatum{datums_.values(group_)[column], datums_.nulls(group_)[column]};
-  };
-  const size_t key_count = aggregation_.keys.size();
-  for (size_t i = 0; i < key_count; ++i) put(aggregation_.keys[i].position, of_group(i));
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    put(aggregation_.keys[i].position, keys_[i].datums[group_]);
+  }
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Aggregation::Result& result = aggregation_.results[i];
     if (result.shape.kind == Kind::Count) {
       put(result.position,
           {Int64GetDatum(static_cast<int64>(aggregator_.count(i, group_))), false});
     } else {
-      put(result.position, is_extreme(result.shape) ? of_group(key_count + i) : sum_state(i));
+      put(result.position, is_extreme(result.shape) ? outputs_[i].datums[group_] : sum_state(i));
     }
   }
   ExecStoreVirtualTuple(slot);
@@ -147,7 +144,7 @@ NullableDatum AggregatePass::sum_state(size_t index) {
         aggregation_.results.begin(), aggregation_.results.end(), [&](const auto& other) {
           return other.shape.is_average && other.shape.column == result.shape.column;
         });
-    return {opaque->make(sums.exact_sum(group_), sums.scale(), display_scale(type, sums.scale()),
+    return {opaque->make(sums.exact_sum(group_), numeric_format(type, sums.scale()),
                          needs_count ? count : 1),
             false};
   }

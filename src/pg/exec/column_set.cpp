@@ -21,20 +21,27 @@ Destination::Destination(const BoundTable& bound, const List* scan_targets,
 
 ColumnSet::ColumnSet(scan::Scan& scan, const std::vector<size_t>& columns,
                      const Destination& destination)
-    : stage_(scan.add_stage(columns)), memory_(destination.memory) {
+    : stage_(scan.add_stage(columns)), memory_(destination.memory), makers_(columns.size()) {
   const BoundTable& table = destination.table;
   std::vector<size_t> ordered = columns;
   std::sort(ordered.begin(), ordered.end(), [&](size_t a, size_t b) {
     return destination.positions[a] < destination.positions[b];
   });
   for (const size_t column : ordered) {
-    readers_.push_back(&scan.column(column));
-    positions_.push_back(destination.positions[column]);
-    if (table.column(column).is_array || table.has_domain(column)) {
-      specials_.push_back({readers_.back(), &table.attribute(column), positions_.back()});
+    const size_t position = destination.positions[column];
+    const bool is_array = table.column(column).is_array;
+
+    if (is_array || table.has_domain(column)) {
+      specials_.push_back({readers_.size(), &table.attribute(column)});
     }
+    readers_.push_back(&scan.column(column));
+    positions_.push_back(position);
+    if (is_array) continue;
+    if (stretches_.empty() || stretches_.back().position + stretches_.back().count != position) {
+      stretches_.push_back({position, 0});
+    }
+    ++stretches_.back().count;
   }
-  is_contiguous_ = !columns.empty() && positions_.back() - positions_.front() < columns.size();
 }
 
 void ColumnSet::read(const scan::Rows& rows) {
@@ -44,16 +51,21 @@ void ColumnSet::read(const scan::Rows& rows) {
 
 void ColumnSet::take(const scan::Rows& rows) {
   stage_.assess(rows);
-  datums_.reset(rows.size(), readers_.size());
+  const auto datums_of = [&](size_t i) {
+    return makers_[i].make(readers_[i]->values(), readers_[i]->column().type);
+  };
+  datums_.clear();
+  nullables_.clear();
   for (size_t i = 0; i < readers_.size(); ++i) {
-    const scan::Column& column = readers_[i]->column();
-    if (!column.is_array) datums_.set_column(i, readers_[i]->values(), column.type);
+    if (readers_[i]->array() != nullptr) continue;
+    const DatumColumn column = datums_of(i);
+    datums_.push_back(column.values);
+    if (!readers_[i]->values().all_ok) nullables_.push_back({column.status, positions_[i]});
   }
   for (Special& column : specials_) {
-    const scan::Expansion* array = column.reader->array();
+    const scan::Expansion* array = readers_[column.index]->array();
     if (array == nullptr) continue;
-    column.elements.reset(column.reader->values().count, 1);
-    column.elements.set_column(0, column.reader->values(), column.reader->column().type);
+    column.elements = datums_of(column.index);
     column.first_elements.assign(1, 0);
     for (size_t row = 0; row < rows.size(); ++row) {
       column.first_elements.push_back(column.first_elements.back() + array->element_count(row));
@@ -64,10 +76,10 @@ void ColumnSet::take(const scan::Rows& rows) {
 void ColumnSet::finish_specials(size_t row, TupleTableSlot* slot) try {
   call_server([&] {
     for (Special& column : specials_) {
-      Datum& value = slot->tts_values[column.position];
-      bool& is_null = slot->tts_isnull[column.position];
-      if (column.reader->array() != nullptr) {
-        is_null = column.reader->is_null(row);
+      Datum& value = slot->tts_values[positions_[column.index]];
+      bool& is_null = slot->tts_isnull[positions_[column.index]];
+      if (const scan::ColumnReader& reader = *readers_[column.index]; reader.array() != nullptr) {
+        is_null = reader.is_null(row);
         value = is_null ? 0 : make_array(column, row);
       }
       const ValueType& type = column.attribute->type;
@@ -93,14 +105,15 @@ Datum ColumnSet::make_array(Special& column, size_t row) const {
   const size_t count = column.first_elements[row + 1] - first;
   if (count == 0) return PointerGetDatum(construct_empty_array(type.declared));
 
-  auto* values = const_cast<Datum*>(column.elements.values(first));
-  auto* nulls = const_cast<bool*>(column.elements.nulls(first));
+  auto* values = const_cast<Datum*>(column.elements.values + first);
+  auto* nulls = static_cast<bool*>(palloc(count * sizeof(bool)));
+  for (size_t i = 0; i < count; ++i) nulls[i] = column.elements[first + i].isnull;
   for (size_t i = 0; type.is_domain() && i < count; ++i) {
     domain_check(values[i], nulls[i], type.declared, &column.element_domain_cache, memory_);
   }
 
   static_assert(layout::kMaxArrayDimensions == MAXDIM);
-  const std::span<const uint32_t> dimensions = column.reader->array()->dimensions(row);
+  const std::span<const uint32_t> dimensions = readers_[column.index]->array()->dimensions(row);
   int sizes[MAXDIM];
   int lower_bounds[MAXDIM];
   std::copy(dimensions.begin(), dimensions.end(), sizes);

@@ -1,52 +1,35 @@
 #include "cobol_fdw/pg/exec/numeric.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "cobol_fdw/pg/server/postgres.hpp"
+
 namespace cobol_fdw::pg {
-namespace {
 
-constexpr auto kWordBase = static_cast<uint64_t>(kPowersOfTen[16]);
+void write_numeric(const NumericFormat& format, Int128 number, char* out) {
+  std::array<uint16_t, 11> digits{};  // from the least significant, for 39 decimal ones and 3 more
+  UInt128 rest = number < 0 ? 0 - static_cast<UInt128>(number) : number;
+  int places = 0;
+  for (uint32_t base = kNumericBase / format.alignment; rest != 0; base = kNumericBase) {
+    digits.at(places++) = rest % base * (kNumericBase / base);
+    rest /= base;
+  }
+  const int weight = places == 0 ? 0 : places - 1 - format.fraction_digits;
 
-}  // namespace
-
-NumericWriter::NumericWriter(int scale, int display_scale)
-    : display_scale_(display_scale),
-      fraction_digits_((scale + 3) / 4),
-      alignment_(static_cast<uint64_t>(kPowersOfTen[fraction_digits_ * 4 - scale])),
-      one_word_limit_(display_scale <= kMostShortScale
-                          ? static_cast<uint64_t>(kPowersOfTen[16 - (fraction_digits_ * 4 - scale)])
-                          : 0) {}
-
-char* NumericWriter::write(Int128 unscaled, char* out) const {
-  const Int128 sign = unscaled >> 127;
-  const UInt128 magnitude = (static_cast<UInt128>(unscaled) ^ sign) - sign;
-
-  // Three words of four digits, the most significant first. Only the last needs aligning.
-  const uint64_t divisor = one_word_limit_ != 0 ? one_word_limit_ : kWordBase / alignment_;
-  const UInt128 rest = magnitude / divisor;
-  const auto top = static_cast<uint64_t>(rest < kWordBase ? 0 : rest / kWordBase);
-  const std::array<uint64_t, 6> words = {
-      top == 0 ? 0 : four_digits(top), four_digits(static_cast<uint64_t>(rest) - top * kWordBase),
-      four_digits(static_cast<uint64_t>(magnitude - rest * divisor) * alignment_)};
-
-  // Without branches, since the sizes of a column's values vary.
-  const int first_word = static_cast<int>(top == 0) * (1 + static_cast<int>(words[1] == 0));
-  const int last_word = 2 - static_cast<int>(words[2] == 0) * (1 + static_cast<int>(words[1] == 0));
-  const int first = 4 * first_word + std::countr_zero(words[first_word] | uint64_t{1} << 63) / 16;
-  const int end = 4 * last_word + 4 - trailing_zero_digits(words[last_word]);
-  const int unless_zero = -static_cast<int>(magnitude != 0);
-  const int weight = (11 - first - fraction_digits_) & unless_zero;
-
-  std::array<uint16_t, 2> header = {short_header(sign != 0, weight), static_cast<uint16_t>(weight)};
-  const bool is_short = display_scale_ <= kMostShortScale;
-  if (!is_short) header[0] = (sign != 0 ? 0x4000 : 0) | display_scale_;
-  const size_t digits_at = VARHDRSZ + (is_short ? 1 : 2) * sizeof(uint16_t);
-  SET_VARSIZE(out, digits_at + ((end - first) & unless_zero) * sizeof(int16_t));
-  std::memcpy(out + VARHDRSZ, header.data(), sizeof(header));
-  std::memcpy(out + digits_at,
-              reinterpret_cast<const char*>(words.data()) + first * sizeof(int16_t),
-              3 * sizeof(uint64_t));
-  return out + kMostBytes;
+  auto* next = reinterpret_cast<uint16_t*>(out + VARHDRSZ);
+  if (format.has_short_header()) {
+    *next++ = format.short_header() | (number < 0 ? NumericFormat::kShortMinus : 0) |
+              (weight & NumericFormat::kShortWeight);
+  } else {
+    constexpr uint16_t kLongMinus = 0x4000;
+    *next++ = format.display_scale | (number < 0 ? kLongMinus : 0);
+    *next++ = weight;
+  }
+  const std::span used(digits.data(), places);
+  const auto least = std::find_if(used.begin(), used.end(), [](uint16_t d) { return d != 0; });
+  next = std::reverse_copy(least, used.end(), next);
+  SET_VARSIZE(out, reinterpret_cast<char*>(next) - out);
 }
 
 }  // namespace cobol_fdw::pg

@@ -1,25 +1,22 @@
 #include "cobol_fdw/pg/exec/partial_state.hpp"
 
-#include "cobol_fdw/pg/exec/numeric.hpp"
-
 namespace cobol_fdw::pg {
 namespace {
 
 constexpr Datum kNoState = 0;
 
-Datum make_numeric(Int128 unscaled, int scale, int display_scale) {
-  auto* room = static_cast<char*>(palloc(NumericWriter::kMostBytes));
-  NumericWriter(scale, display_scale).write(unscaled, room);
+Datum make_numeric(Int128 number, const NumericFormat& format = {0, 0}) {
+  auto* room = static_cast<char*>(palloc(kMostNumericBytes));
+  write_numeric(format, number, room);
   return PointerGetDatum(room);
 }
 
-Datum make_numeric(scan::Sum sum, int scale, int display_scale) {
-  const Datum low = make_numeric(sum.low, scale, display_scale);
+Datum make_numeric(scan::Sum sum, const NumericFormat& format) {
+  const Datum low = make_numeric(sum.low, format);
   if (sum.carries == 0) return low;
   constexpr Int128 kTwoToThe64 = Int128{1} << 64;
   const Datum high = DirectFunctionCall2(
-      numeric_mul, make_numeric(sum.carries * kTwoToThe64, scale, display_scale),
-      make_numeric(kTwoToThe64, 0, 0));
+      numeric_mul, make_numeric(sum.carries * kTwoToThe64, format), make_numeric(kTwoToThe64));
   return DirectFunctionCall2(numeric_add, low, high);
 }
 
@@ -53,7 +50,7 @@ Datum OpaqueState::call(FmgrInfo& function, Datum state, Datum argument, MemoryC
 Datum OpaqueState::zeros(int power) {
   if (zeros_[power] != kNoState) return zeros_[power];
   if (power == 0) {
-    const Datum zero = takes_bigint_ ? Int64GetDatum(0) : make_numeric(0, 0, 0);
+    const Datum zero = takes_bigint_ ? Int64GetDatum(0) : make_numeric(0);
     return zeros_[0] = call(transition_, kNoState, zero, lasting_memory_);
   }
   const Datum half = zeros(power - 1);
@@ -61,7 +58,7 @@ Datum OpaqueState::zeros(int power) {
   return zeros_[power] = call(combine_, copy, half, lasting_memory_);
 }
 
-Datum OpaqueState::make(scan::Sum sum, int scale, int display_scale, uint64_t count) {
+Datum OpaqueState::make(scan::Sum sum, const NumericFormat& format, uint64_t count) {
   MemoryContext memory = CurrentMemoryContext;
   Datum state = kNoState;
   uint64_t added = 0;
@@ -76,7 +73,7 @@ Datum OpaqueState::make(scan::Sum sum, int scale, int display_scale, uint64_t co
       ++added;
     } while (sum.low != 0);
   } else {
-    state = call(transition_, state, make_numeric(sum, scale, display_scale), memory);
+    state = call(transition_, state, make_numeric(sum, format), memory);
     ++added;
   }
   for (uint64_t missing = count - std::min(added, count); missing != 0; missing &= missing - 1) {

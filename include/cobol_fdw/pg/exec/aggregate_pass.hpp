@@ -40,9 +40,14 @@ class AggregatePass {
   bool next(TupleTableSlot* slot);
 
  private:
+  struct Key {
+    DatumMaker maker;
+    DatumColumn datums;
+  };
   struct Output {
-    decode::Values extremes;
-
+    decode::Values extremes;  // of min and max
+    DatumMaker maker;
+    DatumColumn datums;
     std::optional<OpaqueState> opaque_state;
   };
 
@@ -53,7 +58,7 @@ class AggregatePass {
   const BoundTable& table_;
   const Aggregation& aggregation_;
   scan::Aggregator aggregator_;
-  Datums datums_;  // the keys, then a column for each aggregate, which only min and max use
+  std::vector<Key> keys_;
   std::vector<Output> outputs_;
   size_t group_ = 0;
   bool has_more_rows_ = true;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <vector>
 
 #include "cobol_fdw/pg/exec/datums.hpp"
@@ -35,28 +34,40 @@ class ColumnSet {
   // A row of the last read has reached this stage. Arrays are made in the current memory context.
   void store(size_t row, TupleTableSlot* slot) {
     stage_.reach(row);
-    const Datum* values = datums_.values(row);
-    const bool* nulls = datums_.nulls(row);
-    const size_t count = positions_.size();
-    if (is_contiguous_) {
-      std::memcpy(slot->tts_values + positions_.front(), values, count * sizeof(Datum));
-      std::memcpy(slot->tts_isnull + positions_.front(), nulls, count * sizeof(bool));
-    } else {
-      for (size_t i = 0; i < count; ++i) {
-        slot->tts_values[positions_[i]] = values[i];
-        slot->tts_isnull[positions_[i]] = nulls[i];
-      }
+    const Datum* const* column = datums_.data();
+    for (const Stretch stretch : stretches_) {
+      Datum* const values = slot->tts_values + stretch.position;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < stretch.count; ++i) values[i] = column[i][row];
+      std::fill_n(slot->tts_isnull + stretch.position, stretch.count, false);
+      column += stretch.count;
+    }
+    bool* const nulls = slot->tts_isnull;
+#pragma GCC unroll 4
+    for (const Nullable& nullable : nullables_) {
+      nulls[nullable.position] = nullable.status[row] != decode::Status::Ok;
     }
     if (!specials_.empty()) finish_specials(row, slot);
   }
 
  private:
+  // Columns that are neighbours in the slot, as most are.
+  struct Stretch {
+    size_t position;
+    size_t count;
+  };
+
+  // A column that has NULLs in this batch.
+  struct Nullable {
+    const decode::Status* status;
+    size_t position;
+  };
+
   // An array or a domain, which takes the server's help in each row.
   struct Special {
-    const scan::ColumnReader* reader;
+    size_t index;  // in readers_
     const Attribute* attribute;
-    size_t position;
-    Datums elements = {};
+    DatumColumn elements = {};
     std::vector<size_t> first_elements = {};  // by row
     void* domain_cache = nullptr;
     void* element_domain_cache = nullptr;
@@ -69,8 +80,10 @@ class ColumnSet {
   MemoryContext memory_;
   std::vector<scan::ColumnReader*> readers_;  // in the order of the slot
   std::vector<size_t> positions_;
-  bool is_contiguous_ = false;
-  Datums datums_;
+  std::vector<DatumMaker> makers_;
+  std::vector<const Datum*> datums_;  // of all columns but arrays
+  std::vector<Stretch> stretches_;    // of datums_
+  std::vector<Nullable> nullables_;
   std::vector<Special> specials_;
 };
 

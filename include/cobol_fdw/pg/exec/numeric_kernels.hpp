@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cobol_fdw/base/decimal.hpp"
+
+// The server stores a numeric as a header and digits in base 10000, without zeros at either end.
+// pg_upgrade keeps that from changing. The server's headers stay out of this file, since their
+// macros clash with Highway.
+namespace cobol_fdw::pg {
+
+inline constexpr int kNumericBase = 10'000;
+inline constexpr size_t kMostNumericBytes = 32;
+
+// How a column's values, which are multiples of 10^-scale, become numerics.
+struct NumericFormat {
+  NumericFormat(int scale, int shown_scale)
+      : display_scale(shown_scale),
+        fraction_digits((scale + 3) / 4),
+        alignment(static_cast<uint32_t>(kPowersOfTen[fraction_digits * 4 - scale])) {}
+
+  // The short header has these bits, and the weight of the first digit.
+  static constexpr uint16_t kShortMinus = 0x2000;
+  static constexpr uint16_t kShortWeight = 0x7F;
+  bool has_short_header() const { return display_scale < 64; }
+  uint16_t short_header() const { return 0x8000 | display_scale << 7; }
+
+  int display_scale;
+  int fraction_digits;  // in base 10000
+  uint32_t alignment;   // the power of ten that fills the last of those
+};
+
+// The vector kernels, for a block of at most decode::kBlockRows numbers. They write whole vectors
+// of numerics at equal distances, and return that distance, or 0 if they leave the block to the
+// reference.
+size_t write_numeric_block(const NumericFormat& format, std::span<const int64_t> numbers,
+                           char* out);
+size_t write_numeric_block(const NumericFormat& format, std::span<const Int128> numbers, char* out);
+
+}  // namespace cobol_fdw::pg
