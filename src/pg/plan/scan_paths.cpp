@@ -108,13 +108,19 @@ double estimate_rows(const RelOptInfo* rel, const InputEstimate& input) {
 // executor a projection. Whole rows and system columns need the table's own row type: NIL.
 List* slot_columns(const RelOptInfo* rel, List* targets, const PlannedTable& planned) {
   List* expressions = lappend(lappend(lappend(NIL, targets), planned.outputs), planned.conditions);
-  List* own_vars = NIL;
+  List* columns = NIL;
+  Bitmapset* listed = nullptr;
   for (Var* var : Each<Var>(pull_var_clause(as_node(expressions), PVC_RECURSE_PLACEHOLDERS))) {
     if (static_cast<Index>(var->varno) != rel->relid) continue;
     if (var->varattno <= 0) return NIL;
-    own_vars = lappend(own_vars, var);
+    // add_to_flat_tlist would take time in the square of the columns.
+    if (bms_is_member(var->varattno, listed)) continue;
+    listed = bms_add_member(listed, var->varattno);
+    const auto number = static_cast<AttrNumber>(list_length(columns) + 1);
+    auto* copy = static_cast<Expr*>(copyObjectImpl(var));
+    columns = lappend(columns, makeTargetEntry(copy, number, nullptr, false));
   }
-  return add_to_flat_tlist(NIL, own_vars);
+  return columns;
 }
 
 bool has_domain(const BoundTable& table) {
