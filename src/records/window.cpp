@@ -18,7 +18,7 @@ Window::Window(std::unique_ptr<Source> source, const RecordOptions& options)
     : source_(std::move(source)),
       header_(options.header_bytes),
       trailer_(options.trailer_bytes),
-      buffer_(2 * kBufferMargin) {
+      buffer_(pages_for(0)) {
   if (const auto size = source_->size()) {
     check_size(*size);
     begin_ = header_;
@@ -45,8 +45,9 @@ void Window::move_to(uint64_t offset) {
   if (offset == begin_) return;
   if (offset < begin_ || offset > begin_ + filled_) return jump_to(offset);
   filled_ -= offset - begin_;
-  std::memmove(data(), data() + (offset - begin_), filled_);
+  const uint8_t* kept = data() + (offset - begin_);
   begin_ = offset;
+  std::memmove(data(), kept, filled_);
 }
 
 void Window::jump_to(uint64_t offset) {
@@ -81,7 +82,7 @@ bool Window::is_final() const {
 }
 
 size_t Window::read(size_t most) {
-  const size_t needed = filled_ + most + 2 * kBufferMargin;
+  const size_t needed = pages_for(filled_ + most);
   if (buffer_.size() < needed) {
     // A little to spare saves growing for each longer remnant; doubling would waste megabytes.
     if (buffer_.capacity() < needed) buffer_.reserve(needed + needed / 8);
