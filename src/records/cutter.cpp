@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kFirstChunkBytes = size_t{32} << 10;
 // Read past the end of a range, in the hope of completing its last record.
 constexpr size_t kOverlapBytes = 2048;
+// Where a boundary is looked for, before the place that a leap aims at.
+constexpr size_t kLandingBytes = 2 * kChunkBytes;
 constexpr size_t kMaxHeldRecords = 500'000;
 
 }  // namespace
@@ -41,8 +43,26 @@ bool Cutter::advance() {
     is_done_ = is_done_ || !read_more(stop_);
   }
   ready_ = 0;
-  if (fault_) throw locate_fault(*fault_, window_, position_, framing_);
-  return false;
+  if (!fault_) return false;
+  const Position place{position_.offset, RecordNumber{position_.number, gap_}.value()};
+  throw locate_fault(*fault_, window_, place, framing_);
+}
+
+bool Cutter::is_far_from(uint64_t offset) const {
+  return !fault_ && offset > window_.end() + kLandingBytes;
+}
+
+std::optional<Cutter::Leap> Cutter::leap_towards(uint64_t offset) {
+  const uint64_t landing = offset - kLandingBytes;
+  const uint64_t unread_bytes = landing - window_.end();
+  clear();
+  window_.jump_to(landing);
+  window_.extend(kLandingBytes, kLandingBytes);
+  const std::optional<size_t> boundary = framer_->find_boundary(window_.view());
+  if (!boundary) return std::nullopt;
+  const Leap leap{position_, landing + *boundary, unread_bytes};
+  position_.offset = leap.to;
+  return leap;
 }
 
 void Cutter::load_range(uint64_t begin, uint64_t stop) {
@@ -79,7 +99,7 @@ void Cutter::look_past_range() {
 
 Batch Cutter::batch(size_t first, size_t count) {
   Batch batch = run_.batch(window_.view(), first, count);
-  batch.first_number = number_of(first);
+  batch.first_number = {number_of(first), gap_};
   return batch;
 }
 

@@ -1,6 +1,8 @@
 #include "cobol_fdw/records/descriptor.hpp"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "cobol_fdw/base/limits.hpp"
 
@@ -59,6 +61,29 @@ std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word) const {
                                      : stated_length(style, word, adjustment);
   if (length < int64_t{kDescriptorBytes}) return std::nullopt;
   return static_cast<uint64_t>(length);
+}
+
+// A length of 16 bits puts a true descriptor somewhere among the first 64 KiB, so every place there
+// is taken for one, and the chain from each is followed. False chains break or join the true one,
+// which does neither. Once a single chain is left, it is the true one.
+std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
+  if (format.style == RdwStyle::Zowe || format.style == RdwStyle::LittleEndian) return std::nullopt;
+  const size_t longest_step = kDescriptorBytes + UINT16_MAX + std::max(format.adjustment, 0);
+  if (longest_step >= bytes.size()) return std::nullopt;
+
+  std::vector<uint8_t> is_reached(bytes.size() + longest_step);
+  std::fill_n(is_reached.begin(), longest_step, 1);
+  size_t chains = longest_step;
+  for (size_t at = 0; at + kDescriptorBytes <= bytes.size() && chains > 0; ++at) {
+    if (is_reached[at] == 0) continue;
+    --chains;
+    const auto descriptor = format.record_at(&bytes[at]);
+    if (!descriptor) continue;
+    const Segment segment = descriptor->segment;
+    if (chains == 0 && (segment == Segment::Whole || segment == Segment::First)) return at;
+    chains += 1 - std::exchange(is_reached[at + kDescriptorBytes + descriptor->length], 1);
+  }
+  return std::nullopt;
 }
 
 Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t longest) {

@@ -59,7 +59,7 @@ class Inspector {
       const uint64_t first = framing_.options.header_records;
       if (run.size() > first) {
         Batch batch = run.batch(view, first, std::min(run.size() - first, kMaxBatchRecords));
-        batch.first_number = first;
+        batch.first_number = {first};
         if (framing_.is_unexpected_ascii(batch)) refuse_ascii();
         return;
       }

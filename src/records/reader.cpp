@@ -1,5 +1,7 @@
 #include "cobol_fdw/records/reader.hpp"
 
+#include <deque>
+
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/records/cutter.hpp"
 #include "cobol_fdw/records/dispatch.hpp"
@@ -99,6 +101,8 @@ class TaskReader final : public Reader {
       cutter_->seek(is_direct ? fixed_position(task->begin, framing_) : cutter_->first_position(),
                     task->end);
     }
+    // Workers pass every boundary on from the start, and parents must all be seen.
+    may_leap_ = share().access == Access::Chained && !task->take_turn && !input_.needs_history;
     task_ = std::move(task);
     taken_ = 0;
     return true;
@@ -107,6 +111,7 @@ class TaskReader final : public Reader {
   // Nothing once the task is finished.
   std::optional<Stretch> next_stretch() {
     if (task_ && taken_ == cutter_->ready()) {
+      if (may_leap_) consider_leap();
       taken_ = 0;
       if (!cutter_->advance()) task_.reset();
     }
@@ -121,6 +126,27 @@ class TaskReader final : public Reader {
     const Stripe stripe = stripe_at(number - header, share().stripes);
     return Stretch{stripe.is_ours ? Role::Ours : Role::Other,
                    std::min(ready, stripe.end - (number - header))};
+  }
+
+  // A slice need not read its way to its share, once the header has been passed.
+  void consider_leap() {
+    if (cutter_->number_of(taken_) < framing_.options.header_records) return;
+    may_leap_ = false;
+    if (!cutter_->is_far_from(share().begin)) return;
+    const std::optional<Cutter::Leap> leap = cutter_->leap_towards(share().begin);
+    if (!leap) return;
+    bytes_read_ += leap->unread_bytes;
+    cutter_->count_on(
+        gaps_.emplace_back([this, file = file_, leap] { return count(file, *leap); }));
+  }
+
+  uint64_t count(size_t file, const Cutter::Leap& leap) const {
+    uint64_t bytes_read = 0;
+    Cutter cutter(opener_(input_, file, bytes_read), framing_, input_.compression.has_value(), 0);
+    cutter.seek(leap.from, leap.to);
+    uint64_t records = 0;
+    while (cutter.advance()) records += cutter.ready();
+    return records;
   }
 
   // How many of the records that are ready and not yet taken begin before the offset.
@@ -173,6 +199,8 @@ class TaskReader final : public Reader {
   std::optional<Cutter> cutter_;
   std::optional<Task> task_;
   size_t taken_ = 0;  // of the cutter's ready records
+  bool may_leap_ = false;
+  std::deque<Gap> gaps_;
   std::optional<Padder> padder_;
   Batch batch_;
 };

@@ -45,6 +45,19 @@ void check_for_utf16(std::string_view first_line) {
       .with_hint("Convert the file to UTF-8, or to a code page of one byte per character.");
 }
 
+class LineEnds {
+ public:
+  LineEnds(const View& view, bool ebcdic, size_t from)
+      : line_feeds_(view, ebcdic ? kEbcdicLineFeed : '\n', from),
+        new_lines_(view, kEbcdicNewLine, ebcdic ? from : view.size) {}
+
+  size_t next(size_t from) { return std::min(line_feeds_.next(from), new_lines_.next(from)); }
+
+ private:
+  ByteFinder line_feeds_;
+  ByteFinder new_lines_;
+};
+
 class TextFramer final : public Framer {
  public:
   TextFramer(bool ebcdic, uint64_t first_offset) : ebcdic_(ebcdic), first_offset_(first_offset) {}
@@ -52,10 +65,9 @@ class TextFramer final : public Framer {
   void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
     const size_t last = bytes_before(view, stop);
     size_t at = position.offset - view.offset;
-    ByteFinder line_feeds(view, ebcdic_ ? kEbcdicLineFeed : '\n', at);
-    ByteFinder new_lines(view, kEbcdicNewLine, ebcdic_ ? at : view.size);
+    LineEnds line_ends(view, ebcdic_, at);
     while (at < last) {
-      const size_t end = std::min(line_feeds.next(at), new_lines.next(at));
+      const size_t end = line_ends.next(at);
       Bytes line(view.data + at, end - at);
       if (position.offset == first_offset_ && !ebcdic_) check_for_utf16(as_text(line));
       line = without_controls(without_byte_order_mark(line), end == view.size);
@@ -68,6 +80,11 @@ class TextFramer final : public Framer {
       at = std::min(end + 1, view.size);
       position.offset = view.offset + at;
     }
+  }
+
+  std::optional<size_t> find_boundary(const View& view) const override {
+    const size_t at = LineEnds(view, ebcdic_, 0).next(0) + 1;
+    return at < view.size ? std::optional(at) : std::nullopt;
   }
 
  private:

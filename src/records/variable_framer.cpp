@@ -22,22 +22,23 @@ size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t a
   uint32_t shortest = UINT32_MAX;
   uint32_t longest = 0;
   size_t count = 0;
-  for (; at < last && count < kMaxBatchRecords; ++count) {
+  const uint8_t* next = data + at;
+  for (; next < data + last && count < kMaxBatchRecords; ++count) {
     // Each step waits for the last one's load, which should not have to leave the nearest cache.
-    __builtin_prefetch(data + at + kLookAhead);
-    __builtin_prefetch(data + at + kLookAhead + kCacheLine);
+    __builtin_prefetch(next + kLookAhead);
+    __builtin_prefetch(next + kLookAhead + kCacheLine);
     // The margin makes it safe to look at a descriptor that is not all there.
-    const auto length = static_cast<uint64_t>(stated_length(Style, data + at, adjustment));
-    const size_t start = at + kDescriptorBytes;
+    const auto length = static_cast<uint64_t>(stated_length(Style, next, adjustment));
+    const size_t start = next - data + kDescriptorBytes;
     if (length > kMaxRecordBytes || start + length > limit) break;
     room.starts[count] = static_cast<uint32_t>(start);
     room.lengths[count] = static_cast<uint32_t>(length);
     shortest = std::min(shortest, static_cast<uint32_t>(length));
     longest = std::max(longest, static_cast<uint32_t>(length));
-    at = start + length;
+    next += kDescriptorBytes + length;
   }
   run.commit(count, shortest, longest);
-  return at;
+  return next - data;
 }
 
 // In the order of RdwStyle.
@@ -66,6 +67,11 @@ class VariableFramer final : public Framer {
       throw Error(ErrorKind::Framing, "truncated block")
           .with_detail("The data ends before the length given by the last block descriptor.");
     }
+  }
+
+  // Nothing bounds a block's length, so no stretch is sure to hold a block descriptor.
+  std::optional<size_t> find_boundary(const View& view) const override {
+    return blocks_ ? std::nullopt : find_proven_record({view.data, view.size}, records_);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "cobol_fdw/scan/extent.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
@@ -31,6 +32,7 @@ void Extent::measure() {
   const Extent* inner =
       table_.ends_with != table_.slides_with ? &frame_.extent(*table_.ends_with) : nullptr;
 
+  for (auto& [subscript, holders] : holders_) holders.is_current = false;
   shifts.assign(size, 0);
   if (before != nullptr) shifts = before->shifts;
   element_sizes.assign(size, table_.field.size);
@@ -99,6 +101,16 @@ void Extent::count_from_length(const Extent* before) {
     const uint32_t element = std::max(element_sizes[r], 1U);
     counts[r] = std::min((rest + element - 1) / element, table_.occurs);
   }
+}
+
+const Presence& Extent::holders_of(uint32_t subscript) const {
+  auto& [presence, is_current] = holders_[subscript];
+  if (std::exchange(is_current, true)) return presence;
+  presence.reserve(counts.size());
+  std::transform(counts.begin(), counts.end(), presence.status.begin(),
+                 [=](uint32_t count) { return static_cast<Status>(subscript >= count); });
+  presence.list(frame_.batch().starts);
+  return presence;
 }
 
 BadValue Extent::describe(size_t record) const {

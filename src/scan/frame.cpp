@@ -78,7 +78,7 @@ BadValue Frame::bad_record(size_t record, decode::Explanation why) const {
   value.converter = "record";
   value.bytes = value.record = batch_.record(record);
   value.file = file(record);
-  value.record_number = record_number(record);
+  value.record_number = record_number(record).value();
   value.record_offset = batch_.offset(record);
   return value;
 }

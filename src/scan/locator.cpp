@@ -60,52 +60,42 @@ void Locator::locate_whole(Mask wanted) {
   cells_ = {frame_.batch().base + offset_, rows.starts};
   if (address.row_levels == 0 && !is_counted && wanted.empty()) return;
 
-  cell_offsets_.resize(std::max(cell_offsets_.size(), rows.size()));
-  uint32_t* offsets = cell_offsets_.data();
+  const Extent* counted = is_counted ? &frame_.extent(*counted_table_) : nullptr;
+  if (counted != nullptr && wanted.empty() && frame_.are_all_records(rows)) {
+    return adopt(counted->holders_of(address.fixed.front()));
+  }
+
+  const size_t size = rows.size();
+  own_.reserve(size);
+  uint32_t* offsets = own_.offsets.data();
   const uint32_t* starts = rows.starts.data();
   for (size_t level = 0; level < address.row_levels; ++level, starts = offsets) {
-    const uint32_t size = tables_[level]->field.size;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      offsets[i] = starts[i] + rows.subscripts[i * rows.levels + level] * size;
+    const uint32_t element_size = tables_[level]->field.size;
+    for (size_t i = 0; i < size; ++i) {
+      offsets[i] = starts[i] + rows.subscripts[i * rows.levels + level] * element_size;
     }
   }
-  cells_.offsets = {starts, rows.size()};
-  if (!is_counted && wanted.empty()) return;
+  cells_.offsets = {starts, size};
+  if (counted == nullptr && wanted.empty()) return;
 
-  status_.resize(std::max(status_.size(), rows.size()));
-  present_.resize(std::max(present_.size(), rows.size()));
-  Status* status = status_.data();
-  const uint32_t* records = rows.records.data();
-  const size_t size = rows.size();
-  static_assert(static_cast<int>(Status::Null) == 1);
-  if (is_counted) {
-    const uint32_t* counts = frame_.extent(*counted_table_).counts.data();
+  Status* status = own_.status.data();
+  if (counted != nullptr) {
+    const uint32_t* counts = counted->counts.data();
     const uint32_t subscript = address.fixed.front();
-    const auto mark = [=](auto record_of) {
-      for (size_t i = 0; i < size; ++i)
-        status[i] = static_cast<Status>(subscript >= counts[record_of(i)]);
-    };
-    // Where the rows are the frame's records in turn, the loop can use vectors.
-    if (records == frame_.rows().records.data()) {
-      mark([](size_t i) { return i; });
-    } else {
-      mark([records](size_t i) { return records[i]; });
+    for (size_t i = 0; i < size; ++i) {
+      status[i] = subscript < counts[rows.records[i]] ? Status::Ok : Status::Null;
     }
   } else {
     std::fill_n(status, size, Status::Ok);
   }
   for (size_t i = 0; i < wanted.size(); ++i) status[i] = wanted[i] != 0 ? status[i] : Status::Null;
+  own_.list(cells_.offsets);
+  adopt(own_);
+}
 
-  uint32_t* present = present_.data();
-  size_t count = 0;
-
-#pragma GCC unroll 4
-  for (size_t i = 0; i < size; ++i) {
-    offsets[count] = starts[i];
-    present[count] = i;
-    count += 1 - static_cast<size_t>(status[i]);
-  }
-  cells_.offsets = {offsets, count};
+void Locator::adopt(const Presence& presence) {
+  presence_ = &presence;
+  cells_.offsets = {presence.offsets.data(), presence.count};
 }
 
 void Locator::locate(const Rows& rows, Mask wanted, const decode::Values* lengths) {
@@ -114,8 +104,9 @@ void Locator::locate(const Rows& rows, Mask wanted, const decode::Values* length
   if (is_whole_) return locate_whole(wanted);
 
   const size_t size = rows.size();
-  status_.assign(size, Status::Ok);
-  for (size_t i = 0; i < wanted.size(); ++i) status_[i] = wanted[i] ? Status::Ok : Status::Null;
+  own_.reserve(size);
+  std::fill_n(own_.status.begin(), size, Status::Ok);
+  for (size_t i = 0; i < wanted.size(); ++i) own_.status[i] = wanted[i] ? Status::Ok : Status::Null;
   positions_.assign(size, offset_);
   sizes_.assign(size, place_.field.size);
   follow_tables();
@@ -128,7 +119,7 @@ void Locator::follow_tables() {
   const layout::Address& address = place_.address;
   const Rows rows = rows_;
   uint32_t* positions = positions_.data();
-  Status* status = status_.data();
+  Status* status = own_.status.data();
 
   for (size_t level = 0; level < tables_.size(); ++level) {
     const layout::Item& table = *tables_[level];
@@ -161,13 +152,13 @@ void Locator::follow_shift() {
   const layout::Item& item = *place_.address.item;
   const Extent* before = item.slides_with ? &frame_.extent(*item.slides_with) : nullptr;
   if (before != nullptr) {
-    mark_culprits(*before, rows_, status_.data());
+    mark_culprits(*before, rows_, own_.status.data());
     for (size_t i = 0; i < rows_.size(); ++i) positions_[i] -= before->shifts[rows_.records[i]];
   }
   if (has_fixed_size_) return;
 
   const Extent& last = frame_.extent(*item.ends_with);
-  mark_culprits(last, rows_, status_.data());
+  mark_culprits(last, rows_, own_.status.data());
   for (size_t i = 0; i < rows_.size(); ++i) {
     const uint32_t record = rows_.records[i];
     sizes_[i] -= last.shifts[record] - (before != nullptr ? before->shifts[record] : 0);
@@ -178,13 +169,13 @@ void Locator::limit_to(const decode::Values& lengths) {
   const FieldKind kind = place_.field.kind;
   const int64_t unit = kind == FieldKind::National || kind == FieldKind::Dbcs ? 2 : 1;
   for (size_t i = 0; i < rows_.size(); ++i) {
-    if (status_[i] != Status::Ok) continue;
+    if (own_.status[i] != Status::Ok) continue;
     const int64_t size = lengths.integers[i] * unit;
     if (lengths.status[i] != Status::Ok) {
-      status_[i] = lengths.status[i] == Status::Null ? Status::Null : Status::BadLength;
+      own_.status[i] = lengths.status[i] == Status::Null ? Status::Null : Status::BadLength;
     } else if (size < 0 || size > sizes_[i] ||
                positions_[i] + size > frame_.lengths()[rows_.records[i]]) {
-      status_[i] = Status::BadLength;
+      own_.status[i] = Status::BadLength;
     } else {
       sizes_[i] = size;
     }
@@ -193,13 +184,13 @@ void Locator::limit_to(const decode::Values& lengths) {
 
 void Locator::gather() {
   const Rows rows = rows_;
-  cell_offsets_.resize(rows.size());
+
   cell_sizes_.resize(rows.size());
-  present_.resize(rows.size());
+
   const uint32_t* lengths = frame_.lengths().data();
   const uint32_t* positions = positions_.data();
   uint32_t* sizes = sizes_.data();
-  Status* status = status_.data();
+  Status* status = own_.status.data();
 
   const bool shortens = may_be_short(place_.field);
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -215,9 +206,9 @@ void Locator::gather() {
     }
   }
 
-  uint32_t* cell_offsets = cell_offsets_.data();
+  uint32_t* cell_offsets = own_.offsets.data();
   uint32_t* cell_sizes = cell_sizes_.data();
-  uint32_t* present = present_.data();
+  uint32_t* present = own_.rows.data();
   const uint32_t full_size = place_.field.size;
   uint32_t differences = 0;
   size_t count = 0;
@@ -228,7 +219,9 @@ void Locator::gather() {
     differences |= sizes[i] ^ full_size;
     count += static_cast<size_t>(status[i] == Status::Ok);
   }
-  cells_ = {frame_.batch().base, {cell_offsets, count}, {cell_sizes, differences != 0 ? count : 0}};
+  own_.count = count;
+  cells_ = {frame_.batch().base, {}, {cell_sizes, differences != 0 ? count : 0}};
+  adopt(own_);
 }
 
 uint32_t Locator::position(size_t row) const {

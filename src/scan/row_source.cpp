@@ -61,7 +61,7 @@ std::optional<Rows> RecordLoader::load() {
   part.starts = part.starts.subspan(batch_used_, count);
   part.lengths = part.lengths.subspan(batch_used_, count);
   if (!part.offsets.empty()) part.offsets = part.offsets.subspan(batch_used_, count);
-  part.first_number += batch_used_;
+  part.first_number = part.first_number + batch_used_;
   batch_used_ += count;
 
   const std::string_view file =

@@ -2,6 +2,8 @@
 // the decoders fit it to the column's type.
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <functional>
 
 #include "cobol_fdw/base/strings.hpp"
@@ -28,9 +30,21 @@ class CellWriter {
 
   void add(std::string_view text) { std::copy(text.begin(), text.end(), add_cell(text.size())); }
 
-  void add(uint64_t number) {
-    uint8_t* cell = add_cell(sizeof(number));
-    for (size_t i = 0; i < sizeof(number); ++i) cell[i] = number >> (56 - 8 * i);
+  void add(uint64_t number) { std::memcpy(add_cell(sizeof(number)), &number, sizeof(number)); }
+
+  // The whole batch at once, where every row has a number.
+  template <typename NumberOf>
+  void set_numbers(size_t count, NumberOf number_of) {
+    status_.assign(count, Status::Ok);
+    sizes_.assign(count, sizeof(uint64_t));
+    offsets_.resize(count);
+    reserve(used_ + count * sizeof(uint64_t));
+    for (size_t row = 0; row < count; ++row) offsets_[row] = used_ + row * sizeof(uint64_t);
+    uint8_t* cells = &bytes_[used_];
+    for (size_t row = 0; row < count; ++row) {
+      const uint64_t number = number_of(row);
+      std::memcpy(cells + row * sizeof(number), &number, sizeof(number));
+    }
   }
 
   void add_null() { status_.push_back(Status::Null); }
@@ -48,13 +62,17 @@ class CellWriter {
   }
 
  private:
+  void reserve(size_t size) {
+    if (bytes_.size() < size + kBufferMargin) bytes_.resize(size + kBufferMargin);
+  }
+
   uint8_t* add_cell(size_t size) {
     offsets_.push_back(used_);
     sizes_.push_back(size);
     present_.push_back(status_.size());
     status_.push_back(Status::Ok);
     used_ += size;
-    if (bytes_.size() < used_ + kBufferMargin) bytes_.resize(used_ + kBufferMargin);
+    reserve(used_);
     return &bytes_[offsets_.back()];
   }
 
@@ -72,6 +90,13 @@ template <typename Fact>
 Facts for_each_record(Fact fact) {
   return [fact](const Rows& rows, CellWriter& cells) {
     for (const uint32_t record : rows.records) fact(record, cells);
+  };
+}
+
+template <typename NumberOf>
+Facts number_of_each_record(NumberOf number_of) {
+  return [number_of](const Rows& rows, CellWriter& cells) {
+    cells.set_numbers(rows.size(), [&](size_t row) { return number_of(rows.records[row]); });
   };
 }
 
@@ -138,25 +163,26 @@ Facts parent_numbers(Workspace& workspace) {
   return for_each_record([innermost](uint32_t record, CellWriter& cells) {
     const uint32_t parent = innermost != nullptr ? innermost->parent_of(record) : Ancestor::kNone;
     if (innermost == nullptr || parent == Ancestor::kNone) return cells.add_null();
-    cells.add(innermost->frame().record_number(parent));
+    cells.add(innermost->frame().record_number(parent).value());
   });
 }
 
 Facts facts_of(Workspace& workspace, const layout::Origin& origin) {
   if (!origin.source) {
     return [level = origin.address.row_levels - 1](const Rows& rows, CellWriter& cells) {
-      for (size_t row = 0; row < rows.size(); ++row) cells.add(rows.subscripts_of(row)[level] + 1);
+      cells.set_numbers(rows.size(),
+                        [&](size_t row) { return rows.subscripts_of(row)[level] + 1; });
     };
   }
   const Frame& frame = workspace.frame;
   const records::Batch& batch = frame.batch();
   switch (*origin.source) {
     case Source::RecordNumber:
-      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(frame.record_number(r)); });
+      return number_of_each_record([&](uint32_t r) { return frame.record_number(r).value(); });
     case Source::RecordOffset:
-      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(batch.offset(r)); });
+      return number_of_each_record([&](uint32_t r) { return batch.offset(r); });
     case Source::RecordLength:
-      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(batch.lengths[r]); });
+      return number_of_each_record([&](uint32_t r) { return batch.lengths[r]; });
     case Source::Record:
       return for_each_record(
           [&](uint32_t r, CellWriter& out) { out.add(as_text(batch.record(r))); });
@@ -167,8 +193,8 @@ Facts facts_of(Workspace& workspace, const layout::Origin& origin) {
       return for_each_record(
           [&](uint32_t r, CellWriter& out) { out.add_unless_empty(frame.file(r)); });
     case Source::Slice:
-      return for_each_record(
-          [&](uint32_t, CellWriter& out) { out.add(frame.table().options().input.slice.number); });
+      return number_of_each_record(
+          [slice = frame.table().options().input.slice.number](uint32_t) { return slice; });
     case Source::Layout:
       return views_in_use(workspace.frame);
     case Source::ParentRecordNumber:
@@ -237,6 +263,7 @@ layout::Field source_field(const layout::Origin& origin) {
     field.size = sizeof(uint64_t);
     field.digits = 18;
     field.is_signed = field.full_range = true;
+    field.little_endian = std::endian::native == std::endian::little;
   } else {
     field.kind = type == TypeKind::Bytea ? layout::FieldKind::Raw : layout::FieldKind::Utf8;
     field.size = kMaxRecordBytes;

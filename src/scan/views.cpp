@@ -97,7 +97,7 @@ StorageChoice::StorageChoice(Frame& frame, const layout::StorageRules& rules,
 std::span<const uint32_t> StorageChoice::choose(const Rows& rows) {
   if (in_table_ != nullptr) return in_table_->choose(rows);
   const std::span<const uint32_t> by_record = frame_->choices(*rules_);
-  if (rows.records.data() == frame_->rows().records.data()) return by_record.first(rows.size());
+  if (frame_->are_all_records(rows)) return by_record;
   choices_.resize(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) choices_[i] = by_record[rows.records[i]];
   return choices_;

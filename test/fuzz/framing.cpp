@@ -18,7 +18,7 @@ using records::Framing;
 using records::Input;
 
 // Enough for several of a reader's chunks.
-constexpr size_t kMostBytes = 600'000;
+constexpr size_t kMostBytes = 900'000;  // enough for the last of three slices to leap
 
 // The number and offset of each record, and a hash of its data.
 using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t>>;
@@ -50,7 +50,7 @@ bool read_batch(records::Reader& reader, Records& into) {
     const volatile uint8_t* bytes = record.data();
     const size_t end = std::max<size_t>(record.size(), batch->padded_to);
     static_cast<void>(*(bytes - kBufferMargin) + bytes[end + kBufferMargin - 1]);
-    into.emplace_back(batch->first_number + i, batch->offset(i),
+    into.emplace_back(batch->first_number.value() + i, batch->offset(i),
                       std::hash<std::string_view>{}(as_text(record)));
   }
   // Only decompression makes so many.

@@ -10,6 +10,7 @@ from extracts import (
     SALE_COPYBOOK,
     SALE_LENGTH,
     frame,
+    sale,
     sales,
     text,
     unsigned,
@@ -124,6 +125,29 @@ class Slices(DatabaseTest):
         return int(
             re.search(r"rchar: (\d+)", self.db.value("SELECT pg_read_file('/proc/self/io')"))[1]
         )
+
+    def test_a_slice_reads_what_precedes_it_only_for_record_numbers(self):
+        self.db.run("SET max_parallel_workers_per_gather = 0")
+        self.addCleanup(self.db.run, "RESET ALL")
+        for framing in ["vb", "text"]:
+            records = [sale(7)] * 400_000
+            records[-5] = sale(8)[:-1] + b"\x11"
+            size = self.write(framing, frame(framing, records, SALE_LENGTH)).stat().st_size
+            self.create_table(
+                "t",
+                copybook_text=SALE_COPYBOOK,
+                filename=framing,
+                record_format=framing,
+                encoding="cp037",
+                include="record_number",
+                slice="4/4",
+            )
+            self.assertEqual(self.db.value("SELECT min(record_number) FROM t"), "300000")
+            self.assertEqual(self.db.value("SELECT record_number FROM t WHERE id = 8"), "399995")
+            self.assert_fails("22", "record 399995 ", self.db.run, "SELECT sum(amount) FROM t")
+            before = self.bytes_read_by_backend()
+            self.assertEqual(self.db.value("SELECT count(id) FROM t"), "100000")
+            self.assertLess(self.bytes_read_by_backend() - before, size // 4 + 700_000)
 
     def test_a_slice_of_a_fixed_file_reads_only_its_share(self):
         records, batch_bytes = 1_008_000, 1024 * SALE_LENGTH

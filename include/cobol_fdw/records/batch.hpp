@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cobol_fdw/base/bytes.hpp"
+#include "cobol_fdw/records/gap.hpp"
 
 namespace cobol_fdw::records {
 
@@ -20,8 +21,8 @@ struct Batch {
   uint32_t longest = 0;    // or above this
   uint32_t padded_to = 0;  // a shorter record is followed by spaces up to this length: text lines
 
-  size_t file = 0;            // its index in the scan's list
-  uint64_t first_number = 0;  // in the file, from 0, counting header records
+  size_t file = 0;  // its index in the scan's list
+  RecordNumber first_number;
   // A record's first data byte is at first_offset + start in the decompressed file, unless records
   // had to be moved, in which case `offsets` has each one's.
   uint64_t first_offset = 0;

@@ -21,6 +21,18 @@ class Cutter {
   void seek(Position from, uint64_t stop);
   bool advance();
 
+  // While cutting in order: passes over the run and the records after it, unread, to a boundary
+  // shortly before the offset. Where none can be proven it goes on after the run. Either way there
+  // are then no ready records. The numbers that follow leave out those passed over unread.
+  struct Leap {
+    Position from;
+    uint64_t to;
+    uint64_t unread_bytes;
+  };
+  bool is_far_from(uint64_t offset) const;
+  std::optional<Leap> leap_towards(uint64_t offset);
+  void count_on(Gap& gap) { gap_ = &gap; }
+
   // Cutting a range in turn with other processes, in three steps of which only the second needs the
   // boundary found in the range before. advance() then has only a fault left to tell.
   void load_range(uint64_t begin, uint64_t stop);
@@ -47,6 +59,7 @@ class Cutter {
   Run run_;
   size_t ready_ = 0;
   Position position_;  // after the run
+  Gap* gap_ = nullptr;
   uint64_t stop_ = kEndOfFile;
   bool is_done_ = false;
   std::optional<Error> fault_;

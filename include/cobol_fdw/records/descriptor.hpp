@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -22,21 +24,22 @@ std::string_view rdw_option_value(RdwStyle style);
 
 // The data length that a descriptor states. Negative unless it is that of a whole record.
 inline int64_t stated_length(RdwStyle style, const uint8_t* word, int64_t adjustment) {
-  const int64_t b0 = word[0];
-  const int64_t b1 = word[1];
-  const int64_t b2 = word[2];
-  const int64_t b3 = word[3];
+  uint32_t bytes = 0;
+  std::memcpy(&bytes, word, sizeof(bytes));
+  static_assert(std::endian::native == std::endian::little);
+  const int64_t little = bytes;
+  const int64_t big = __builtin_bswap32(bytes);
   switch (style) {
     case RdwStyle::Ibm:
-      return (b2 | b3) != 0 ? -1 : (b0 << 8 | b1) + (adjustment - int64_t{kDescriptorBytes});
+      return little > UINT16_MAX ? -1 : (big >> 16) + (adjustment - int64_t{kDescriptorBytes});
     case RdwStyle::Gnucobol:
-      return (b2 | b3) != 0 ? -1 : (b0 << 8 | b1) + adjustment;
+      return little > UINT16_MAX ? -1 : (big >> 16) + adjustment;
     case RdwStyle::Zowe:
-      return (b0 << 24 | b1 << 16 | b2 << 8 | b3) + adjustment;
+      return big + adjustment;
     case RdwStyle::Cobrix:
-      return (b0 | b1) != 0 ? -1 : (b3 << 8 | b2) + adjustment;
+      return big > UINT16_MAX ? -1 : (little >> 16) + adjustment;
     case RdwStyle::LittleEndian:
-      return (b3 << 24 | b2 << 16 | b1 << 8 | b0) + adjustment;
+      return little + adjustment;
   }
   return -1;
 }
@@ -57,6 +60,10 @@ struct DescriptorFormat {
   std::optional<Descriptor> record_at(const uint8_t* word) const;
   std::optional<uint64_t> block_at(const uint8_t* word) const;
 };
+
+// Where a record begins among bytes from the middle of a sound file without blocks, if they prove
+// it.
+std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format);
 
 // The first bytes of a file's data.
 struct Opening {

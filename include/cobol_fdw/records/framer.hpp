@@ -28,6 +28,10 @@ class Framer {
   // Adds the records that are wholly in view and begin before `stop`, and moves the position past
   // them. Where it throws, the position is that of the faulty record; the Error names no file.
   virtual void frame(const View& view, uint64_t stop, Position& position, Run& run) const = 0;
+
+  // Where in a view from the middle of a file a record begins, if the view alone proves that it
+  // does, for a file that is sound up to there.
+  virtual std::optional<size_t> find_boundary(const View& /*view*/) const { return std::nullopt; }
 };
 
 std::unique_ptr<Framer> make_fixed_framer(uint32_t length);

@@ -56,7 +56,8 @@ class SharedCursor {
 };
 
 // Reads records, with at most one data file open and in memory that does not grow with the input.
-// It opens nothing before the first call, and holds nothing after the last.
+// It opens nothing before the first call, and holds nothing after the last. Counting a Gap opens
+// its file once more, for that while.
 class Reader {
  public:
   virtual ~Reader() = default;
@@ -68,8 +69,8 @@ class Reader {
   // Passes over the rest and counts its records. Those of plain fixed files are not read.
   virtual uint64_t count_remaining() = 0;
 
-  // Bytes taken from files or the program so far, before decompression, and the bytes that a serial
-  // scan of this slice takes in all (0 if that is unknown).
+  // Bytes taken from files or the program so far, or leapt over, before decompression, and the
+  // bytes that a serial scan of this slice takes in all (0 if that is unknown).
   virtual uint64_t bytes_read() const = 0;
   virtual uint64_t bytes_total() const = 0;
 };

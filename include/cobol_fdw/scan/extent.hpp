@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,9 @@ class Extent {
 
   BadValue describe(size_t record) const;
 
+  // The records that have this element, which are listed once for all its fields.
+  const Presence& holders_of(uint32_t subscript) const;
+
   std::vector<uint32_t> counts;
   std::vector<uint32_t> element_sizes;
   std::vector<uint32_t> shifts;  // how much earlier what follows the table starts
@@ -31,6 +35,11 @@ class Extent {
 
  private:
   enum class Verdict : uint8_t { Good, Invalid, Blank, OutOfRange, PastEnd };
+
+  struct Holders {
+    Presence presence;
+    bool is_current = false;
+  };
 
   void count_from_counter(const Extent* before);
   void count_from_length(const Extent* before);
@@ -43,6 +52,7 @@ class Extent {
   std::optional<FieldReader> counter_;
   bool is_outermost_ = true;  // no table with DEPENDING ON is around it
   std::vector<Verdict> verdicts_;
+  mutable std::map<uint32_t, Holders> holders_;  // by subscript
 };
 
 }  // namespace cobol_fdw::scan

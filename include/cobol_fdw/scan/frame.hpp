@@ -33,7 +33,7 @@ class Frame {
   // For records that are not consecutive in one file.
   struct Provenance {
     std::string_view file;
-    uint64_t number = 0;
+    records::RecordNumber number;
   };
   void load(const records::Batch& batch, std::span<const Provenance> provenances);
 
@@ -41,11 +41,16 @@ class Frame {
   std::string_view file(size_t record) const {
     return provenances_.empty() ? file_ : provenances_[record].file;
   }
-  uint64_t record_number(size_t record) const {
+  records::RecordNumber record_number(size_t record) const {
     return provenances_.empty() ? batch_.first_number + record : provenances_[record].number;
   }
 
   Rows rows() const { return {{indexes_.data(), batch_.size()}, batch_.starts, {}, 0}; }
+
+  // Whether these are rows() itself, as they are until a record is dropped.
+  bool are_all_records(const Rows& some) const {
+    return some.records.data() == indexes_.data() && some.size() == batch_.size();
+  }
 
   // How many bytes of each record fields may take, and a bound below all of those.
   std::span<const uint32_t> lengths() const { return lengths_; }

@@ -7,6 +7,7 @@
 #include "cobol_fdw/decode/values.hpp"
 #include "cobol_fdw/layout/address.hpp"
 #include "cobol_fdw/scan/frame.hpp"
+#include "cobol_fdw/scan/presence.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -30,10 +31,11 @@ class Locator {
   const decode::Cells& cells() const { return cells_; }
   bool is_everywhere() const { return cells_.offsets.size() == rows_.size(); }
 
-  // For each row, unless the field is present everywhere: Ok, Null where it is absent, or a fault.
-  std::span<const decode::Status> status() const { return {status_.data(), rows_.size()}; }
-
-  std::span<const uint32_t> present() const { return {present_.data(), cells_.offsets.size()}; }
+  // Unless the field is present everywhere.
+  std::span<const decode::Status> status() const {
+    return {presence_->status.data(), rows_.size()};
+  }
+  std::span<const uint32_t> present() const { return {presence_->rows.data(), presence_->count}; }
 
   const Rows& rows() const { return rows_; }
   uint32_t position(size_t row) const;
@@ -45,6 +47,7 @@ class Locator {
  private:
   bool is_surely_whole();
   void locate_whole(Mask wanted);
+  void adopt(const Presence& presence);
   void follow_tables();
   void follow_shift();
   void limit_to(const decode::Values& lengths);
@@ -64,11 +67,11 @@ class Locator {
 
   Rows rows_;
   decode::Cells cells_;
-  std::vector<decode::Status> status_;
-  std::vector<uint32_t> present_;
+  const Presence* presence_ = nullptr;  // its own, or one that an element's fields share
+  Presence own_;
   std::vector<uint32_t> positions_;
   std::vector<uint32_t> sizes_;
-  std::vector<uint32_t> cell_offsets_;
+
   std::vector<uint32_t> cell_sizes_;
 };
 

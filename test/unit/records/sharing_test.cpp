@@ -51,7 +51,7 @@ class SharingTest : public FolderTest, public testing::WithParamInterface<std::t
     uint64_t next = 0;
     while (const Batch* batch = reader.next()) {
       if (file != batch->file) next = generator_.framing().options.header_records;
-      ASSERT_EQ(batch->first_number, next);
+      ASSERT_EQ(batch->first_number.value(), next);
       file = batch->file;
       next += batch->size();
       if (!batch->is_context) collect(*batch, own);

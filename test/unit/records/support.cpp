@@ -19,8 +19,8 @@ void collect(const Batch& batch, Records& into) {
     // A sanitizer objects if the margins are missing.
     const volatile uint8_t* bytes = record.data();
     static_cast<void>(*(bytes - kBufferMargin) + bytes[record.size() + kBufferMargin - 1]);
-    into.push_back(
-        {batch.file, batch.first_number + i, batch.offset(i), std::string(as_text(record))});
+    into.push_back({batch.file, batch.first_number.value() + i, batch.offset(i),
+                    std::string(as_text(record))});
   }
 }
 
