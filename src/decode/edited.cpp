@@ -22,48 +22,56 @@ unsigned digit_of(char c) {
 // that these replace would often be mispredicted.
 class Automaton {
  public:
+  // Rows that are read side by side, since each step in a row waits for the one before.
+  static constexpr size_t kRows = 4;
+
+  struct Outcome {
+    size_t progress = 0;
+    uint64_t magnitude = 0;
+  };
+
   Automaton(const EditedPicture& picture, const CodePage& page) : places_(picture.size()) {
-    for (size_t byte = 0; byte < meanings_.size(); ++byte) {
+    for (size_t byte = 0; byte < digits_.size(); ++byte) {
       const char c = page.numerals[byte];
-      const size_t kind = kKinds.find(digit_of(c) > 0 ? '1' : c);
-      meanings_[byte] = {static_cast<uint8_t>(std::min(kind, kKinds.size() - 1)),
-                         static_cast<uint8_t>(digit_of(c))};
+      const size_t kind = std::min(kKinds.find(digit_of(c) > 0 ? '1' : c), kKinds.size() - 1);
+      first_steps_[byte] = kind * kStates;
+      digits_[byte] = digit_of(c);
     }
     for (size_t i = 0; i < places_.size(); ++i) {
       places_[i].weight = picture.holds_digit(i) ? 10 : 1;
-      for (size_t kind = 0; kind < kKinds.size(); ++kind) {
-        for (Progress progress = 0; progress <= EditedPicture::kRefused; ++progress) {
-          places_[i].steps[kind][progress] = picture.step(progress, i, kKinds[kind]);
-        }
+      for (size_t step = 0; step < places_[i].steps.size(); ++step) {
+        places_[i].steps[step] = picture.step(step % kStates, i, kKinds[step / kStates]);
       }
     }
   }
 
-  Progress run(const uint8_t* bytes, uint64_t& magnitude) const {
-    Progress progress = 0;
+  std::array<Outcome, kRows> run(const std::array<const uint8_t*, kRows>& fields) const {
+    std::array<Outcome, kRows> outcomes;
+    size_t at = 0;
     for (const Place& place : places_) {
-      const Meaning meaning = meanings_[*bytes++];
-      progress = place.steps[meaning.kind][progress];
-      magnitude = magnitude * place.weight + meaning.digit;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kRows; ++i) {
+        const uint8_t byte = fields[i][at];
+        outcomes[i].progress = place.steps[first_steps_[byte] + outcomes[i].progress];
+        outcomes[i].magnitude = outcomes[i].magnitude * place.weight + digits_[byte];
+      }
+      ++at;
     }
-    return progress;
+    return outcomes;
   }
 
  private:
   // One of each kind of character that a picture tells apart. The last stands for all others.
   static constexpr std::string_view kKinds = "01 *$+-,./CRDB?";
-
-  struct Meaning {
-    uint8_t kind;
-    uint8_t digit;
-  };
+  static constexpr size_t kStates = EditedPicture::kRefused + 1;
 
   struct Place {
     uint64_t weight;
-    Progress steps[kKinds.size()][EditedPicture::kRefused + 1];
+    std::array<Progress, kKinds.size() * kStates> steps;  // by kind, then by progress
   };
 
-  std::array<Meaning, 256> meanings_;
+  std::array<uint8_t, 256> first_steps_;  // of each byte's kind
+  std::array<uint8_t, 256> digits_;
   std::vector<Place> places_;
 };
 
@@ -85,13 +93,16 @@ class EditedReader final : public DigitReader {
       return read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes); });
     }
     if (!automaton_) automaton_.emplace(picture_, numerals_.page());
-    read_each(cells, out, [&](const uint8_t* bytes) {
-      uint64_t magnitude = 0;
-      const Progress progress = automaton_->run(bytes, magnitude);
-      if (!picture_.is_complete(progress)) return read_one(bytes);
-      const int64_t sign = (progress & EditedPicture::kNegative) != 0 ? -1 : 1;
-      return Reading{Status::Ok, sign * static_cast<int64_t>(magnitude)};
-    });
+    for (size_t first = 0; first < out.count; first += Automaton::kRows) {
+      std::array<const uint8_t*, Automaton::kRows> fields{};
+      for (size_t i = 0; i < fields.size(); ++i) {
+        fields[i] = cells.base + cells.offsets[std::min(first + i, out.count - 1)];
+      }
+      const auto outcomes = automaton_->run(fields);
+      for (size_t i = 0; i < std::min(fields.size(), out.count - first); ++i) {
+        reading_of(outcomes[i], fields[i]).store(first + i, out);
+      }
+    }
   }
 
   Explanation explain(Bytes bytes) const override {
@@ -105,6 +116,12 @@ class EditedReader final : public DigitReader {
   Int128 largest() const override { return kPowersOfTen[digits_] - 1; }
 
  private:
+  Reading reading_of(Automaton::Outcome outcome, const uint8_t* bytes) const {
+    if (!picture_.is_complete(outcome.progress)) return read_one(bytes);
+    const int64_t sign = (outcome.progress & EditedPicture::kNegative) != 0 ? -1 : 1;
+    return {Status::Ok, sign * static_cast<int64_t>(outcome.magnitude)};
+  }
+
   Reading read_one(const uint8_t* bytes) const {
     if (is_hidden_zero(bytes)) return {};
     Progress progress = 0;

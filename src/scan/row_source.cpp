@@ -27,7 +27,7 @@ uint64_t bytes_per_row(const Table& table, const Column& column) {
 }  // namespace
 
 size_t rows_per_batch(const Table& table, const std::vector<size_t>& columns) {
-  constexpr uint64_t kBudget = 1 << 20;
+  constexpr uint64_t kBudget = 2 << 20;
   constexpr uint64_t kExtentBytes = 24;
   const auto is_errors = [&](size_t i) {
     return table.columns()[i].origin.source == Source::Errors;
