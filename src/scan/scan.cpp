@@ -45,7 +45,7 @@ void Scan::open(Feed feed) {
 }
 
 // Decoding a column costs much the same for one row as for dozens, so where few records pass they
-// are held until there are enough. For the sake of LIMIT, that at most doubles what has been read.
+// are held until there are enough. For the sake of LIMIT, that at most quadruples what is read.
 Rows Scan::next() {
   constexpr uint64_t kMostBatchesHeld = 256;
   constexpr size_t kMostBytesHeld = size_t{256} << 10;
@@ -55,7 +55,7 @@ Rows Scan::next() {
     if (held_.size() == 0) {
       if (rows->empty()) continue;
       if (!are_few(*rows)) return *rows;
-      deadline = batches_read_ + std::min(batches_read_ - 1, kMostBatchesHeld);
+      deadline = batches_read_ + std::min(3 * (batches_read_ - 1), kMostBatchesHeld);
     }
     for (const uint32_t record : rows->records) held_.add(workspace_.frame, record);
     if (batches_read_ >= deadline || held_.size() >= most_rows_ ||

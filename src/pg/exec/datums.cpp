@@ -63,10 +63,13 @@ void DatumMaker::make_texts(decode::Values& values) {
 template <typename Number>
 void DatumMaker::make_numerics(std::span<const Number> numbers, const NumericFormat& format) {
   const size_t room = (numbers.size() + decode::kMostLanes) * kMostNumericBytes;
-  if (numerics_.size() < room) numerics_.resize(room);
+  if (numerics_size_ < room) {
+    numerics_ = std::make_unique_for_overwrite<char[]>(room);
+    numerics_size_ = room;
+  }
   const bool uses_kernel = chosen_kernels() == decode::Kernels::Vector;
 
-  char* next = numerics_.data();
+  char* next = numerics_.get();
   Datum* datum = datums_.data();
   for (size_t first = 0; first < numbers.size(); first += decode::kBlockRows) {
     const auto block = decode::block_at(numbers, first);

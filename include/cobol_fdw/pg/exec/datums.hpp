@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "cobol_fdw/decode/values.hpp"
@@ -33,7 +34,8 @@ class DatumMaker {
   void make_numerics(std::span<const Number> numbers, const NumericFormat& format);
 
   std::vector<Datum> datums_;
-  std::vector<char> numerics_;
+  std::unique_ptr<char[]> numerics_;  // most of it is never touched
+  size_t numerics_size_ = 0;
 };
 
 }  // namespace cobol_fdw::pg
