@@ -56,3 +56,17 @@ SELECT mismatches(2, 1, 'V99', 'numeric(4,2)');
 -- Minus zero is zero.
 CALL make_table('zeros', '01 A PIC S9V99 COMP-3.', hex('000C 000D'));
 SELECT a, record_image_eq(ROW(a), ROW(0.00)) FROM zeros;
+
+-- Numbers of every size in turn, which fill the kernels' blocks alike, and the same without kernels.
+CREATE OR REPLACE FUNCTION samples(digits integer) RETURNS SETOF numeric LANGUAGE sql AS $$
+  SELECT (1 - 2 * (i % 2)) * (left(translate(md5(i::text) || md5(size::text), 'abcdef', '009990'), size))::numeric
+  FROM generate_series(greatest(digits - 3, 1), digits) size, generate_series(1, 600) i
+  ORDER BY size, i
+$$;
+CREATE VIEW mixed AS
+  SELECT count(*) AS pictures, sum(mismatches(digits, scale, picture, 'numeric'))
+  FROM pictures WHERE digits IN (9, 16, 18, 31) AND scale < 4;
+TABLE mixed;
+SET cobol_fdw.simd = off;
+TABLE mixed;
+RESET cobol_fdw.simd;
