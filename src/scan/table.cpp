@@ -1,46 +1,15 @@
 #include "cobol_fdw/scan/table.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
 #include "cobol_fdw/copybook/copybook.hpp"
 #include "cobol_fdw/layout/passes.hpp"
-#include "cobol_fdw/records/files.hpp"
 #include "cobol_fdw/scan/column_reader.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
-
-namespace fs = std::filesystem;
-
-// The members of a copybook lie beside it. They are confined to the server's directory or, if the
-// copybook's own path is absolute, to its folder.
-std::optional<copybook::SourceText> read_member(const InputOptions& input, const fs::path& member) {
-  if (member.is_absolute()) {
-    throw Error(ErrorKind::PermissionDenied,
-                concat("COPY cannot name the absolute path ", quote(member.string())))
-        .with_hint("Put the member in the copybook's directory.");
-  }
-  const fs::path folder = fs::path(input.copybook.value_or("")).parent_path();
-  const std::string name = (folder / member).string();
-  std::optional<std::string> bytes =
-      folder.is_absolute() ? records::read_copybook_file(folder.string(), member.string())
-                           : records::read_copybook_file(input.directory, name);
-  if (!bytes) return std::nullopt;
-  return copybook::SourceText{name, std::move(*bytes)};
-}
-
-copybook::SourceText read_main_text(const InputOptions& input) {
-  if (input.copybook_text) return {"", *input.copybook_text, true};
-  std::optional<std::string> bytes = records::read_copybook_file(input.directory, *input.copybook);
-  if (!bytes) {
-    throw Error(ErrorKind::FileNotFound,
-                concat("copybook ", quote(*input.copybook), " does not exist"));
-  }
-  return {*input.copybook, std::move(*bytes)};
-}
 
 layout::Field field_from_picture(const Column& column, const TableOptions& options) {
   const std::string& picture = *column.options.picture;
@@ -78,27 +47,9 @@ void check_picture(const std::string& picture) {
 Table::Table(TableOptions options)
     : options_(std::move(options)),
       value_options_(column_options(options_, {}).values),
-      layout_(read_copybook(), options_.layout),
-      shape_(layout_, options_.shape),
-      binder_(layout_, shape_) {}
-
-std::vector<copybook::Entry> Table::read_copybook() {
-  const auto remember = [&](const copybook::SourceText& text) {
-    fingerprint_ = fingerprint_ * 31 + std::hash<std::string>{}(text.bytes);
-  };
-  const InputOptions& input = options_.input;
-  copybook::MemberReader members;
-  if (input.copybook || input.directory) {
-    members = [&](const std::string& path) {
-      std::optional<copybook::SourceText> member = read_member(input, path);
-      if (member) remember(*member);
-      return member;
-    };
-  }
-  const copybook::SourceText text = read_main_text(input);
-  remember(text);
-  return copybook::parse_copybook(text, options_.copybook, members);
-}
+      copybook_(LoadedCopybook::load(options_)),
+      shape_(layout(), options_.shape),
+      binder_(layout(), shape_) {}
 
 void Table::add_column(const ColumnDefinition& definition) {
   Column column;

@@ -94,3 +94,34 @@ CALL refuses('05 A PIC 9(4) COMP-7.', '05 A PIC 9(4.', '05 A PIC X(0).', '05 A P
 -- The wrong file altogether, and a member that is still in EBCDIC.
 CALL fails($$SELECT outline(hex('00 01 12 3C FF FE'))$$);
 CALL fails($$SELECT outline(ebcdic(rpad('       01 A PIC X.', 80)))$$);
+
+-- While a cursor keeps a copybook in use, its text alone does not decide another query's layout.
+CALL shell('mkdir left right');
+CALL write_file('left/pair.cpy', utf8('01 PAIR. COPY HALF. 05 B PIC 9 COMP.'));
+CALL shell('cp left/pair.cpy right');
+CALL write_file('left/HALF.cpy', utf8('05 A PIC X(1).'));
+CALL write_file('right/HALF.cpy', utf8('05 A PIC X(2).'));
+CALL run($$CREATE SERVER on_left FOREIGN DATA WRAPPER cobol_fdw OPTIONS (directory '<folder>/left')$$);
+CALL run($$CREATE SERVER on_right FOREIGN DATA WRAPPER cobol_fdw OPTIONS (directory '<folder>/right')$$);
+CREATE FOREIGN TABLE held () SERVER on_left OPTIONS (copybook 'pair.cpy', filename 'none');
+CREATE FOREIGN TABLE elsewhere () SERVER on_right OPTIONS (copybook 'pair.cpy');
+CREATE FOREIGN TABLE resized () SERVER on_left OPTIONS (copybook 'pair.cpy', binary_size '1-8');
+CREATE FOREIGN TABLE replaced () SERVER on_left
+  OPTIONS (copybook 'pair.cpy', replacing '==9== BY ==9(9)==');
+CREATE FUNCTION length_beside_cursor(other regclass, change text DEFAULT 'true') RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+  holder CURSOR FOR SELECT * FROM held;
+  result integer;
+BEGIN
+  OPEN holder;
+  CALL shell(change);
+  SELECT length INTO result FROM cobol_layout(other) WHERE level = 1;
+  CLOSE holder;
+  RETURN result;
+END $$;
+SELECT length_beside_cursor('held') AS same, length_beside_cursor('elsewhere') AS elsewhere,
+       length_beside_cursor('resized') AS resized, length_beside_cursor('replaced') AS replaced,
+       length_beside_cursor('held', 'echo "05 A PIC X(7)." > left/HALF.cpy') AS changed;
+DROP FOREIGN TABLE held, elsewhere, resized, replaced;
+DROP SERVER on_left, on_right;

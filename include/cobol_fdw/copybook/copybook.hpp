@@ -15,6 +15,8 @@ struct SourceText {
   std::string name;  // a path, or empty for text given in SQL
   std::string bytes;
   bool is_utf8 = false;  // text given in SQL, to which copybook_encoding does not apply
+
+  bool operator==(const SourceText&) const = default;
 };
 
 // Reads the file at a path relative to the copybook's folder, or returns nothing if there is none.

@@ -18,6 +18,8 @@ struct CopybookOptions {
   std::string encoding = "UTF-8";
   std::string replacing;
   std::optional<DecimalPoint> decimal_point;
+
+  bool operator==(const CopybookOptions&) const = default;
 };
 
 enum class BinarySize { Words, BytesAndWords, AnyBytes };  // 2-4-8, 1-2-4-8, 1-8
@@ -28,6 +30,8 @@ struct LayoutOptions {
   BinarySize binary_size = BinarySize::Words;
   Trunc trunc = Trunc::Std;
   Odo odo = Odo::Slide;
+
+  bool operator==(const LayoutOptions&) const = default;
 };
 
 enum class Compression { None, Gzip, Bzip2, Zstd };

@@ -8,6 +8,7 @@
 #include "cobol_fdw/layout/layout.hpp"
 #include "cobol_fdw/layout/shape.hpp"
 #include "cobol_fdw/options/catalog.hpp"
+#include "cobol_fdw/scan/loaded_copybook.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -42,7 +43,7 @@ class Table {
   void add_column(const ColumnDefinition& definition);
 
   const TableOptions& options() const { return options_; }
-  const layout::Layout& layout() const { return layout_; }
+  const layout::Layout& layout() const { return copybook_->layout(); }
   const layout::Shape& shape() const { return shape_; }
   const std::vector<Column>& columns() const { return columns_; }
 
@@ -50,10 +51,9 @@ class Table {
   const ValueOptions& value_options() const { return value_options_; }
 
   // The length of a fixed record, or the most that another may have.
-  uint32_t record_length() const { return options_.records.length.value_or(layout_.length()); }
+  uint32_t record_length() const { return options_.records.length.value_or(layout().length()); }
 
-  // Tells whether two processes have read the same copybook.
-  size_t fingerprint() const { return fingerprint_; }
+  size_t fingerprint() const { return copybook_->fingerprint(); }
 
   bool is_unnested() const { return shape_.row().row_levels > 0; }
 
@@ -64,12 +64,9 @@ class Table {
   bool may_tolerate_faults() const;
 
  private:
-  std::vector<copybook::Entry> read_copybook();
-
   TableOptions options_;
   ValueOptions value_options_;
-  size_t fingerprint_ = 0;
-  layout::Layout layout_;
+  std::shared_ptr<const LoadedCopybook> copybook_;
   layout::Shape shape_;
   layout::Binder binder_;
   std::vector<Column> columns_;
