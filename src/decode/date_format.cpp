@@ -53,10 +53,6 @@ const Keyword* keyword_at(std::string_view pattern) {
   return nullptr;
 }
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
-
 bool is_mark(char c) {
   return c == '-' || c == '/' || c == '.' || c == ':' || c == ' ' || c == ',' || c == ';' ||
          c == '_';

@@ -221,12 +221,14 @@ std::unique_ptr<Reader> open_reader(Input input, Framing framing, SharedCursor* 
   return open_dispatched_reader(std::move(input), std::move(framing), std::move(dispatcher));
 }
 
-std::unique_ptr<Reader> open_head_reader(const Head& head, Framing framing) {
+std::unique_ptr<Reader> open_head_reader(Head head, Framing framing) {
   Share everything;
   everything.access = Access::Stream;
   return std::make_unique<TaskReader>(
       Input{}, std::move(framing), std::vector{everything}, std::make_unique<SerialDispatcher>(),
-      [head](const Input&, size_t, uint64_t&) { return open_memory(head); });
+      [head = std::move(head)](const Input&, size_t, uint64_t&) mutable {
+        return open_memory(std::move(head));
+      });
 }
 
 }  // namespace cobol_fdw::records

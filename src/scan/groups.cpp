@@ -12,8 +12,6 @@ using decode::Form;
 using decode::Status;
 using decode::Values;
 
-constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-
 // With this many slots a few keys seldom collide, which would cost a mispredicted branch a row.
 constexpr int kFirstSlotBits = 10;
 
@@ -22,7 +20,7 @@ uint64_t word_at(const char* text) {
 }
 
 uint64_t mix(uint64_t word) {
-  const UInt128 product = UInt128{word} * kGoldenRatio;
+  const UInt128 product = UInt128{word} * decode::kGoldenRatio;
   return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
 }
 

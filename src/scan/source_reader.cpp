@@ -230,7 +230,10 @@ class SourceReader final : public ValueReader {
     BadValue value =
         frame_.bad_record(rows_.records[row], decoder_->explain(bytes, values_.status[row]));
     value.why.problem += concat(" in column ", quote(column_.name));
-    value.why.hint = "Give the column a wider type.";
+    // The decoder's own hints are about options for fields.
+    const bool is_too_large =
+        value.why.kind == ErrorKind::OutOfRange || value.why.kind == ErrorKind::TextTooLong;
+    value.why.hint = is_too_large ? "Give the column a wider type." : "";
     value.converter = "source";
     value.bytes = {};
     return value;

@@ -11,7 +11,7 @@ namespace {
 constexpr int kMemoBits = 10;
 
 size_t memo_index(uint64_t code) {
-  return code * 0x9E3779B97F4A7C15 >> (64 - kMemoBits);
+  return code * decode::kGoldenRatio >> (64 - kMemoBits);
 }
 
 }  // namespace

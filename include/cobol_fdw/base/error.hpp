@@ -37,7 +37,6 @@ class Error : public std::exception {
   Error&& with_detail(std::string text) && { return set(detail, std::move(text)); }
   Error&& with_evidence(std::string text) && { return set(evidence, std::move(text)); }
   Error&& with_hint(std::string text) && { return set(hint, std::move(text)); }
-  Error&& with_context(std::string text) && { return set(context, std::move(text)); }
 
   const char* what() const noexcept override { return message.c_str(); }
 

@@ -34,6 +34,10 @@ std::string quote(std::string_view name);
 // "1 byte", "2 bytes".
 std::string count_of(size_t count, std::string_view noun);
 
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
 // These two change ASCII letters only, whatever the locale.
 std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);

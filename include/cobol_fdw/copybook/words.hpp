@@ -8,11 +8,9 @@
 #include "cobol_fdw/copybook/entry.hpp"
 
 // COBOL's characters and reserved words. Nothing here depends on letter case or on the locale.
-namespace cobol_fdw::copybook {
+#include "cobol_fdw/base/strings.hpp"
 
-constexpr bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
+namespace cobol_fdw::copybook {
 
 constexpr char upper(char c) {
   return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;

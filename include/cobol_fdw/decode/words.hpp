@@ -10,6 +10,9 @@ namespace cobol_fdw::decode {
 
 inline constexpr size_t kWordBytes = sizeof(uint64_t);
 
+// Multiplying by this spreads a word over the high bits, for a hash table.
+inline constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
 constexpr uint64_t each_byte(uint8_t byte) {
   return uint64_t{0x0101010101010101} * byte;
 }

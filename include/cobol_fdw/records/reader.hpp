@@ -99,6 +99,6 @@ struct Head {
 Head read_head(const Input& input, size_t most);
 
 // Frames bytes in memory as if they were a file or, unless is_whole, the start of one.
-std::unique_ptr<Reader> open_head_reader(const Head& head, Framing framing);
+std::unique_ptr<Reader> open_head_reader(Head head, Framing framing);
 
 }  // namespace cobol_fdw::records

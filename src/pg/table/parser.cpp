@@ -264,11 +264,13 @@ class Parser final : public decode::Decoder {
     } catch (const ServerError& error) {
       if (!blames_value(error.data->sqlerrcode)) throw;
       if (rolls_back || !type_.may_contain_domain) return {0, error.data};
-      throw Error(kind_of(error.data->sqlerrcode), problem())
-          .with_detail("A parallel query cannot go on after this type has refused a value.")
-          .with_evidence(reason(*error.data))
-          .with_hint("Set max_parallel_workers_per_gather to 0.")
-          .with_context(concat("column ", quote(column_.name)));
+      Error refusal =
+          Error(kind_of(error.data->sqlerrcode), problem())
+              .with_detail("A parallel query cannot go on after this type has refused a value.")
+              .with_evidence(reason(*error.data))
+              .with_hint("Set max_parallel_workers_per_gather to 0.");
+      refusal.context = concat("column ", quote(column_.name));
+      throw std::move(refusal);
     }
   }
 
