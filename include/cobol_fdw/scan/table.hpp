@@ -40,6 +40,7 @@ class Table {
  public:
   explicit Table(TableOptions options);
 
+  void reserve_columns(size_t count) { columns_.reserve(count); }
   void add_column(const ColumnDefinition& definition);
 
   const TableOptions& options() const { return options_; }

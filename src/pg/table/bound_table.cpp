@@ -19,6 +19,7 @@ BoundTable::BoundTable(Relation relation)
             "Add columns, or create the table again while the event trigger cobol_fdw_columns is "
             "enabled.");
   }
+  table_.reserve_columns(attributes_.size());
   for (const Attribute& attribute : attributes_) table_.add_column(attribute.definition);
 }
 

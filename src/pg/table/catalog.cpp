@@ -141,6 +141,7 @@ TableOptions read_options(Relation relation) {
 std::vector<Attribute> read_attributes(Relation relation) {
   std::vector<Attribute> attributes;
   TupleDesc descriptor = RelationGetDescr(relation);
+  attributes.reserve(descriptor->natts);
   for (int i = 0; i < descriptor->natts; ++i) {
     Form_pg_attribute form = TupleDescAttr(descriptor, i);
     if (!form->attisdropped) attributes.push_back(read_attribute(relation, form));
