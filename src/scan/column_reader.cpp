@@ -119,6 +119,18 @@ void ColumnReader::bind_item(Workspace& workspace, layout::Address address) {
                                   : make_field_reader(*frame, workspace.host, column_, address);
 }
 
+std::optional<ColumnReader::FixedPlace> ColumnReader::fixed_place() const {
+  if (!guard_ || !guard_->is_always_in_use() || ancestor_ != nullptr || null_when_ != nullptr ||
+      is_condition(column_)) {
+    return std::nullopt;
+  }
+  const Item& item = *column_.origin.address.item;
+  if (!has_fixed_place(item) || item.length_prefix != nullptr || !item.counted_tables.empty()) {
+    return std::nullopt;
+  }
+  return FixedPlace{item.offset, column_.field.size};
+}
+
 void ColumnReader::read(const Rows& own_rows) {
   const Rows rows = ancestor_ != nullptr ? ancestor_->parents_of(own_rows, parent_rows_) : own_rows;
   faults_.clear();

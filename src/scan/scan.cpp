@@ -23,7 +23,8 @@ void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter, bool
     return std::find(last.begin(), last.end(), column) != last.end();
   };
   if (may_fail || steps_.empty() || !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
-    steps_.push_back({add_stage(columns), columns, {}});
+    auto sieve = columns.size() == 1 ? Sieve::make(workspace_.frame, column(columns[0])) : nullptr;
+    steps_.push_back({add_stage(columns), columns, {}, std::move(sieve)});
   }
   steps_.back().filters.push_back(std::move(filter));
 }
@@ -96,7 +97,10 @@ bool Scan::are_few(const Rows& rows) const {
          !table().is_unnested() && !table().options().input.program;
 }
 
-Rows Scan::apply(FilterStep& step, const Rows& rows) {
+Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
+  const Rows rows = step.sieve ? step.sieve->sift(all_rows) : all_rows;
+  tally_.rows_filtered += all_rows.size() - rows.size();
+  if (rows.empty()) return rows;
   step.stage.read(rows);
   const size_t reached = step.stage.reach_all();
   if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));
@@ -108,6 +112,7 @@ Rows Scan::apply(FilterStep& step, const Rows& rows) {
     filter->test(true, next_mask_);
     std::transform(mask_.begin(), mask_.end(), next_mask_.begin(), mask_.begin(), std::bit_and());
   }
+  if (step.sieve) step.sieve->learn(rows.part(0, reached), mask_);
   const Rows passed = passed_.keep(rows.part(0, reached), mask_);
   tally_.rows_filtered += reached - passed.size();
   return passed;

@@ -33,7 +33,7 @@ void RuleChooser::make_memo(const std::vector<Place>& places) {
   memo_.offset = UINT32_MAX;
   for (const Place& place : places) {
     const layout::Item& item = *place.address.item;
-    if (item.table != nullptr || item.ends_with != nullptr || item.slides_with != nullptr) return;
+    if (!has_fixed_place(item)) return;
     memo_.offset = std::min(memo_.offset, start_of(place));
     memo_.end = std::max(memo_.end, start_of(place) + place.field.size);
   }

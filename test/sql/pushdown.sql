@@ -103,3 +103,24 @@ RESET work_mem;
 
 SET cobol_fdw.pushdown = off;
 SELECT plan('SELECT sum(amount) FROM scan WHERE id = 7');
+
+-- Over many batches, a filter on a short field remembers the bytes that it has rejected. That must
+-- hide no bad value, no other spelling of a wanted one, and no field that a short record lacks.
+CALL make_table('codes', '01 R. 05 FLAG PIC X. 05 CODE PIC S999 COMP-3.', '',
+  $$record_format 'vb', comp3_validation 'lenient', on_error 'null'$$);
+CALL write_records('codes.dat', $$
+  SELECT rdw(CASE WHEN i % 1000 = 1 THEN hex('D5 007C')
+                  WHEN i % 1000 = 2 THEN hex('D5 007F')
+                  WHEN i % 1000 = 3 THEN hex('D5 0A0C')
+                  WHEN i % 1000 = 4 THEN hex('E8 010C')
+                  WHEN i = 19999 THEN hex('D5')
+                  ELSE hex('D5') || packed(10 + i % 50, 3) END)
+  FROM generate_series(1, 20000) i$$);
+SELECT count(*) FROM codes WHERE code = 7;
+SELECT count(*) FROM codes WHERE code IS NULL;
+-- Nor may it take bytes for a value where something else has a say.
+ALTER FOREIGN TABLE codes ALTER code OPTIONS (null_when $$FLAG = 'Y'$$);
+SELECT count(*) FROM codes WHERE code IS NULL;
+ALTER FOREIGN TABLE codes ALTER code OPTIONS (DROP null_when);
+ALTER FOREIGN TABLE codes OPTIONS (SET on_error 'stop');
+CALL fails('SELECT count(*) FROM codes WHERE code = 7');

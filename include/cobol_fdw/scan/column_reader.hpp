@@ -27,6 +27,13 @@ class ColumnReader {
 
   const Column& column() const { return column_; }
 
+  // Where the bytes are that alone decide the value, if they have the same place in every record.
+  struct FixedPlace {
+    uint32_t offset;
+    uint32_t size;
+  };
+  std::optional<FixedPlace> fixed_place() const;
+
   void read(const Rows& rows);
 
   // One for each row or, in an array column, the elements of all rows in turn.

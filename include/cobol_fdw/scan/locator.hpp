@@ -18,6 +18,11 @@ struct Place {
   uint32_t displacement = 0;
 };
 
+// Whether no subscript or counter has a say in where an item is, or how long.
+inline bool has_fixed_place(const layout::Item& item) {
+  return item.table == nullptr && item.ends_with == nullptr && item.slides_with == nullptr;
+}
+
 // Finds a place in each row, or why it is not there.
 class Locator {
  public:

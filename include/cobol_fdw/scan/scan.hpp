@@ -9,6 +9,7 @@
 #include "cobol_fdw/scan/filter.hpp"
 #include "cobol_fdw/scan/record_store.hpp"
 #include "cobol_fdw/scan/row_source.hpp"
+#include "cobol_fdw/scan/sieve.hpp"
 #include "cobol_fdw/scan/stage.hpp"
 
 namespace cobol_fdw::scan {
@@ -47,10 +48,11 @@ class Scan {
     Stage stage;
     std::vector<size_t> columns;
     std::vector<FilterPtr> filters;
+    std::unique_ptr<Sieve> sieve;
   };
 
   std::optional<Rows> filter_batch();
-  Rows apply(FilterStep& step, const Rows& rows);
+  Rows apply(FilterStep& step, const Rows& all_rows);
   bool are_few(const Rows& rows) const;
 
   Workspace workspace_;

@@ -66,6 +66,7 @@ class ViewGuard {
 
   // Empty if there are no views.
   Mask in_use(const Rows& rows);
+  bool is_always_in_use() const { return steps_.empty(); }
 
  private:
   struct Step {

@@ -1,0 +1,78 @@
+#include "cobol_fdw/scan/sieve.hpp"
+
+#include "cobol_fdw/decode/words.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+constexpr int kSlotBits = 12;
+
+constexpr size_t slot_of(uint64_t word) {
+  return word * decode::kGoldenRatio >> (64 - kSlotBits);
+}
+
+uint64_t word_at(const uint8_t* bytes) {
+  return decode::load_word<std::endian::little>(bytes);
+}
+
+}  // namespace
+
+std::unique_ptr<Sieve> Sieve::make(const Frame& frame, const ColumnReader& column) {
+  const std::optional<ColumnReader::FixedPlace> place = column.fixed_place();
+  if (!place || place->size > decode::kWordBytes) return nullptr;
+  return std::make_unique<Sieve>(frame, column, *place);
+}
+
+Sieve::Sieve(const Frame& frame, const ColumnReader& column, ColumnReader::FixedPlace place)
+    : frame_(frame),
+      column_(column),
+      place_(place),
+      own_bits_(decode::low_bits(size_t{8} * place.size)),
+      rejected_(size_t{1} << kSlotBits) {
+  // An empty slot holds a word that belongs in another.
+  static_assert(slot_of(0) != slot_of(1));
+  rejected_[slot_of(0)] = 1;
+}
+
+// It gives up where it lets more than a few rows through, each of which is a mispredicted branch.
+bool Sieve::applies_to(const Rows& rows) const {
+  constexpr uint64_t kRowsToLearn = 4 << kSlotBits;
+  return rows.levels == 0 && place_.offset + place_.size <= frame_.shortest() &&
+         rows_kept_ < rows_seen_ / 8 + kRowsToLearn;
+}
+
+Rows Sieve::sift(const Rows& rows) {
+  if (!applies_to(rows)) return rows;
+  const size_t count = rows.size();
+  kept_.reserve(count, 0);
+  const uint8_t* const base = frame_.batch().base + place_.offset;
+  const uint64_t* const rejected = rejected_.data();
+  const uint64_t own_bits = own_bits_;
+  const uint32_t* const starts = rows.starts.data();
+
+  size_t kept = 0;
+#pragma GCC unroll 4
+  for (size_t row = 0; row < count; ++row) {
+    const uint64_t word = word_at(base + starts[row]) & own_bits;
+    if (rejected[slot_of(word)] == word) [[likely]]
+      continue;
+    kept_.records[kept] = rows.records[row];
+    kept_.starts[kept++] = starts[row];
+  }
+  rows_seen_ += count;
+  rows_kept_ += kept;
+  return kept_.view(kept, 0);
+}
+
+void Sieve::learn(const Rows& rows, Mask passed) {
+  if (!applies_to(rows)) return;
+  const uint8_t* const base = frame_.batch().base + place_.offset;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    // A bad value has to be met, and counted, every time.
+    if (passed[row] != 0 || is_fault(column_.values().status[row])) continue;
+    const uint64_t word = word_at(base + rows.starts[row]) & own_bits_;
+    rejected_[slot_of(word)] = word;
+  }
+}
+
+}  // namespace cobol_fdw::scan
