@@ -84,7 +84,7 @@ def main() -> None:
         create_servers(session)
         print(f"# cobol_fdw benchmark\n\n{hardware()}\n\n{session.value('SELECT version()')}")
         print("\nOne core, a warm cache and no JIT, unless a table says otherwise.")
-        timer = Timer(session, arguments.runs)
+        timer = Timer(session, arguments.runs, arguments.scale)
         folder = Path(os.environ["BENCH_FOLDER"])
         names = dict.fromkeys(arguments.files)
         datasets = [Dataset(FILES[name], arguments.scale, folder, session) for name in names]

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from queries import digest, discarded
 from session import Session
 
-# Slow comparisons vary least, so they are repeated less.
-SECONDS_PER_RUN = 3
+# A shared machine has slow spells of seconds, which a quick comparison must outlast. Slow ones vary
+# least, so they are repeated less.
+LEAST_SECONDS_PER_RUN = 1
+MOST_SECONDS_PER_RUN = 3
 
 
 class Side(NamedTuple):
@@ -28,19 +30,23 @@ def check_same(what: str, first: object, *others: object) -> None:
 class Timer:
     session: Session
     runs: int
+    scale: float
+
+    def is_enough(self, runs: int, seconds: float) -> bool:
+        if runs < self.runs:
+            return seconds > MOST_SECONDS_PER_RUN * self.runs
+        return seconds > LEAST_SECONDS_PER_RUN * self.runs * self.scale
 
     def best(self, *sides: Side) -> list[float]:
         """Each side's least seconds. The sides take turns, so that noise reaches all alike."""
         times: list[list[float]] = [[] for _ in sides]
-        deadline = perf_counter() + SECONDS_PER_RUN * self.runs
-        for _ in range(self.runs):
+        began = perf_counter()
+        while not times[0] or not self.is_enough(len(times[0]), perf_counter() - began):
             for side, seconds in zip(sides, times):
                 side.prepare()
                 start = perf_counter()
                 side.run()
                 seconds.append(perf_counter() - start)
-            if perf_counter() > deadline:
-                break
         return [min(seconds) for seconds in times]
 
     def query(self, sql: str) -> Side:
