@@ -109,9 +109,8 @@ inline uint32_t Dictionary::code_of_text(std::string_view text) {
 
 template <typename CodeOf>
 void Dictionary::look_up_each(const Values& values, std::span<uint32_t> codes, CodeOf code_of) {
-  const bool all_ok = values.all_ok;
   for (size_t row = 0; row < codes.size(); ++row) {
-    if (all_ok || values.status[row] == Status::Ok) {
+    if (values.status[row] == Status::Ok) {
       codes[row] = code_of(row);
     } else {
       if (null_code_ == kNoCode) null_code_ = size_++;
@@ -120,22 +119,39 @@ void Dictionary::look_up_each(const Values& values, std::span<uint32_t> codes, C
   }
 }
 
+// Nearly every word is in the first slot that is tried, so the inner loop looks no further.
+template <typename WordOf>
+void Dictionary::look_up_words(std::span<uint32_t> codes, WordOf word_of) {
+  for (size_t row = 0; row < codes.size(); ++row) {
+    const Slot* const slots = slots_.data();
+    const int shift = shift_;
+    for (; row < codes.size(); ++row) {
+      const uint64_t word = word_of(row);
+      const Slot& slot = slots[mix(word) >> shift];
+      if (slot.word != word || slot.code == kNoCode) break;
+      codes[row] = slot.code;
+    }
+    if (row < codes.size()) codes[row] = code_of_word(word_of(row));
+  }
+}
+
 void Dictionary::look_up(const Values& values, std::span<uint32_t> codes) {
+  const int64_t* const integers = values.integers.data();
   if (values.form == Form::Text) {
     look_up_each(values, codes, [&](size_t row) { return code_of_text(values.text(row)); });
   } else if (values.form == Form::Wide) {
     look_up_each(values, codes, [&](size_t row) {
       return code_of_text({reinterpret_cast<const char*>(&values.wides[row]), sizeof(Int128)});
     });
+  } else if (values.all_ok) {
+    look_up_words(codes, [=](size_t row) { return integers[row]; });
   } else {
-    look_up_each(values, codes, [&](size_t row) { return code_of_word(values.integers[row]); });
+    look_up_each(values, codes, [&](size_t row) { return code_of_word(integers[row]); });
   }
 }
 
 void Dictionary::look_up_pairs(std::span<uint32_t> codes, std::span<const uint32_t> others) {
-  for (size_t row = 0; row < codes.size(); ++row) {
-    codes[row] = code_of_word(uint64_t{codes[row]} << 32 | others[row]);
-  }
+  look_up_words(codes, [=](size_t row) { return uint64_t{codes[row]} << 32 | others[row]; });
 }
 
 Groups::Groups(size_t key_count)

@@ -34,6 +34,8 @@ class Dictionary {
 
   template <typename CodeOf>
   void look_up_each(const decode::Values& values, std::span<uint32_t> codes, CodeOf code_of);
+  template <typename WordOf>
+  void look_up_words(std::span<uint32_t> codes, WordOf word_of);
   template <typename IsSame>
   Slot& find(uint64_t word, IsSame is_same);
   uint32_t code_of_word(uint64_t word);
