@@ -11,7 +11,7 @@ using layout::TypeKind;
 static_assert(sizeof(Datum) == sizeof(int64_t), "cobol_fdw needs a 64-bit server");
 static_assert(decode::kTextHeaderSize == VARHDRSZ);
 
-NumericFormat numeric_format(const layout::ColumnType& type, int scale) {
+decode::NumericFormat numeric_format(const layout::ColumnType& type, int scale) {
   const bool is_declared = type.kind == TypeKind::Numeric && type.precision;
   return {scale, is_declared ? std::max(type.scale, 0) : scale};
 }
@@ -61,8 +61,9 @@ void DatumMaker::make_texts(decode::Values& values) {
 }
 
 template <typename Number>
-void DatumMaker::make_numerics(std::span<const Number> numbers, const NumericFormat& format) {
-  const size_t room = (numbers.size() + decode::kMostLanes) * kMostNumericBytes;
+void DatumMaker::make_numerics(std::span<const Number> numbers,
+                               const decode::NumericFormat& format) {
+  const size_t room = (numbers.size() + decode::kMostLanes) * decode::kMostNumericBytes;
   if (numerics_size_ < room) {
     numerics_ = std::make_unique_for_overwrite<char[]>(room);
     numerics_size_ = room;
@@ -73,11 +74,11 @@ void DatumMaker::make_numerics(std::span<const Number> numbers, const NumericFor
   Datum* datum = datums_.data();
   for (size_t first = 0; first < numbers.size(); first += decode::kBlockRows) {
     const auto block = decode::block_at(numbers, first);
-    size_t distance = uses_kernel ? write_numeric_block(format, block, next) : 0;
+    size_t distance = uses_kernel ? decode::write_numeric_block(format, block, next) : 0;
     if (distance == 0) {
-      distance = kMostNumericBytes;
+      distance = decode::kMostNumericBytes;
       for (size_t i = 0; i < block.size(); ++i)
-        write_numeric(format, block[i], next + i * distance);
+        decode::write_numeric(format, block[i], next + i * distance);
     }
     for (size_t i = 0; i < block.size(); ++i, next += distance) *datum++ = PointerGetDatum(next);
   }

@@ -5,13 +5,13 @@ namespace {
 
 constexpr Datum kNoState = 0;
 
-Datum make_numeric(Int128 number, const NumericFormat& format = {0, 0}) {
-  auto* room = static_cast<char*>(palloc(kMostNumericBytes));
-  write_numeric(format, number, room);
+Datum make_numeric(Int128 number, const decode::NumericFormat& format = {0, 0}) {
+  auto* room = static_cast<char*>(palloc(decode::kMostNumericBytes));
+  decode::write_numeric(format, number, room);
   return PointerGetDatum(room);
 }
 
-Datum make_numeric(scan::Sum sum, const NumericFormat& format) {
+Datum make_numeric(scan::Sum sum, const decode::NumericFormat& format) {
   const Datum low = make_numeric(sum.low, format);
   if (sum.carries == 0) return low;
   constexpr Int128 kTwoToThe64 = Int128{1} << 64;
@@ -58,7 +58,7 @@ Datum OpaqueState::zeros(int power) {
   return zeros_[power] = call(combine_, copy, half, lasting_memory_);
 }
 
-Datum OpaqueState::make(scan::Sum sum, const NumericFormat& format, uint64_t count) {
+Datum OpaqueState::make(scan::Sum sum, const decode::NumericFormat& format, uint64_t count) {
   MemoryContext memory = CurrentMemoryContext;
   Datum state = kNoState;
   uint64_t added = 0;

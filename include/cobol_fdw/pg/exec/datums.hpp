@@ -3,15 +3,15 @@
 #include <memory>
 #include <vector>
 
+#include "cobol_fdw/decode/stored_numeric.hpp"
 #include "cobol_fdw/decode/values.hpp"
 #include "cobol_fdw/layout/field.hpp"
-#include "cobol_fdw/pg/exec/numeric.hpp"
 #include "cobol_fdw/pg/server/postgres.hpp"
 
 namespace cobol_fdw::pg {
 
 // For a numeric column whose values have this scale.
-NumericFormat numeric_format(const layout::ColumnType& type, int scale);
+decode::NumericFormat numeric_format(const layout::ColumnType& type, int scale);
 
 // One column of a batch as the executor takes it.
 struct DatumColumn {
@@ -31,7 +31,7 @@ class DatumMaker {
  private:
   void make_texts(decode::Values& values);
   template <typename Number>
-  void make_numerics(std::span<const Number> numbers, const NumericFormat& format);
+  void make_numerics(std::span<const Number> numbers, const decode::NumericFormat& format);
 
   std::vector<Datum> datums_;
   std::unique_ptr<char[]> numerics_;  // most of it is never touched

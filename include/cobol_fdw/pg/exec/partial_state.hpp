@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cobol_fdw/pg/exec/numeric.hpp"
+#include "cobol_fdw/decode/stored_numeric.hpp"
 #include "cobol_fdw/pg/server/postgres.hpp"
 #include "cobol_fdw/scan/aggregator.hpp"
 
@@ -16,7 +16,7 @@ class OpaqueState {
   OpaqueState(Oid aggregate, bool takes_bigint);
 
   // The sum is of multiples of 10^-scale. The result is in the current memory context.
-  Datum make(scan::Sum sum, const NumericFormat& format, uint64_t count);
+  Datum make(scan::Sum sum, const decode::NumericFormat& format, uint64_t count);
 
  private:
   Datum call(FmgrInfo& function, Datum state, Datum argument, MemoryContext memory);

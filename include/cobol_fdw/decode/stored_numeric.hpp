@@ -1,17 +1,21 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 
 #include "cobol_fdw/base/decimal.hpp"
 
-// The server stores a numeric as a header and digits in base 10000, without zeros at either end.
-// pg_upgrade keeps that from changing. The server's headers stay out of this file, since their
-// macros clash with Highway.
-namespace cobol_fdw::pg {
+// Exact numbers as PostgreSQL stores a numeric, which pg_upgrade keeps from changing: a size, a
+// header, and digits in base 10000 without zeros at either end.
+namespace cobol_fdw::decode {
 
 inline constexpr int kNumericBase = 10'000;
 inline constexpr size_t kMostNumericBytes = 32;
+
+// The size has two flag bits below it, on a little-endian machine.
+inline constexpr int kSizeShift = 2;
+static_assert(std::endian::native == std::endian::little);
 
 // How a column's values, which are multiples of 10^-scale, become numerics.
 struct NumericFormat {
@@ -31,11 +35,14 @@ struct NumericFormat {
   uint32_t alignment;   // the power of ten that fills the last of those
 };
 
-// The vector kernels, for a block of at most decode::kBlockRows numbers. They write whole vectors
+// The reference, which takes any number. `out` has room for kMostNumericBytes.
+void write_numeric(const NumericFormat& format, Int128 number, char* out);
+
+// The vector kernels, for a block of at most kBlockRows numbers. They write whole vectors
 // of numerics at equal distances, and return that distance, or 0 if they leave the block to the
 // reference.
 size_t write_numeric_block(const NumericFormat& format, std::span<const int64_t> numbers,
                            char* out);
 size_t write_numeric_block(const NumericFormat& format, std::span<const Int128> numbers, char* out);
 
-}  // namespace cobol_fdw::pg
+}  // namespace cobol_fdw::decode

@@ -1,11 +1,10 @@
-#include "cobol_fdw/pg/exec/numeric.hpp"
+#include "cobol_fdw/decode/stored_numeric.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
-#include "cobol_fdw/pg/server/postgres.hpp"
-
-namespace cobol_fdw::pg {
+namespace cobol_fdw::decode {
 
 void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   std::array<uint16_t, 11> digits{};  // from the least significant, for 39 decimal ones and 3 more
@@ -17,7 +16,8 @@ void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   }
   const int weight = places == 0 ? 0 : places - 1 - format.fraction_digits;
 
-  auto* next = reinterpret_cast<uint16_t*>(out + VARHDRSZ);
+  std::array<uint16_t, kMostNumericBytes / sizeof(uint16_t)> halfwords{};
+  uint16_t* next = &halfwords[2];
   if (format.has_short_header()) {
     *next++ = format.short_header() | (number < 0 ? NumericFormat::kShortMinus : 0) |
               (weight & NumericFormat::kShortWeight);
@@ -29,7 +29,8 @@ void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   const std::span used(digits.data(), places);
   const auto least = std::find_if(used.begin(), used.end(), [](uint16_t d) { return d != 0; });
   next = std::reverse_copy(least, used.end(), next);
-  SET_VARSIZE(out, reinterpret_cast<char*>(next) - out);
+  halfwords[0] = (next - halfwords.data()) * sizeof(uint16_t) << kSizeShift;
+  std::memcpy(out, halfwords.data(), sizeof(halfwords));
 }
 
-}  // namespace cobol_fdw::pg
+}  // namespace cobol_fdw::decode

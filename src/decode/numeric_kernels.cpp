@@ -1,23 +1,23 @@
 // A word holds four of a numeric's digits, and a lane builds a numeric of one such word or of two.
 
-#include "cobol_fdw/pg/exec/numeric_kernels.hpp"
+#include "cobol_fdw/decode/stored_numeric.hpp"
 
 #include "cobol_fdw/decode/targets.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "src/pg/exec/numeric_kernels.cpp"
+#define HWY_TARGET_INCLUDE "src/decode/numeric_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace cobol_fdw::pg::HWY_NAMESPACE {
+namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 #if COBOL_FDW_HAS_KERNELS
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using WordTag = hn::CappedTag<uint64_t, decode::kMostLanes>;
+using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
 using Words = hn::Vec<WordTag>;
 using DigitTag = hn::Repartition<uint16_t, WordTag>;
 using HalfTag = hn::Repartition<uint32_t, WordTag>;
@@ -134,11 +134,12 @@ class Builder {
   }
 
  private:
-  // A numeric's first word: its size as SET_VARSIZE puts it, its header, and the first digit.
+  // A numeric's first word: its size, its header, and the first digit.
   // `places` counts the digits with their trailing zeros, and `count` without.
   HWY_INLINE Words start(Words numbers, Words places, Words count, Words digits) const {
     constexpr uint64_t kHeaderBytes = 6;
-    const Words size = hn::Add(hn::ShiftLeft<3>(count), splat(kHeaderBytes << 2));
+    const Words size =
+        hn::Add(hn::ShiftLeft<1 + kSizeShift>(count), splat(kHeaderBytes << kSizeShift));
     const Words weight = hn::IfThenZeroElse(hn::Eq(count, splat(0)), hn::Add(places, to_weight_));
     Words header = hn::OrAnd(header_, weight, splat(NumericFormat::kShortWeight));
     header = hn::OrAnd(header, signs_of(numbers), splat(NumericFormat::kShortMinus));
@@ -154,20 +155,20 @@ size_t build(const NumericFormat& format, const uint64_t* highs, const uint64_t*
              uint64_t* out) {
   const WordTag d;
   const Builder builder(format);
-  HWY_ALIGN_MAX decode::WordBlock high_digits, low_digits;
+  HWY_ALIGN_MAX WordBlock high_digits, low_digits;
   convert_to_digits(lows, count, format.alignment, low_digits);
   if (highs == nullptr) {
     for (size_t i = 0; i < count; i += hn::Lanes(d)) {
       builder.store(hn::LoadU(d, lows + i), hn::Load(d, low_digits + i), out + 2 * i);
     }
-    return 2 * decode::kWordBytes;
+    return 2 * kWordBytes;
   }
   convert_to_digits(highs, count, 1, high_digits);
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     builder.store(hn::Or(hn::LoadU(d, highs + i), hn::LoadU(d, lows + i)),
                   hn::Load(d, high_digits + i), hn::Load(d, low_digits + i), out + 3 * i);
   }
-  return 3 * decode::kWordBytes;
+  return 3 * kWordBytes;
 }
 
 #else
@@ -178,11 +179,11 @@ size_t build(const NumericFormat&, const uint64_t*, const uint64_t*, size_t, uin
 
 #endif
 
-}  // namespace cobol_fdw::pg::HWY_NAMESPACE
+}  // namespace cobol_fdw::decode::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace cobol_fdw::pg {
+namespace cobol_fdw::decode {
 namespace {
 
 HWY_EXPORT(build);
@@ -194,7 +195,7 @@ template <typename Number>
 size_t write_block(const NumericFormat& format, std::span<const Number> numbers, char* out) {
   if (!format.has_short_header()) return 0;
   const size_t count = numbers.size();
-  decode::WordBlock highs, lows;
+  WordBlock highs, lows;
   Number bound = 0;  // no magnitude is above this by more than one
   for (size_t i = 0; i < count; ++i) {
     lows[i] = static_cast<uint64_t>(numbers[i]);
@@ -213,9 +214,9 @@ size_t write_block(const NumericFormat& format, std::span<const Number> numbers,
       highs[i] = static_cast<uint64_t>((magnitude / low_base ^ sign) - sign);
       lows[i] -= highs[i] * low_base;
     }
-    decode::pad_block(highs, count);
+    pad_block(highs, count);
   }
-  decode::pad_block(lows, count);
+  pad_block(lows, count);
   return HWY_DYNAMIC_DISPATCH(build)(format, has_highs ? highs : nullptr, lows, count,
                                      reinterpret_cast<uint64_t*>(out));
 }
@@ -232,5 +233,5 @@ size_t write_numeric_block(const NumericFormat& format, std::span<const Int128> 
   return write_block(format, numbers, out);
 }
 
-}  // namespace cobol_fdw::pg
+}  // namespace cobol_fdw::decode
 #endif
