@@ -54,13 +54,15 @@ bool Cutter::is_far_from(uint64_t offset) const {
 
 std::optional<Cutter::Leap> Cutter::leap_towards(uint64_t offset) {
   const uint64_t landing = offset - kLandingBytes;
-  const uint64_t unread_bytes = landing - window_.end();
   clear();
   window_.jump_to(landing);
   window_.extend(kLandingBytes, kLandingBytes);
   const std::optional<size_t> boundary = framer_->find_boundary(window_.view());
-  if (!boundary) return std::nullopt;
-  const Leap leap{position_, landing + *boundary, unread_bytes};
+  if (!boundary) {
+    window_.jump_to(position_.offset);
+    return std::nullopt;
+  }
+  const Leap leap{position_, landing + *boundary};
   position_.offset = leap.to;
   return leap;
 }

@@ -133,9 +133,11 @@ class TaskReader final : public Reader {
     if (cutter_->number_of(taken_) < framing_.options.header_records) return;
     may_leap_ = false;
     if (!cutter_->is_far_from(share().begin)) return;
+    // Progress follows the place in the file, also where the leap fails and bytes are read again.
+    const uint64_t at_file_start = bytes_read_ - cutter_->read_up_to();
     const std::optional<Cutter::Leap> leap = cutter_->leap_towards(share().begin);
+    bytes_read_ = at_file_start + cutter_->read_up_to();
     if (!leap) return;
-    bytes_read_ += leap->unread_bytes;
     cutter_->count_on(
         gaps_.emplace_back([this, file = file_, leap] { return count(file, *leap); }));
   }

@@ -27,11 +27,11 @@ class Cutter {
   struct Leap {
     Position from;
     uint64_t to;
-    uint64_t unread_bytes;
   };
   bool is_far_from(uint64_t offset) const;
   std::optional<Leap> leap_towards(uint64_t offset);
   void count_on(Gap& gap) { gap_ = &gap; }
+  uint64_t read_up_to() const { return window_.end(); }
 
   // Cutting a range in turn with other processes, in three steps of which only the second needs the
   // boundary found in the range before. advance() then has only a fault left to tell.

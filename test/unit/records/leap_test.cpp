@@ -88,6 +88,17 @@ TEST_F(LeapTest, AFalseChainThatNeverEndsIsNotFollowed) {
   EXPECT_EQ(records.front(), (Record{0, 10'000, 1'000'004, data}));
 }
 
+TEST_F(LeapTest, ProgressEndsAtTheTotalWithOrWithoutABoundary) {
+  const std::string record = framed(std::string(96, 'x'));
+  for (const std::string& bytes :
+       {repeated(record, 20'000), repeated(framed(repeated(record, 10)), 2'000)}) {
+    write("a", bytes);
+    const auto reader = open({2, 2}, variable_);
+    EXPECT_EQ(reader->count_remaining(), 10'000);
+    EXPECT_EQ(reader->bytes_read(), bytes.size());
+  }
+}
+
 TEST(ProvenRecord, IsTheStartOfATrueOne) {
   int proofs = 0;
   for (uint32_t seed = 0; seed < 40; ++seed) {
