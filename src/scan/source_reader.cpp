@@ -30,7 +30,7 @@ class CellWriter {
 
   void add(std::string_view text) { std::copy(text.begin(), text.end(), add_cell(text.size())); }
 
-  void add(uint64_t number) { std::memcpy(add_cell(sizeof(number)), &number, sizeof(number)); }
+  void add(uint64_t number) { store(number, add_cell(sizeof(number))); }
 
   // The whole batch at once, where every row has a number.
   template <typename NumberOf>
@@ -41,10 +41,7 @@ class CellWriter {
     reserve(used_ + count * sizeof(uint64_t));
     for (size_t row = 0; row < count; ++row) offsets_[row] = used_ + row * sizeof(uint64_t);
     uint8_t* cells = &bytes_[used_];
-    for (size_t row = 0; row < count; ++row) {
-      const uint64_t number = number_of(row);
-      std::memcpy(cells + row * sizeof(number), &number, sizeof(number));
-    }
+    for (size_t row = 0; row < count; ++row) store(number_of(row), cells + row * sizeof(uint64_t));
   }
 
   void add_null() { status_.push_back(Status::Null); }
@@ -62,6 +59,12 @@ class CellWriter {
   }
 
  private:
+  // Big-endian, which is how a column of bytes or hexadecimal digits should show it.
+  static void store(uint64_t number, uint8_t* cell) {
+    if (std::endian::native == std::endian::little) number = __builtin_bswap64(number);
+    std::memcpy(cell, &number, sizeof(number));
+  }
+
   void reserve(size_t size) {
     if (bytes_.size() < size + kBufferMargin) bytes_.resize(size + kBufferMargin);
   }
@@ -266,7 +269,6 @@ layout::Field source_field(const layout::Origin& origin) {
     field.size = sizeof(uint64_t);
     field.digits = 18;
     field.is_signed = field.full_range = true;
-    field.little_endian = std::endian::native == std::endian::little;
   } else {
     field.kind = type == TypeKind::Bytea ? layout::FieldKind::Raw : layout::FieldKind::Utf8;
     field.size = kMaxRecordBytes;

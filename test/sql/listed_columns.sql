@@ -89,6 +89,8 @@ SELECT record_sha1 FROM sources;
 CREATE FOREIGN TABLE listed (record_number int, size text OPTIONS (source 'record_length'))
   SERVER files OPTIONS (copybook_text '01 A PIC X(3).', filename 'sources.dat', record_format 'vb');
 TABLE listed;
+ALTER FOREIGN TABLE listed ALTER record_number TYPE bytea, ALTER size OPTIONS (conversion 'hex');
+TABLE listed;
 
 -- A field keeps a name that a source would have.
 CALL make_table('clash', '01 R. 05 FILENAME PIC X.', ebcdic('F'), $$include 'filename'$$);
