@@ -32,6 +32,19 @@ class Progress(DatabaseTest):
         self.session.run("MOVE ALL IN scan")
         self.assertEqual(self.progress(), [])
 
+    def test_the_report_outlasts_the_rollback_for_a_refused_value(self):
+        size = self.write("pairs", b"(1,x)" + b"(1,2)" * 50_000).stat().st_size
+        self.create_table(
+            "t", copybook_text="01 A PIC X(5).", filename="pairs", encoding="ascii", on_error="null"
+        )
+        self.session.run(
+            "BEGIN; CREATE TYPE pair AS (x int, y int); ALTER FOREIGN TABLE t ALTER a TYPE pair;"
+            " DECLARE scan CURSOR FOR TABLE t; MOVE 40000 IN scan"
+        )
+        self.assertEqual(self.progress("bytes_total"), [(str(size),)])
+        self.session.run("ROLLBACK")
+        self.assertEqual(self.progress(), [])
+
     def test_a_program_has_no_total(self):
         self.create_table(
             "t", copybook_text=SALE_COPYBOOK, program=f"cat {self.write('s', sales(99))}"

@@ -9,6 +9,10 @@ namespace {
 // The scan that last started the backend's progress report.
 const Progress* reporter = nullptr;
 
+bool is_report_free() {
+  return MyBEEntry != nullptr && MyBEEntry->st_progress_command == PROGRESS_COMMAND_INVALID;
+}
+
 }  // namespace
 
 void report_tolerated_faults(const std::string& table, const scan::Tally& tally) {
@@ -33,17 +37,19 @@ void report_tolerated_faults(const std::string& table, const scan::Tally& tally)
               join(hints, " "));
 }
 
-Progress::Progress(Oid relation, bool is_program, uint64_t total_bytes) : relation_(relation) {
-  if (MyBEEntry == nullptr || MyBEEntry->st_progress_command != PROGRESS_COMMAND_INVALID ||
-      IsParallelWorker()) {
-    return;
-  }
+Progress::Progress(Oid relation, bool is_program, uint64_t total_bytes)
+    : relation_(relation), is_program_(is_program), total_bytes_(total_bytes) {
+  if (!is_report_free() || IsParallelWorker()) return;
   reporter = this;
-  pgstat_progress_start_command(PROGRESS_COMMAND_COPY, relation);
+  show();
+}
+
+void Progress::show() const {
+  pgstat_progress_start_command(PROGRESS_COMMAND_COPY, relation_);
   const int fields[] = {PROGRESS_COPY_COMMAND, PROGRESS_COPY_TYPE, PROGRESS_COPY_BYTES_TOTAL};
   const int64 values[] = {PROGRESS_COPY_COMMAND_FROM,
-                          is_program ? PROGRESS_COPY_TYPE_PROGRAM : PROGRESS_COPY_TYPE_FILE,
-                          static_cast<int64>(total_bytes)};
+                          is_program_ ? PROGRESS_COPY_TYPE_PROGRAM : PROGRESS_COPY_TYPE_FILE,
+                          static_cast<int64>(total_bytes_)};
   pgstat_progress_update_multi_param(lengthof(fields), fields, values);
 }
 
@@ -60,6 +66,8 @@ bool Progress::is_shown() const {
 }
 
 void Progress::update(uint64_t bytes, uint64_t records) const {
+  // The rollback of any subtransaction ends the report.
+  if (reporter == this && is_report_free()) show();
   if (!is_shown()) return;
   const int fields[] = {PROGRESS_COPY_BYTES_PROCESSED, PROGRESS_COPY_TUPLES_PROCESSED};
   const int64 values[] = {static_cast<int64>(bytes), static_cast<int64>(records)};

@@ -24,9 +24,12 @@ class Progress {
   void update(uint64_t bytes, uint64_t records) const;
 
  private:
+  void show() const;
   bool is_shown() const;
 
   Oid relation_;
+  bool is_program_;
+  uint64_t total_bytes_;
 };
 
 // Counts the descriptor of a data file or pipe against the server's limit. The scan holds a plain
