@@ -213,13 +213,14 @@ HWY_EXPORT(convert_run);
 
 // Adds up the runs of numbers that have several, or that are wanted in 128 bits.
 template <size_t kRuns, typename Magnitude, typename Number>
-bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* numbers) {
+bool join_runs(std::span<const DigitRun> runs, const Cells& cells, Number* all_numbers) {
   int64_t parts[kRuns][kBlockRows];
   uint64_t bases[kRuns];
   for (size_t r = 0; r < kRuns; ++r) bases[r] = kPowersOfTen[runs[r].digits];
 
   bool any_deferred = false;
-  for (size_t first = 0; first < cells.count(); first += kBlockRows, numbers += kBlockRows) {
+  for (size_t first = 0; first < cells.count(); first += kBlockRows) {
+    Number* const numbers = all_numbers + first;
     const Cells some{cells.base, block_at(cells.offsets, first)};
     bool flawed = false;
     for (size_t r = 0; r < kRuns; ++r) {

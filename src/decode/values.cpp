@@ -28,8 +28,8 @@ void Values::reset(Form new_form, size_t new_count, int new_scale) {
   switch (form) {
     case Form::Integer:
     case Form::Opaque:
-      return grow(integers,
-                  count + kMostLanes);  // kernels store whole vectors
+      // Kernels store whole vectors.
+      return grow(integers, count + kMostLanes);
     case Form::Wide:
       return grow(wides, count);
     case Form::Float:

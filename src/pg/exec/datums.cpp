@@ -19,7 +19,7 @@ decode::NumericFormat numeric_format(const layout::ColumnType& type, int scale) 
 // NULLs are converted like values, which is cheaper than telling them apart.
 DatumColumn DatumMaker::make(decode::Values& values, const layout::ColumnType& type) {
   const size_t count = values.count;
-  const bool is_numeric = values.form != Form::Opaque && type.kind == TypeKind::Numeric;
+  const bool is_numeric = type.kind == TypeKind::Numeric;
   if (values.form == Form::Opaque || (values.form == Form::Integer && !is_numeric)) {
     // The Datum of an integer of any width is that integer.
     return {reinterpret_cast<const Datum*>(values.integers.data()), values.status.data()};
@@ -35,8 +35,6 @@ DatumColumn DatumMaker::make(decode::Values& values, const layout::ColumnType& t
     convert(values.floats, [](double value) { return Float4GetDatum(static_cast<float>(value)); });
   } else if (values.form == Form::Float) {
     convert(values.floats, [](double value) { return Float8GetDatum(value); });
-  } else if (!is_numeric) {
-    convert(values.wides, [](Int128 value) { return Int64GetDatum(static_cast<int64>(value)); });
   } else if (values.form == Form::Wide) {
     make_numerics<Int128>({values.wides.data(), count}, numeric_format(type, values.scale));
   } else {
