@@ -29,7 +29,7 @@ SECTIONS: dict[str, Section] = {
     "limit": scaling.report_limit,
     "layouts": layouts.report,
     "compression": sources.report_compression,
-    "nodes": sources.report_nodes,
+    "nodes": sources.NODES,
 }
 
 

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from dataset import Dataset
+from files import FILES
 from queries import grouped_sum, grouped_sum_by_slice
-from report import at_least, at_most, duration, print_table
+from report import at_most, duration, print_table
 from scaling import MEMORY_CEILING
 from session import literal, peak_memory
+from speedups import Speedup
 from timing import Side, Timer, check_same
 
 ENDINGS = {"gzip": ".gz", "bzip2": ".bz2", "zstd": ".zst"}
@@ -48,20 +50,20 @@ def report_compression(timer: Timer, datasets: Sequence[Dataset]) -> None:
     )
 
 
-def measure_nodes(timer: Timer, data: Dataset) -> list[str]:
+def measure_nodes(timer: Timer, data: Dataset) -> list[float]:
     def query_on(nodes: int) -> str:
         table = f"{data.name}_on_{nodes}"
         options = literal(json.dumps(data.options))
         timer.session.run(f"CALL cluster.spread({literal(table)}, {options}, {nodes})")
         return grouped_sum_by_slice(table)
 
-    two, one, local = timer.small_results(query_on(2), query_on(1), grouped_sum(data.cobol_table))
-    return [data.name, *map(duration, (two, one, local)), at_least(one / two, 1.6)]
+    return timer.small_results(query_on(2), query_on(1), grouped_sum(data.cobol_table))
 
 
-def report_nodes(timer: Timer, datasets: Sequence[Dataset]) -> None:
-    print_table(
-        "The grouped sum across nodes",
-        ["File", "Two nodes", "One node", "Without a coordinator", "Two against one"],
-        (measure_nodes(timer, data) for data in datasets),
-    )
+NODES = Speedup(
+    "The grouped sum across nodes",
+    ("Two nodes", "One node", "Without a coordinator"),
+    measure_nodes,
+    1.6,
+    dict.fromkeys(FILES, 1.6),
+)

@@ -15,7 +15,7 @@ from timing import Side, Timer, check_same
 @dataclass(frozen=True)
 class Speedup:
     title: str
-    sides: tuple[str, str]
+    sides: Sequence[str]  # ours, theirs, and any that are only shown
     measure: Callable[[Timer, Dataset], list[float]]
     floor: float
     file_floors: Mapping[str, float] = field(default_factory=dict)
@@ -26,12 +26,13 @@ class Speedup:
     def rows(self, timer: Timer, datasets: Sequence[Dataset]) -> Iterator[list[str]]:
         ratios = []
         for data in datasets:
-            ours, theirs = self.measure(timer, data)
-            ratios.append(theirs / ours)
+            seconds = self.measure(timer, data)
+            ratios.append(seconds[1] / seconds[0])
             floor = self.file_floors.get(data.name)
             ratio = at_least(ratios[-1], floor) if floor else f"{ratios[-1]:.2f}"
-            yield [data.name, duration(ours), duration(theirs), ratio]
-        yield ["geometric mean", "", "", at_least(geometric_mean(ratios), self.floor)]
+            yield [data.name, *map(duration, seconds), ratio]
+        mean = at_least(geometric_mean(ratios), self.floor)
+        yield ["geometric mean", *("" for _ in self.sides), mean]
 
 
 def measure_scan(timer: Timer, data: Dataset) -> list[float]:
