@@ -1,6 +1,7 @@
 """One COBOL program that writes a file for each of many copybooks."""
 
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 
@@ -72,8 +73,12 @@ def source(extracts, dialect):
 
 def write_extracts(extracts, dialect, folder):
     """Puts the copybooks and their files in the folder, and fills in the extracts' lengths."""
+    # cobc needs the C compiler that it was installed with, and not one that came with a server.
+    path = os.pathsep.join([os.path.dirname(shutil.which("cobc") or ""), os.defpath])
+    environment = os.environ | dialect.environment() | {"PATH": path}
+
     def run(*command):
-        result = subprocess.run(command, cwd=folder, env=os.environ | dialect.environment(),
+        result = subprocess.run(command, cwd=folder, env=environment,
                                 capture_output=True, text=True, check=False, timeout=PATIENCE)
         if result.returncode != 0:
             raise RuntimeError(f"{command[0]} failed:\n{result.stderr}")
