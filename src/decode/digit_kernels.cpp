@@ -10,31 +10,19 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+// Once for each instruction set.
+#include "cobol_fdw/decode/vector_words.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 #if COBOL_FDW_HAS_KERNELS
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
-using Words = hn::Vec<WordTag>;
-
-HWY_INLINE Words splat(uint64_t word) {
-  return hn::Set(WordTag(), word);
-}
 
 // Where each 16 bits' product fits 16 bits.
 HWY_INLINE Words times_16(Words words, uint16_t factor) {
   const hn::Repartition<uint16_t, WordTag> d;
   asm("" : "+r"(factor));  // or GCC would turn one multiplication into five shifts and sums
   return hn::BitCast(WordTag(), hn::Mul(hn::BitCast(d, words), hn::Set(d, factor)));
-}
-
-// Of the low 32 bits of each word.
-HWY_INLINE Words times_32(Words words, uint32_t factor) {
-  const hn::Repartition<uint32_t, WordTag> d;
-  return hn::MulEven(hn::BitCast(d, words), hn::Set(d, factor));
 }
 
 // These join neighbours of 4, 8, 16 and 32 bits, as two digits of a number in the given base.

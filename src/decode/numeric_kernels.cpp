@@ -10,27 +10,17 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+// Once for each instruction set.
+#include "cobol_fdw/decode/vector_words.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 #if COBOL_FDW_HAS_KERNELS
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
-using Words = hn::Vec<WordTag>;
 using DigitTag = hn::Repartition<uint16_t, WordTag>;
 using HalfTag = hn::Repartition<uint32_t, WordTag>;
 using SignedTag = hn::RebindToSigned<WordTag>;
-
-HWY_INLINE Words splat(uint64_t word) {
-  return hn::Set(WordTag(), word);
-}
-
-// Of the low 32 bits of each word.
-HWY_INLINE Words times(Words words, uint32_t factor) {
-  return hn::MulEven(hn::BitCast(HalfTag(), words), hn::Set(HalfTag(), factor));
-}
 
 // All ones in the words that are negative.
 HWY_INLINE Words signs_of(Words words) {
@@ -46,17 +36,17 @@ HWY_INLINE Words magnitudes_of(Words words) {
 HWY_INLINE Words digits_of(Words numbers) {
   constexpr uint32_t kHalfBase = kNumericBase * kNumericBase;
   // This quotient is right or one too small, which is why it starts one too large.
-  Words high = hn::ShiftRight<36>(times(hn::ShiftRight<22>(numbers), (1ULL << 58) / kHalfBase));
+  Words high = hn::ShiftRight<36>(times_32(hn::ShiftRight<22>(numbers), (1ULL << 58) / kHalfBase));
   high = hn::Add(high, splat(1));
-  Words low = hn::Sub(numbers, times(high, kHalfBase));
+  Words low = hn::Sub(numbers, times_32(high, kHalfBase));
   const Words is_over = signs_of(low);
   high = hn::Add(high, is_over);
   low = hn::Add(low, hn::And(is_over, splat(kHalfBase)));
 
   // These are exact below 10^8.
   constexpr uint32_t kInverse = (1ULL << 40) / kNumericBase + 1;
-  const Words quotients = hn::Or(hn::ShiftRight<40>(times(high, kInverse)),
-                                 hn::ShiftLeft<32>(hn::ShiftRight<40>(times(low, kInverse))));
+  const Words quotients = hn::Or(hn::ShiftRight<40>(times_32(high, kInverse)),
+                                 hn::ShiftLeft<32>(hn::ShiftRight<40>(times_32(low, kInverse))));
   const DigitTag d;
   const auto remainders = hn::Sub(hn::BitCast(d, hn::Or(high, hn::ShiftLeft<32>(low))),
                                   hn::Mul(hn::BitCast(d, quotients), hn::Set(d, kNumericBase)));
@@ -69,8 +59,8 @@ void convert_to_digits(const uint64_t* numbers, size_t count, uint32_t factor, u
   const WordTag d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const Words magnitudes = magnitudes_of(hn::LoadU(d, numbers + i));
-    const Words upper = hn::ShiftLeft<32>(times(hn::ShiftRight<32>(magnitudes), factor));
-    hn::Store(digits_of(hn::Add(times(magnitudes, factor), upper)), d, digits + i);
+    const Words upper = hn::ShiftLeft<32>(times_32(hn::ShiftRight<32>(magnitudes), factor));
+    hn::Store(digits_of(hn::Add(times_32(magnitudes, factor), upper)), d, digits + i);
   }
 }
 

@@ -16,15 +16,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+// Once for each instruction set.
+#include "cobol_fdw/decode/vector_words.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 #if COBOL_FDW_HAS_KERNELS
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
-using Words = hn::Vec<WordTag>;
 using ByteTag = hn::Repartition<uint8_t, WordTag>;
 using Vector = hn::Vec<ByteTag>;
 
