@@ -57,13 +57,24 @@ fs::path root_for(const Directory& directory, const std::string& path) {
   return root;
 }
 
+// Whether a step from a path without links gives another, beneath it.
+bool is_plain_step(const fs::path& step, const fs::path& next) {
+  if (step.empty() || step == "." || step == "..") return false;
+  struct stat status {};
+  return lstat(next.c_str(), &status) == 0 && !S_ISLNK(status.st_mode);
+}
+
 // The path from the root without links, or nothing if there is no such thing. It stops at the first
 // step that leads outside, so that the outcome does not tell what is there.
 std::optional<fs::path> resolve(const fs::path& root, const std::string& path) {
   fs::path resolved = root;
-  for (const fs::path& step : fs::path(path)) {
+  for (const fs::path& step : fs::path(path).relative_path()) {
     check_interrupts();
-    const fs::path next = resolved / step;
+    fs::path next = resolved / step;
+    if (is_plain_step(step, next)) {
+      resolved = std::move(next);
+      continue;
+    }
     std::error_code failure;
     resolved = fs::canonical(next, failure);
     if (failure == std::errc::no_such_file_or_directory || failure == std::errc::not_a_directory) {
