@@ -75,6 +75,25 @@ class Automaton {
   std::vector<Place> places_;
 };
 
+// An automaton takes as long to make as a few hundred rows take to read without it, and copybooks
+// repeat a few pictures, so the latest are kept for other columns and queries.
+std::shared_ptr<const Automaton> automaton_for(const EditedPicture& picture, const CodePage& page) {
+  constexpr size_t kMostKept = 32;
+  struct Kept {
+    EditedPicture picture;
+    const CodePage* page;
+    std::shared_ptr<const Automaton> automaton;
+  };
+  static std::vector<Kept> all_kept;
+
+  for (const Kept& kept : all_kept) {
+    if (kept.page == &page && kept.picture == picture) return kept.automaton;
+  }
+  if (all_kept.size() == kMostKept) all_kept.erase(all_kept.begin());
+  all_kept.push_back({picture, &page, std::make_shared<const Automaton>(picture, page)});
+  return all_kept.back().automaton;
+}
+
 class EditedReader final : public DigitReader {
  public:
   EditedReader(const Field& field, const std::string& encoding, Kernels kernels)
@@ -86,13 +105,10 @@ class EditedReader final : public DigitReader {
                         digits_ <= std::numeric_limits<int64_t>::digits10) {}
 
   void read(const Cells& cells, Values& out) override {
-    // The tables take as long to make as a few hundred rows take to read without them.
-    constexpr size_t kRowsWorthTables = 256;
-    rows_read_ += cells.count();
-    if (!may_use_tables_ || rows_read_ < kRowsWorthTables) {
+    if (!may_use_tables_) {
       return read_each(cells, out, [&](const uint8_t* bytes) { return read_one(bytes); });
     }
-    if (!automaton_) automaton_.emplace(picture_, numerals_.page());
+    if (!automaton_) automaton_ = automaton_for(picture_, numerals_.page());
     for (size_t first = 0; first < out.count; first += Automaton::kRows) {
       std::array<const uint8_t*, Automaton::kRows> fields{};
       for (size_t i = 0; i < fields.size(); ++i) {
@@ -148,8 +164,7 @@ class EditedReader final : public DigitReader {
   std::string symbols_;
   int digits_;
   bool may_use_tables_;
-  size_t rows_read_ = 0;
-  std::optional<Automaton> automaton_;
+  std::shared_ptr<const Automaton> automaton_;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ class EditedPicture {
 
   explicit EditedPicture(const layout::Field& field);
 
+  bool operator==(const EditedPicture&) const = default;
+
   size_t size() const { return places_.size(); }
   bool holds_digit(size_t position) const { return places_[position].role == Role::Digit; }
 
@@ -51,6 +53,8 @@ class EditedPicture {
   struct Place {
     Role role;
     char shown;  // the character that the symbol stands for
+
+    bool operator==(const Place&) const = default;
   };
 
   Place place_of(const layout::Field& field, size_t position) const;

@@ -196,6 +196,30 @@ TEST(Edited, RefusesWhatItCouldNot) {
   }
 }
 
+TEST(Edited, ColumnsShareTablesOnlyForTheSamePictureAndEncoding) {
+  const auto first = Column("Z9").decoder();
+  const std::string margin(kBufferMargin, ' ');
+  const std::string bytes = margin + from_hex("40 F7") + margin;
+  const uint32_t offset = kBufferMargin;
+  const auto read_with_first = [&] {
+    Values values;
+    first->decode({as_bytes(bytes).data(), {&offset, 1}}, values);
+    return values.integers[0];
+  };
+  EXPECT_EQ(read_with_first(), 7);
+
+  // More than are kept.
+  for (size_t digits = 1; digits < 18; ++digits) {
+    const std::string nines(digits, '9');
+    for (const char* encoding : {"cp037", "latin1"}) {
+      EXPECT_EQ(Column("+" + nines, With().encoded(encoding)).read_text(" " + nines), kMalformed);
+      EXPECT_EQ(Column("-" + nines, With().encoded(encoding)).read_text(" " + nines), nines);
+    }
+  }
+  EXPECT_EQ(read_with_first(), 7);
+  EXPECT_EQ(Column("Z9", With().encoded("latin1")).read("40 F7"), kMalformed);
+}
+
 TEST(Floats, ReadsHexAndIeee) {
   EXPECT_EQ(Column("COMP-1").read("41 10 00 00"), "1");
   EXPECT_EQ(Column("COMP-1").read("C2 76 A0 00"), "-118.625");
