@@ -100,7 +100,7 @@ bool Scan::are_few(const Rows& rows) const {
 Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
   const Rows rows = step.sieve ? step.sieve->sift(all_rows) : all_rows;
   tally_.rows_filtered += all_rows.size() - rows.size();
-  if (rows.empty()) return rows;
+  if (rows.empty() || (step.sieve && step.sieve->passes_all(rows))) return rows;
   step.stage.read(rows);
   const size_t reached = step.stage.reach_all();
   if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));

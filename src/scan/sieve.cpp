@@ -1,21 +1,28 @@
 #include "cobol_fdw/scan/sieve.hpp"
 
+#include <algorithm>
+
 #include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::scan {
-namespace {
 
-constexpr int kSlotBits = 12;
-
-constexpr size_t slot_of(uint64_t word) {
+constexpr size_t Sieve::Memo::slot_of(uint64_t word) {
   return word * decode::kGoldenRatio >> (64 - kSlotBits);
 }
 
-uint64_t word_at(const uint8_t* bytes) {
-  return decode::load_word<std::endian::little>(bytes);
+Sieve::Memo::Memo() {
+  // An empty slot holds a word that belongs in another.
+  static_assert(slot_of(0) != slot_of(1));
+  slots_[slot_of(0)] = 1;
 }
 
-}  // namespace
+bool Sieve::Memo::has(uint64_t word) const {
+  return slots_[slot_of(word)] == word;
+}
+
+void Sieve::Memo::add(uint64_t word) {
+  slots_[slot_of(word)] = word;
+}
 
 std::unique_ptr<Sieve> Sieve::make(const Frame& frame, const ColumnReader& column) {
   const std::optional<ColumnReader::FixedPlace> place = column.fixed_place();
@@ -27,11 +34,11 @@ Sieve::Sieve(const Frame& frame, const ColumnReader& column, ColumnReader::Fixed
     : frame_(frame),
       column_(column),
       place_(place),
-      own_bits_(decode::low_bits(size_t{8} * place.size)),
-      rejected_(size_t{1} << kSlotBits) {
-  // An empty slot holds a word that belongs in another.
-  static_assert(slot_of(0) != slot_of(1));
-  rejected_[slot_of(0)] = 1;
+      own_bits_(decode::low_bits(size_t{8} * place.size)) {}
+
+uint64_t Sieve::word_of(uint32_t start) const {
+  const uint8_t* const field = frame_.batch().base + place_.offset + start;
+  return decode::load_word<std::endian::little>(field) & own_bits_;
 }
 
 // It gives up where it lets more than a few rows through, each of which is a mispredicted branch.
@@ -46,15 +53,14 @@ Rows Sieve::sift(const Rows& rows) {
   const size_t count = rows.size();
   kept_.reserve(count, 0);
   const uint8_t* const base = frame_.batch().base + place_.offset;
-  const uint64_t* const rejected = rejected_.data();
   const uint64_t own_bits = own_bits_;
   const uint32_t* const starts = rows.starts.data();
 
   size_t kept = 0;
 #pragma GCC unroll 4
   for (size_t row = 0; row < count; ++row) {
-    const uint64_t word = word_at(base + starts[row]) & own_bits;
-    if (rejected[slot_of(word)] == word) [[likely]]
+    const uint64_t word = decode::load_word<std::endian::little>(base + starts[row]) & own_bits;
+    if (rejected_.has(word)) [[likely]]
       continue;
     kept_.records[kept] = rows.records[row];
     kept_.starts[kept++] = starts[row];
@@ -64,14 +70,17 @@ Rows Sieve::sift(const Rows& rows) {
   return kept_.view(kept, 0);
 }
 
+bool Sieve::passes_all(const Rows& rows) const {
+  const auto passes = [&](uint32_t start) { return accepted_.has(word_of(start)); };
+  return applies_to(rows) && std::all_of(rows.starts.begin(), rows.starts.end(), passes);
+}
+
 void Sieve::learn(const Rows& rows, Mask passed) {
   if (!applies_to(rows)) return;
-  const uint8_t* const base = frame_.batch().base + place_.offset;
   for (size_t row = 0; row < rows.size(); ++row) {
     // A bad value has to be met, and counted, every time.
-    if (passed[row] != 0 || is_fault(column_.values().status[row])) continue;
-    const uint64_t word = word_at(base + rows.starts[row]) & own_bits_;
-    rejected_[slot_of(word)] = word;
+    if (is_fault(column_.values().status[row])) continue;
+    (passed[row] != 0 ? accepted_ : rejected_).add(word_of(rows.starts[row]));
   }
 }
 

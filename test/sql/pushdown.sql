@@ -104,7 +104,7 @@ RESET work_mem;
 SET cobol_fdw.pushdown = off;
 SELECT plan('SELECT sum(amount) FROM scan WHERE id = 7');
 
--- Over many batches, a filter on a short field remembers the bytes that it has rejected. That must
+-- Over many batches, a filter on a short field remembers what it made of the bytes. That must
 -- hide no bad value, no other spelling of a wanted one, and no field that a short record lacks.
 CALL make_table('codes', '01 R. 05 FLAG PIC X. 05 CODE PIC S999 COMP-3.', '',
   $$record_format 'vb', comp3_validation 'lenient', on_error 'null'$$);
@@ -118,6 +118,15 @@ CALL write_records('codes.dat', $$
   FROM generate_series(1, 20000) i$$);
 SELECT count(*) FROM codes WHERE code = 7;
 SELECT count(*) FROM codes WHERE code IS NULL;
+-- Where it has met all the wanted spellings, a new value or a bad one may still come.
+CALL make_table('late', '01 CODE PIC S999 COMP-3.', '', $$comp3_validation 'lenient', on_error 'null'$$);
+CALL write_records('late.dat', $$
+  SELECT CASE WHEN i = 15000 THEN hex('008C') WHEN i IN (17000, 19000) THEN hex('0A0C')
+              WHEN i % 100 = 1 THEN hex('007C') WHEN i % 100 = 2 THEN hex('007F')
+              ELSE packed(10 + i % 50, 3) END
+  FROM generate_series(1, 20000) i$$);
+SELECT count(*), sum(code) FROM late WHERE code = 7;
+SELECT count(*), sum(code) FROM late WHERE code < 10 OR code IS NULL;
 -- Nor may it take bytes for a value where something else has a say.
 ALTER FOREIGN TABLE codes ALTER code OPTIONS (null_when $$FLAG = 'Y'$$);
 SELECT count(*) FROM codes WHERE code IS NULL;
