@@ -22,6 +22,15 @@ std::vector<size_t> columns_of(const std::vector<size_t>& keys,
   return {columns.begin(), columns.end()};
 }
 
+std::vector<Groups::Key> kinds_of(const std::vector<const ColumnReader*>& keys) {
+  std::vector<Groups::Key> kinds;
+  kinds.reserve(keys.size());
+  for (const ColumnReader* key : keys) {
+    kinds.push_back(key->column().is_constant() ? Groups::Key::Constant : Groups::Key::Varying);
+  }
+  return kinds;
+}
+
 }  // namespace
 
 void Accumulator::clear() {
@@ -80,6 +89,7 @@ void Accumulator::add_to_sums(const Values& values, GroupOf group_of) {
   Int128* sums = exact_.data();
   if (values.form == Form::Integer) {
     const int64_t* integers = values.integers.data();
+#pragma GCC unroll 4
     for (size_t row = 0; row < count; ++row) sums[group_of(row)] += integers[row];
   } else if (values.form == Form::Wide) {
     for (size_t row = 0; row < count; ++row) {
@@ -153,7 +163,7 @@ Aggregator::Aggregator(Scan& scan, const std::vector<size_t>& keys,
 bool Aggregator::fill() {
   row_counts_.clear();
   for (Accumulator& accumulator : accumulators_) accumulator.clear();
-  if (!key_columns_.empty()) groups_.emplace(key_columns_.size());
+  if (!key_columns_.empty()) groups_.emplace(kinds_of(key_columns_));
 
   if (const auto count = reads_columns_ ? std::nullopt : scan_.count_unread()) {
     if (*count > 0) add_ungrouped(*count);
@@ -192,9 +202,8 @@ void Aggregator::add(const Rows& rows) {
     resize(groups_->size());
     uint64_t* counts = row_counts_.data();
     for (const uint32_t group : groups) ++counts[group];
-  } else {
-    add_ungrouped(rows.size());
   }
+  if (groups.empty()) add_ungrouped(rows.size());
   for (Accumulator& accumulator : accumulators_) accumulator.add(rows.size(), groups);
 }
 

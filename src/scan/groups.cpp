@@ -154,8 +154,14 @@ void Dictionary::look_up_pairs(std::span<uint32_t> codes, std::span<const uint32
   look_up_words(codes, [=](size_t row) { return uint64_t{codes[row]} << 32 | others[row]; });
 }
 
-Groups::Groups(size_t key_count)
-    : of_columns_(key_count), of_pairs_(key_count - 1), keys_(key_count) {}
+Groups::Groups(const std::vector<Key>& keys) : keys_(keys.size()) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i] == Key::Constant) continue;
+    if (!varying_.empty()) of_pairs_.emplace_back();
+    of_columns_.emplace_back();
+    varying_.push_back(i);
+  }
+}
 
 size_t Groups::memory() const {
   size_t bytes = 0;
@@ -166,21 +172,28 @@ size_t Groups::memory() const {
 }
 
 std::span<const uint32_t> Groups::assign(std::span<const Values* const> keys) {
+  if (varying_.empty()) {
+    if (size_ == 0) add_group(keys, 0);
+    return {};
+  }
   groups_.resize(keys.front()->count);
   codes_.resize(groups_.size());
-  of_columns_.front().look_up(*keys.front(), groups_);
-  for (size_t i = 1; i < keys.size(); ++i) {
-    of_columns_[i].look_up(*keys[i], codes_);
+  of_columns_.front().look_up(*keys[varying_.front()], groups_);
+  for (size_t i = 1; i < varying_.size(); ++i) {
+    of_columns_[i].look_up(*keys[varying_[i]], codes_);
     of_pairs_[i - 1].look_up_pairs(groups_, codes_);
   }
 
   const size_t known = (of_pairs_.empty() ? of_columns_.front() : of_pairs_.back()).size();
   for (size_t row = 0; size_ < known; ++row) {
-    if (groups_[row] != size_) continue;
-    for (size_t i = 0; i < keys.size(); ++i) append_value(keys_[i], *keys[i], row);
-    ++size_;
+    if (groups_[row] == size_) add_group(keys, row);
   }
   return groups_;
+}
+
+void Groups::add_group(std::span<const Values* const> keys, size_t row) {
+  for (size_t i = 0; i < keys.size(); ++i) append_value(keys_[i], *keys[i], row);
+  ++size_;
 }
 
 }  // namespace cobol_fdw::scan

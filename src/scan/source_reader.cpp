@@ -218,6 +218,10 @@ class SourceReader final : public ValueReader {
 
   decode::Values& read(const Rows& rows, Mask /*wanted*/) override {
     rows_ = rows;
+    if (!rows.empty() && rows.size() <= constant_rows_) {
+      values_.count = rows.size();
+      return values_;
+    }
     writer_.clear();
     facts_(rows, writer_);
     decode::Cells cells = writer_.cells();
@@ -225,6 +229,7 @@ class SourceReader final : public ValueReader {
     decoder_->decode(cells, values_);
     if (cells.offsets.size() < rows.size())
       spreader_.spread(values_, writer_.present(), writer_.status());
+    constant_rows_ = column_.is_constant() && values_.all_ok ? rows.size() : 0;
     return values_;
   }
 
@@ -251,6 +256,7 @@ class SourceReader final : public ValueReader {
   CellWriter writer_;
   Spreader spreader_;
   decode::Values values_;
+  size_t constant_rows_ = 0;  // how many of the values hold for any batch
 };
 
 }  // namespace

@@ -111,3 +111,15 @@ SELECT source, result.* FROM (VALUES
   ($$filename 'sliced.dat', record_format 'text'$$, $$utf8(to_char(n, 'FM00000') || E'\n')$$),
   ($$program 'cat cobol_fdw_regress/sliced.dat'$$, 'zoned(n, 5)')
 ) cases (source, record), sliced(source, record) result;
+
+-- The slice's number as a key: alone, with another, after a filter, and in types that it must fit.
+CALL make_table('share', '01 R. 05 N PIC 9(5). 05 ODD PIC 9.', '', $$slice '2/4', include 'slice'$$);
+CALL write_records('share.dat', 'SELECT zoned(n, 5) || zoned(n % 2, 1) FROM generate_series(1, 20000) n');
+SELECT slice, count(*), min(n), sum(odd) FROM share GROUP BY 1;
+SELECT odd, slice, count(*), max(n) FROM share GROUP BY 1, 2 ORDER BY 1;
+SELECT slice, count(*) FROM share WHERE n < 5003 OR n > 9000 GROUP BY 1;
+SELECT slice, count(*) FROM share WHERE n = 1 GROUP BY 1;
+ALTER FOREIGN TABLE share ALTER slice TYPE text;
+SELECT slice, count(*), sum(length(slice || n)) FROM share GROUP BY 1;
+ALTER FOREIGN TABLE share ALTER slice TYPE numeric(1,1), OPTIONS (on_error 'null');
+SELECT slice, count(*) FROM share GROUP BY 1;

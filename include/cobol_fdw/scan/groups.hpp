@@ -52,17 +52,23 @@ class Dictionary {
 // Finds the group of each row, and keeps the key of each group. Keys are exact numbers or texts.
 class Groups {
  public:
-  explicit Groups(size_t key_count);
+  // A column of the key that has one value in all rows, as `slice` has, is not looked up.
+  enum class Key { Varying, Constant };
+  explicit Groups(const std::vector<Key>& keys);
 
   size_t size() const { return size_; }
   size_t memory() const;
 
+  // For at least one row. Empty if no column varies, since all rows are then in group 0.
   std::span<const uint32_t> assign(std::span<const decode::Values* const> keys);
 
   // One column of the key, with a value for each group.
   decode::Values& key(size_t index) { return keys_[index]; }
 
  private:
+  void add_group(std::span<const decode::Values* const> keys, size_t row);
+
+  std::vector<size_t> varying_;  // which columns those of the dictionaries are
   std::vector<Dictionary> of_columns_;
   std::vector<Dictionary> of_pairs_;  // of the columns so far, and the next
   std::vector<decode::Values> keys_;

@@ -33,6 +33,7 @@ struct Column {
   ColumnOptions options;
 
   bool is_source() const { return origin.source || origin.is_index; }  // rather than a field
+  bool is_constant() const { return origin.source == Source::Slice; }
 };
 
 // A table's options, its copybook as it stands now, and its columns bound to that.

@@ -11,6 +11,7 @@ using decode::Form;
 using decode::Status;
 using decode::Values;
 using Codes = std::vector<uint32_t>;
+using Key = Groups::Key;
 using Texts = std::vector<std::optional<std::string>>;
 
 std::string shown(Threshold threshold) {
@@ -93,7 +94,7 @@ TEST(Dictionary, KeepsItsCodesAsItGrows) {
 }
 
 TEST(Groups, HaveTheKeysOfTheirFirstRows) {
-  Groups groups(2);
+  Groups groups({Key::Varying, Key::Varying});
   const auto assign = [&](const Values& numbers, const Values& texts) {
     const std::span<const uint32_t> assigned = groups.assign(std::array{&numbers, &texts});
     return Codes(assigned.begin(), assigned.end());
@@ -109,8 +110,23 @@ TEST(Groups, HaveTheKeysOfTheirFirstRows) {
   EXPECT_EQ(groups.key(1).text(4), "b");
 }
 
+TEST(Groups, KeepAConstantColumnOfTheKey) {
+  const Values slices = integer_values({3, 3, 3});
+  const Values numbers = integer_values({8, 7, 8});
+  Groups groups({Key::Constant, Key::Varying});
+  const std::span<const uint32_t> assigned = groups.assign(std::array{&slices, &numbers});
+  EXPECT_EQ(Codes(assigned.begin(), assigned.end()), (Codes{0, 1, 0}));
+  EXPECT_EQ(groups.key(0).integers, (std::vector<int64_t>{3, 3}));
+  EXPECT_EQ(groups.key(1).integers, (std::vector<int64_t>{8, 7}));
+
+  Groups one({Key::Constant});
+  for (int batch = 0; batch < 2; ++batch) EXPECT_TRUE(one.assign(std::array{&slices}).empty());
+  EXPECT_EQ(one.size(), 1);
+  EXPECT_EQ(one.key(0).integers, std::vector<int64_t>{3});
+}
+
 TEST(Groups, KeysSayWhetherTheyAreAscii) {
-  Groups groups(1);
+  Groups groups({Key::Varying});
   for (const std::string city : {"Bern", "Zürich"}) {
     const Values key = text_values({city});
     groups.assign(std::array{&key});
