@@ -1,5 +1,6 @@
 """One file's rows in each form that is compared. A form is made when it is first needed."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,14 @@ from files import File
 from session import Session, literal
 
 RDW_LENGTH = 4
+READ_SIZE = 128 * 1024
+
+
+def read_through(path: Path) -> None:
+    buffer = bytearray(READ_SIZE)
+    with path.open("rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
 
 
 def write_records(path: Path, chunks: Iterable[Iterable[bytes]]) -> Path:
@@ -37,6 +46,17 @@ class Dataset:
     @cached_property
     def data_file(self) -> Path:
         return self.write(self.folder / f"{self.name}.dat", RDW_LENGTH)
+
+    def warm(self) -> None:
+        """Reads the data file afresh into the page cache.
+
+        A system may evict part of an idle file. That part comes back in smaller pieces, which are
+        slower to copy, and would leave one node or worker with more to do than the other.
+        """
+        with self.data_file.open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        read_through(self.data_file)
 
     @cached_property
     def csv_file(self) -> Path:

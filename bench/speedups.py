@@ -26,6 +26,7 @@ class Speedup:
     def rows(self, timer: Timer, datasets: Sequence[Dataset]) -> Iterator[list[str]]:
         ratios = []
         for data in datasets:
+            data.warm()
             seconds = self.measure(timer, data)
             ratios.append(seconds[1] / seconds[0])
             floor = self.file_floors.get(data.name)
