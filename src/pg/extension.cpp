@@ -8,6 +8,7 @@
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 #include "cobol_fdw/pg/sql/ddl.hpp"
+#include "cobol_fdw/pg/table/table_cache.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -30,6 +31,7 @@ using namespace cobol_fdw::pg;
 void _PG_init() {
   cobol_fdw::interrupt_hook = throw_if_interrupted;
   define_settings();
+  watch_table_changes();
 }
 
 Datum cobol_fdw_handler(FunctionCallInfo /*fcinfo*/) {

@@ -78,6 +78,17 @@ bool LoadedCopybook::is_same(const copybook::SourceText& text, const TableOption
          });
 }
 
+bool LoadedCopybook::is_current(const TableOptions& options) const {
+  return is_same(read_main_text(options.input), options);
+}
+
+size_t LoadedCopybook::memory() const {
+  constexpr size_t kItemBytes = sizeof(layout::Item) + sizeof(copybook::Entry);
+  size_t bytes = text_.bytes.size() + layout_.items().size() * kItemBytes;
+  for (const auto& [path, member] : members_) bytes += member ? member->bytes.size() : 0;
+  return bytes;
+}
+
 size_t LoadedCopybook::fingerprint() const {
   const std::hash<std::string> hash;
   size_t fingerprint = hash(text_.bytes);

@@ -39,6 +39,8 @@ enum class Compression { None, Gzip, Bzip2, Zstd };
 struct Slice {
   uint32_t number = 1;  // from 1
   uint32_t count = 1;
+
+  bool operator==(const Slice&) const = default;
 };
 
 struct InputOptions {
@@ -49,6 +51,8 @@ struct InputOptions {
   std::optional<std::string> program;
   std::optional<Compression> compression;
   Slice slice;
+
+  bool operator==(const InputOptions&) const = default;
 };
 
 enum class RecordFormat { Fixed, Variable, Text, Computed };
@@ -66,6 +70,8 @@ struct RecordOptions {
   uint64_t trailer_bytes = 0;
   uint64_t header_records = 0;
   uint64_t trailer_records = 0;
+
+  bool operator==(const RecordOptions&) const = default;
 };
 
 enum class Comp3Validation { Strict, Lenient, Unchecked, Hardware };
@@ -79,6 +85,8 @@ struct NullIf {
   bool low_values = false;
   bool high_values = false;
   bool set_on_column = false;
+
+  bool operator==(const NullIf&) const = default;
 };
 
 struct ValueOptions {
@@ -90,6 +98,8 @@ struct ValueOptions {
   std::optional<NullIf> null_if;
   bool as_hex = false;                     // conversion 'hex'
   std::optional<std::string> date_format;  // format
+
+  bool operator==(const ValueOptions&) const = default;
 };
 
 // A column's value that is not a field of the record.
@@ -121,6 +131,8 @@ struct ShapeOptions {
   std::optional<std::string> rules;
   std::vector<std::string> layouts;
   std::vector<std::string> parents;
+
+  bool operator==(const ShapeOptions&) const = default;
 };
 
 struct TableOptions {
@@ -136,6 +148,8 @@ struct TableOptions {
   std::string encoding() const {
     return values.encoding.value_or(record_format() == RecordFormat::Text ? "UTF-8" : "cp037");
   }
+
+  bool operator==(const TableOptions&) const = default;
 };
 
 struct ColumnOptions {

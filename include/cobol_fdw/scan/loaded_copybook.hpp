@@ -14,12 +14,18 @@ namespace cobol_fdw::scan {
 class LoadedCopybook {
  public:
   // Reads the files as they are now. If the last copybook loaded is still in use and is the same,
-  // it is shared, so that a query's planner, executor and partitions parse it once.
+  // it is shared, so that a table's partitions parse it once.
   static std::shared_ptr<const LoadedCopybook> load(const TableOptions& options);
 
   LoadedCopybook(copybook::SourceText text, const TableOptions& options);
 
   const layout::Layout& layout() const { return layout_; }
+
+  // Whether load() would give the same, which takes reading the files but not parsing them.
+  bool is_current(const TableOptions& options) const;
+
+  // Roughly, in bytes.
+  size_t memory() const;
 
   // Tells whether two processes have read the same texts.
   size_t fingerprint() const;

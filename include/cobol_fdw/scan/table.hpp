@@ -55,7 +55,7 @@ class Table {
   // The length of a fixed record, or the most that another may have.
   uint32_t record_length() const { return options_.records.length.value_or(layout().length()); }
 
-  size_t fingerprint() const { return copybook_->fingerprint(); }
+  const LoadedCopybook& copybook() const { return *copybook_; }
 
   bool is_unnested() const { return shape_.row().row_levels > 0; }
 

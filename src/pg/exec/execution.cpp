@@ -9,6 +9,7 @@
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
+#include "cobol_fdw/pg/table/table_cache.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -41,25 +42,25 @@ class Execution::Pass {
  public:
   Pass(Execution& owner, scan::Feed feed)
       : owner_(owner),
-        host_(owner.table_, owner.pass_memory_),
-        scan_(owner.table_.table(), host_, chosen_kernels(), owner.tally_, owner.columns_),
+        host_(owner.table(), owner.pass_memory_),
+        scan_(owner.table_->table(), host_, chosen_kernels(), owner.tally_, owner.columns_),
         progress_(owner.plan_.access.relation,
-                  owner.table_.table().options().input.program.has_value(),
+                  owner.table_->table().options().input.program.has_value(),
                   feed.reader->bytes_total()) {
     ExprContext* context = owner.node_->ss.ps.ps_ExprContext;
     for (const Condition& condition : owner.conditions_.pushed()) {
       const FilterShape& shape = condition.filter.value();
-      scan_.add_filter(condition.columns, make_filter(shape, owner.table_, scan_, context),
+      scan_.add_filter(condition.columns, make_filter(shape, owner.table(), scan_, context),
                        shape.may_fail());
     }
     if (owner.aggregation_) {
-      groups_.emplace(owner.table_, scan_, *owner.aggregation_);
+      groups_.emplace(owner.table(), scan_, *owner.aggregation_);
     } else {
       rows_.emplace(
           scan_, owner.tally_, owner.output_columns_,
           ResidualConditions{owner.conditions_.residual(), context, owner.plan_.access.relation,
                              owner.plan_.access.is_behind_barrier},
-          Destination(owner.table_, plan_of(owner.node_)->fdw_scan_tlist, owner.pass_memory_));
+          Destination(owner.table(), plan_of(owner.node_)->fdw_scan_tlist, owner.pass_memory_));
     }
     scan_.on_batch = [this] { report_progress(); };
     scan_.open(std::move(feed));
@@ -89,8 +90,8 @@ class Execution::Pass {
 Execution::Execution(ForeignScanState* node)
     : node_(node),
       plan_(unpack(plan_of(node)->fdw_private)),
-      table_(plan_.access.relation),
-      finder_(table_, plan_of(node)->fdw_scan_tlist),
+      table_(current_table(plan_.access.relation)),
+      finder_(*table_, plan_of(node)->fdw_scan_tlist),
       conditions_(node, plan_, finder_,
                   aggregates(node) || (pushdown_is_on() && !plan_.access.is_behind_barrier)),
       pass_memory_(make_child_context(node->ss.ps.state->es_query_cxt)) {
@@ -99,11 +100,11 @@ Execution::Execution(ForeignScanState* node)
     aggregation_ = Aggregation::match(plan_of(node)->fdw_scan_tlist, finder_);
     if (!aggregation_ || !conditions_.residual().empty()) {
       call_server(ResetPlanCache);
-      throw copybook_changed(table_);
+      throw copybook_changed(*table_);
     }
     output_columns_ = aggregation_->columns();
   } else {
-    output_columns_ = table_.columns_of(numbers_in(plan_.output_attributes));
+    output_columns_ = table_->columns_of(numbers_in(plan_.output_attributes));
   }
 
   std::set<size_t> columns(output_columns_.begin(), output_columns_.end());
@@ -118,12 +119,12 @@ Execution::~Execution() {
 }
 
 const std::vector<records::DataFile>& Execution::files() {
-  if (!files_) files_ = scan::find_files(table_.table().options().input);
+  if (!files_) files_ = scan::find_files(table_->table().options().input);
   return *files_;
 }
 
 void Execution::next(TupleTableSlot* slot) {
-  withholding_secrets(plan_.access, &table_, [&] {
+  withholding_secrets(plan_.access, table_.get(), [&] {
     if (pass_ == nullptr) {
       if (is_at_end_) return;
       start_pass(slot);
@@ -141,7 +142,7 @@ void Execution::start_pass(TupleTableSlot* slot) {
 
   const MemoryScope scope(pass_memory_);
   pass_ = std::make_unique<Pass>(
-      *this, scan::open_feed(table_.table(), std::move(wanted), shared_ ? &*shared_ : nullptr));
+      *this, scan::open_feed(table_->table(), std::move(wanted), shared_ ? &*shared_ : nullptr));
 }
 
 void Execution::end_pass() {
@@ -160,12 +161,12 @@ void Execution::finish() {
     cancel_on_dsm_detach(segment_, on_detach, PointerGetDatum(this));
     leave_shared();
   }
-  report_tolerated_faults(table_.name(), tally_);
+  report_tolerated_faults(table_->name(), tally_);
 }
 
 void Execution::share(void* memory, dsm_segment* segment) {
   if (segment == nullptr) return;  // there was no shared memory to be had, so no worker will come
-  shared_.emplace(memory).publish(files(), table_.table().fingerprint());
+  shared_.emplace(memory).publish(files(), table_->table().copybook().fingerprint());
   // Under LIMIT the workers outlast this node's shutdown, but not the segment.
   call_server([&] { on_dsm_detach(segment, on_detach, PointerGetDatum(this)); });
   segment_ = segment;
@@ -187,7 +188,8 @@ void Execution::leave_shared() noexcept {
 
 void Execution::join(void* memory) {
   const SharedScan& shared = shared_.emplace(memory);
-  if (shared.copybook_fingerprint() != table_.table().fingerprint()) throw copybook_changed(table_);
+  if (shared.copybook_fingerprint() != table_->table().copybook().fingerprint())
+    throw copybook_changed(*table_);
   files_ = shared.files();
 }
 

@@ -7,6 +7,7 @@
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
+#include "cobol_fdw/pg/table/table_cache.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -149,7 +150,9 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   InputEstimate input;
   bool suits_workers = false;
   unless_unreadable([&] {
-    const BoundTable* table = make_owned<BoundTable>(CurrentMemoryContext, relation);
+    const BoundTable* table =
+        make_owned<std::shared_ptr<const BoundTable>>(CurrentMemoryContext, current_table(relation))
+            ->get();
     input = estimate_input(*table);
     planned->table = table;
     suits_workers = rel->consider_parallel && !has_domain(*table);

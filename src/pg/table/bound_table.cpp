@@ -43,4 +43,9 @@ std::vector<size_t> BoundTable::columns_of(const std::vector<AttrNumber>& number
   return columns;
 }
 
+size_t BoundTable::memory() const {
+  constexpr size_t kColumnBytes = sizeof(scan::Column) + sizeof(Attribute);
+  return table_.copybook().memory() + attributes_.size() * kColumnBytes;
+}
+
 }  // namespace cobol_fdw::pg

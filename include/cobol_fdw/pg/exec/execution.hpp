@@ -31,7 +31,7 @@ class Execution {
   void join(void* memory);
   void hand_in_tally();
 
-  const BoundTable& table() const { return table_; }
+  const BoundTable& table() const { return *table_; }
   const Conditions& conditions() const { return conditions_; }
   const std::optional<Aggregation>& aggregation() const { return aggregation_; }
   const std::vector<size_t>& columns() const { return columns_; }  // all that are decoded
@@ -48,7 +48,7 @@ class Execution {
 
   ForeignScanState* node_;
   ScanPlan plan_;
-  BoundTable table_;
+  std::shared_ptr<const BoundTable> table_;
   ColumnFinder finder_;
   std::optional<Aggregation> aggregation_;
   Conditions conditions_;

@@ -35,6 +35,9 @@ class BoundTable {
   std::vector<size_t> columns_of(const std::vector<AttrNumber>& numbers) const;
   std::vector<size_t> all_columns() const { return columns_of({InvalidAttrNumber}); }
 
+  // Roughly, in bytes.
+  size_t memory() const;
+
  private:
   std::string name_;
   scan::Table table_;
