@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
@@ -11,8 +12,8 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 
-// A path is first resolved to one without links, which must lie beneath the directory. That path is
-// then walked a folder at a time with links forbidden, so that a link swapped in between the two
+// A path is walked a folder at a time with links forbidden. One that has links or ".." is first
+// resolved to one without, which must lie beneath the directory. A link swapped in between the two
 // steps makes the walk fail instead of leading it astray.
 namespace cobol_fdw::records {
 namespace {
@@ -20,12 +21,13 @@ namespace {
 namespace fs = std::filesystem;
 
 // O_PATH asks only for the right to search a folder.
-constexpr int kFolderFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+constexpr int kFolderFlags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 
 // A name in an open folder.
 struct Place {
   FileDescriptor folder;
   std::string name;
+  struct stat status = {};
 };
 
 bool climbs(const fs::path& relative) {
@@ -57,24 +59,13 @@ fs::path root_for(const Directory& directory, const std::string& path) {
   return root;
 }
 
-// Whether a step from a path without links gives another, beneath it.
-bool is_plain_step(const fs::path& step, const fs::path& next) {
-  if (step.empty() || step == "." || step == "..") return false;
-  struct stat status {};
-  return lstat(next.c_str(), &status) == 0 && !S_ISLNK(status.st_mode);
-}
-
 // The path from the root without links, or nothing if there is no such thing. It stops at the first
 // step that leads outside, so that the outcome does not tell what is there.
 std::optional<fs::path> resolve(const fs::path& root, const std::string& path) {
   fs::path resolved = root;
-  for (const fs::path& step : fs::path(path).relative_path()) {
+  for (const fs::path& step : fs::path(path)) {
     check_interrupts();
-    fs::path next = resolved / step;
-    if (is_plain_step(step, next)) {
-      resolved = std::move(next);
-      continue;
-    }
+    const fs::path next = resolved / step;
     std::error_code failure;
     resolved = fs::canonical(next, failure);
     if (failure == std::errc::no_such_file_or_directory || failure == std::errc::not_a_directory) {
@@ -88,37 +79,53 @@ std::optional<fs::path> resolve(const fs::path& root, const std::string& path) {
   return resolved.lexically_relative(root);
 }
 
-FileDescriptor open_at(int folder, const char* name, int flags, const std::string& path) {
-  FileDescriptor opened(openat(folder, name, flags));
-  if (!opened.is_open()) throw system_failure(errno, "open file", path);
-  return opened;
+// From a trusted folder. Where it gives nothing, errno says why.
+std::optional<Place> walk(const fs::path& start, const fs::path& relative) {
+  Place place{FileDescriptor(open(start.c_str(), kFolderFlags)), relative.filename()};
+  for (const fs::path& step : relative.parent_path()) {
+    if (!place.folder.is_open()) break;
+    place.folder =
+        FileDescriptor(openat(place.folder.get(), step.c_str(), kFolderFlags | O_NOFOLLOW));
+  }
+  if (!place.folder.is_open() ||
+      fstatat(place.folder.get(), place.name.c_str(), &place.status, AT_SYMLINK_NOFOLLOW) != 0) {
+    return std::nullopt;
+  }
+  return place;
+}
+
+// Most paths need no resolving, and those that are absolute have no directory to stay beneath.
+std::optional<Place> locate_as_written(const Directory& directory, const fs::path& path) {
+  if (std::find(path.begin(), path.end(), "..") != path.end()) return std::nullopt;
+  std::optional<Place> place;
+  if (path.is_absolute()) {
+    place = walk(path.parent_path(), path.filename());
+  } else if (directory) {
+    place = walk(*directory, path);
+  }
+  if (place && S_ISLNK(place->status.st_mode)) return std::nullopt;
+  return place;
 }
 
 std::optional<Place> locate(const Directory& directory, const std::string& path) {
   if (path.size() >= PATH_MAX) throw system_failure(ENAMETOOLONG, "access file", path);
-  const fs::path root = root_for(directory, path);
   // The system would read only as far as a zero byte.
   if (path.find('\0') != std::string::npos) return std::nullopt;
+  if (auto place = locate_as_written(directory, path)) return place;
+
+  const fs::path root = root_for(directory, path);
   const auto relative = resolve(root, path);
   if (!relative) return std::nullopt;
-  FileDescriptor folder = open_at(AT_FDCWD, root.c_str(), kFolderFlags, path);
-  for (const fs::path& step : relative->parent_path()) {
-    folder = open_at(folder.get(), step.c_str(), kFolderFlags, path);
-  }
-  return Place{std::move(folder), relative->filename()};
-}
-
-struct stat status_of(const Place& place, const std::string& path) {
-  struct stat status {};
-  if (fstatat(place.folder.get(), place.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
-    throw system_failure(errno, "access file", path);
-  }
-  return status;
+  auto place = walk(root, *relative);
+  if (!place) throw system_failure(errno, "access file", path);
+  return place;
 }
 
 FileDescriptor open_for_reading(const Place& place, int flags, const std::string& path) {
-  return open_at(place.folder.get(), place.name.c_str(), flags | O_RDONLY | O_NOFOLLOW | O_CLOEXEC,
-                 path);
+  FileDescriptor file(
+      openat(place.folder.get(), place.name.c_str(), flags | O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  if (!file.is_open()) throw system_failure(errno, "open file", path);
+  return file;
 }
 
 }  // namespace
@@ -130,14 +137,14 @@ Error not_a_regular_file(const std::string& path) {
 std::optional<struct stat> examine(const Directory& directory, const std::string& path) {
   const auto place = locate(directory, path);
   if (!place) return std::nullopt;
-  return status_of(*place, path);
+  return place->status;
 }
 
 FileDescriptor open_regular_file(const Directory& directory, const std::string& path) {
   const auto place = locate(directory, path);
   if (!place) throw system_failure(ENOENT, "open file", path);
   // Checked before, because opening a device can have effects, and after, in case of a swap.
-  if (!S_ISREG(status_of(*place, path).st_mode)) throw not_a_regular_file(path);
+  if (!S_ISREG(place->status.st_mode)) throw not_a_regular_file(path);
   FileDescriptor file = open_for_reading(*place, O_NONBLOCK | O_NOCTTY, path);
   struct stat status {};
   if (fstat(file.get(), &status) != 0) throw system_failure(errno, "access file", path);
