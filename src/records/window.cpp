@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/base/limits.hpp"
@@ -18,7 +19,7 @@ Window::Window(std::unique_ptr<Source> source, const RecordOptions& options)
     : source_(std::move(source)),
       header_(options.header_bytes),
       trailer_(options.trailer_bytes),
-      buffer_(pages_for(0)) {
+      buffer_(kSlackBytes) {
   if (const auto size = source_->size()) {
     check_size(*size);
     begin_ = header_;
@@ -81,13 +82,18 @@ bool Window::is_final() const {
   return limit_ ? end() >= *limit_ : is_exhausted_ && !source_->is_prefix();
 }
 
+void Window::make_room(size_t bytes) {
+  if (bytes + kSlackBytes <= buffer_.size()) return;
+  // Reads that have grown this far go on to whole chunks.
+  if (bytes > kChunkBytes / 4) bytes = std::max(bytes, kChunkBytes);
+  const uint8_t* const kept = data();
+  // A little to spare saves growing for each longer remnant; doubling would waste megabytes.
+  const auto old = std::exchange(buffer_, std::vector<uint8_t>(bytes + bytes / 8 + kSlackBytes));
+  std::copy_n(kept, filled_, data());
+}
+
 size_t Window::read(size_t most) {
-  const size_t needed = pages_for(filled_ + most);
-  if (buffer_.size() < needed) {
-    // A little to spare saves growing for each longer remnant; doubling would waste megabytes.
-    if (buffer_.capacity() < needed) buffer_.reserve(needed + needed / 8);
-    buffer_.resize(needed);
-  }
+  make_room(filled_ + most);
   const size_t count = source_->read(begin_ + filled_, {data() + filled_, most});
   filled_ += count;
   is_exhausted_ = count == 0;

@@ -48,16 +48,16 @@ class Window {
 
  private:
   static constexpr size_t kPageBytes = 4096;
-
-  struct alignas(kPageBytes) Page {
-    uint8_t bytes[kPageBytes];
-  };
+  static constexpr size_t kSlackBytes = kPageBytes + 2 * kBufferMargin;
 
   // The kernel's copy is five times as slow on AMD's CPUs where a byte lands 1 to 31 places further
   // into its page than it was in the file's. So each lands half a page away.
-  size_t origin() const { return kPageBytes + (begin_ + kPageBytes / 2) % kPageBytes; }
-  uint8_t* data() { return reinterpret_cast<uint8_t*>(buffer_.data()) + origin(); }
-  static size_t pages_for(size_t bytes) { return (bytes + kBufferMargin) / kPageBytes + 3; }
+  uint8_t* data() {
+    uint8_t* const earliest = buffer_.data() + kBufferMargin;
+    const uint64_t distance = begin_ + kPageBytes / 2 - reinterpret_cast<uintptr_t>(earliest);
+    return earliest + distance % kPageBytes;
+  }
+  void make_room(size_t bytes);
   bool is_final() const;
   size_t read(size_t most);
   void skip_header();
@@ -68,7 +68,7 @@ class Window {
   uint64_t trailer_;
   std::optional<uint64_t> limit_;  // where the trailer begins, if the source has a size
   size_t withheld_ = 0;            // of a stream, which may end after any byte
-  std::vector<Page> buffer_;
+  std::vector<uint8_t> buffer_;
   uint64_t begin_ = 0;
   size_t filled_ = 0;
   bool is_exhausted_ = false;
