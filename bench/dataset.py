@@ -20,6 +20,18 @@ def read_through(path: Path) -> None:
             pass
 
 
+def reload(path: Path) -> None:
+    """Reads a file afresh into the page cache.
+
+    A system may evict part of an idle file. That part comes back in smaller pieces, which are
+    slower to copy, and would leave one node or worker with more to do than the other.
+    """
+    with path.open("rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    read_through(path)
+
+
 def write_records(path: Path, chunks: Iterable[Iterable[bytes]]) -> Path:
     with path.open("wb") as output:
         output.writelines(map(b"".join, chunks))
@@ -46,17 +58,6 @@ class Dataset:
     @cached_property
     def data_file(self) -> Path:
         return self.write(self.folder / f"{self.name}.dat", RDW_LENGTH)
-
-    def warm(self) -> None:
-        """Reads the data file afresh into the page cache.
-
-        A system may evict part of an idle file. That part comes back in smaller pieces, which are
-        slower to copy, and would leave one node or worker with more to do than the other.
-        """
-        with self.data_file.open("rb") as file:
-            os.fsync(file)
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        read_through(self.data_file)
 
     @cached_property
     def csv_file(self) -> Path:

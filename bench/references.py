@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from dataset import Dataset, read_through
+from dataset import Dataset, read_through, reload
 from queries import grouped_sum
 from report import at_most, duration, print_table
 from timing import Side, Timer, check_same
@@ -35,7 +35,7 @@ def compile_cobol(data: Dataset) -> Callable[[], list[str]]:
 
 def measure(timer: Timer, data: Dataset) -> list[str]:
     query, run_cobol = grouped_sum(data.cobol_table), compile_cobol(data)
-    data.warm()
+    reload(data.data_file)
     check_same(query, sorted(timer.session.run(query)), sorted(run_cobol()))
     ours, reading, cobol = timer.best(
         timer.query(query), Side(partial(read_through, data.data_file)), Side(run_cobol)

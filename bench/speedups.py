@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from statistics import geometric_mean
 
-from dataset import Dataset
+from dataset import Dataset, reload
 from queries import digest, every_column, grouped_sum, one_percent
 from report import at_least, duration, print_table
 from session import literal
@@ -26,7 +26,7 @@ class Speedup:
     def rows(self, timer: Timer, datasets: Sequence[Dataset]) -> Iterator[list[str]]:
         ratios = []
         for data in datasets:
-            data.warm()
+            reload(data.data_file)
             seconds = self.measure(timer, data)
             ratios.append(seconds[1] / seconds[0])
             floor = self.file_floors.get(data.name)
@@ -37,6 +37,7 @@ class Speedup:
 
 
 def measure_scan(timer: Timer, data: Dataset) -> list[float]:
+    reload(data.csv_file)
     return timer.large_results(every_column(data.cobol_table), every_column(data.csv_table))
 
 
@@ -51,6 +52,7 @@ def measure_group(timer: Timer, data: Dataset) -> list[float]:
 
 
 def measure_load(timer: Timer, data: Dataset) -> list[float]:
+    reload(data.csv_file)
     run = timer.session.run
     loads = {
         "inserted": f"INSERT INTO inserted {every_column(data.cobol_table)}",
