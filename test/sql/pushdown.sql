@@ -127,6 +127,12 @@ CALL write_records('late.dat', $$
   FROM generate_series(1, 20000) i$$);
 SELECT count(*), sum(code) FROM late WHERE code = 7;
 SELECT count(*), sum(code) FROM late WHERE code < 10 OR code IS NULL;
+-- A record that ends before the field is followed by bytes, here 0007, that are not its own.
+CALL make_table('cut', '01 R. 05 FLAG PIC X. 05 CODE PIC 9(4) COMP.', '', $$record_format 'vb'$$);
+CALL write_records('cut.dat', $$
+  SELECT rdw(CASE WHEN i = 9000 THEN hex('D5') ELSE hex('D5 0007') END)
+  FROM generate_series(1, 10000) i$$);
+SELECT count(*) FROM cut WHERE code = 7;
 -- Nor may it take bytes for a value where something else has a say.
 ALTER FOREIGN TABLE codes ALTER code OPTIONS (null_when $$FLAG = 'Y'$$);
 SELECT count(*) FROM codes WHERE code IS NULL;
