@@ -43,6 +43,25 @@ copybook::MemberReader member_reader(const InputOptions& input) {
   return [&input](const std::string& path) { return read_member(input, path); };
 }
 
+// A member that can no longer be read may no longer be needed either. If it is, parsing will say
+// so.
+bool still_reads(const copybook::MemberReader& reader, const std::string& path,
+                 const std::optional<copybook::SourceText>& member) try {
+  return reader && reader(path) == member;
+} catch (const Error&) {
+  return false;
+}
+
+size_t memory_of(const layout::Item& item) {
+  const copybook::Entry& entry = *item.entry;
+  size_t bytes = sizeof(item) + sizeof(entry) + entry.name.size() + 2 * item.field.symbols.size() +
+                 entry.values.capacity() * sizeof(copybook::ValueRange);
+  for (const copybook::ValueRange& range : entry.values) {
+    bytes += range.low.text.size() + (range.high ? range.high->text.size() : 0);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::shared_ptr<const LoadedCopybook> LoadedCopybook::load(const TableOptions& options) {
@@ -74,7 +93,7 @@ bool LoadedCopybook::is_same(const copybook::SourceText& text, const TableOption
   const copybook::MemberReader reader = member_reader(options.input);
   return text == text_ && options.copybook == options_ && options.layout == layout_.options() &&
          std::all_of(members_.begin(), members_.end(), [&](const auto& member) {
-           return reader && reader(member.first) == member.second;
+           return still_reads(reader, member.first, member.second);
          });
 }
 
@@ -83,8 +102,8 @@ bool LoadedCopybook::is_current(const TableOptions& options) const {
 }
 
 size_t LoadedCopybook::memory() const {
-  constexpr size_t kItemBytes = sizeof(layout::Item) + sizeof(copybook::Entry);
-  size_t bytes = text_.bytes.size() + layout_.items().size() * kItemBytes;
+  size_t bytes = text_.bytes.size() + options_.replacing.size();
+  for (const layout::Item& item : layout_.items()) bytes += memory_of(item);
   for (const auto& [path, member] : members_) bytes += member ? member->bytes.size() : 0;
   return bytes;
 }

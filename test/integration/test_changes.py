@@ -2,10 +2,11 @@
 
 import os
 import re
+import unittest
 from pathlib import Path
 
 from extracts import text
-from support import DatabaseTest
+from support import DatabaseTest, wait_until
 
 RECORD = "01 R. 05 A PIC X(2). COPY TAIL."
 READ = "SELECT * FROM t"
@@ -34,6 +35,22 @@ class Changes(DatabaseTest):
         self.assert_fails("23502", 'column "c"', self.reader.run, READ)
         self.db.run("ALTER FOREIGN TABLE t RENAME c TO d")
         self.assert_fails("23502", 'column "d"', self.reader.run, READ)
+
+    def test_more_changes_than_the_server_can_queue(self):
+        # While it waits for a program, a backend reads no invalidations.
+        wait = f"cd {self.folder}; cat; touch waiting; until [ -e go ]; do sleep 0.05; done"
+        self.reader.start(f"COPY (SELECT WHERE false) TO PROGRAM '{wait}'")
+        try:
+            wait_until((self.folder / "waiting").exists, "the program")
+            self.db.run(
+                "ALTER FOREIGN TABLE t ALTER b TYPE numeric(3,1);"
+                "DO $$BEGIN FOR i IN 1..400 LOOP"
+                " CREATE TABLE churn (a text PRIMARY KEY); DROP TABLE churn; END LOOP; END$$"
+            )
+        finally:
+            self.write("go", "")
+        self.reader.finish()
+        self.assert_reads("a", "7.0", None)
 
     def test_changes_that_are_rolled_back(self):
         self.reader.run("BEGIN; ALTER FOREIGN TABLE t ALTER b TYPE bytea; SAVEPOINT s")
@@ -67,6 +84,16 @@ class Changes(DatabaseTest):
         (self.folder / "r.cpy").unlink()
         self.assert_fails("58P01", "r.cpy", self.reader.run, READ)
 
+    def test_an_unreadable_member_matters_only_while_it_is_copied(self):
+        inner = self.write("INNER.cpy", "05 B PIC 9(2). 05 C PIC 9(2).")
+        self.write("TAIL.cpy", "COPY INNER.")
+        self.create_table("twin", copybook="r.cpy", filename="data")
+        self.reader.run(f"{READ}; TABLE twin")
+        inner.chmod(0)
+        self.assert_fails("42501", "INNER.cpy", self.reader.run, READ)
+        self.write("TAIL.cpy", "05 C PIC 9(2). 05 B PIC 9(2).")
+        self.assert_reads("a", None, "7")
+
     def test_an_owner_who_loses_usage(self):
         self.db.run(
             "CREATE ROLE keeper; GRANT USAGE ON FOREIGN SERVER mainframe TO keeper;"
@@ -83,16 +110,20 @@ class Changes(DatabaseTest):
         self.assert_reads("a", None, "7")
         self.assertEqual(self.reader.run("FETCH earlier"), [("a", "7", None)])
 
+    @unittest.skipIf("ASAN_OPTIONS" in os.environ, "the sanitizer holds on to freed memory")
     def test_a_backend_keeps_only_so_much(self):
         def private_mebibytes():
             status = Path(f"/proc/{self.reader.pid}/status").read_text()
             return int(re.search(r"RssAnon:\s*(\d+)", status)[1]) / 1024
 
-        # Kept all at once, these copybooks would take 100 MiB.
-        for number in range(50):
-            self.write(f"{number}.cpy", f"01 A PIC X(6).\n*> {number} {'.' * (2 << 20)}\n")
-            self.create_table(f"t{number}", "a text", copybook=f"{number}.cpy", filename="data")
-        before = private_mebibytes()
-        for number in range(50):
-            self.assertEqual(self.reader.value(f"TABLE t{number}"), "a 07")
-        self.assertLess(private_mebibytes() - before, 48)
+        # Each takes 2 MiB or so, and all of a kind would take 100.
+        self.write("COMMENT.cpy", f"*> {'.' * (2 << 20)}\n")
+        self.write("CODES.cpy", "88 C VALUE " + "1 2 3 4 5 6 7 8 9 0\n" * 100 + ".\n")
+        self.write("NAMES.cpy", "88 N VALUE 1.\n" * 250)
+        for statements in ["COPY COMMENT.\n", "COPY CODES.\n" * 10, "COPY NAMES.\n" * 10]:
+            before = private_mebibytes()
+            for number in range(50):
+                self.write(f"{number}.cpy", f"01 R{number}.\n05 A PIC X(6).\n{statements}")
+                self.create_table(f"t{number}", "a text", copybook=f"{number}.cpy", filename="data")
+                self.assertEqual(self.reader.value(f"TABLE t{number}"), "a 07")
+            self.assertLess(private_mebibytes() - before, 48, statements)

@@ -44,8 +44,18 @@ std::vector<size_t> BoundTable::columns_of(const std::vector<AttrNumber>& number
 }
 
 size_t BoundTable::memory() const {
-  constexpr size_t kColumnBytes = sizeof(scan::Column) + sizeof(Attribute);
-  return table_.copybook().memory() + attributes_.size() * kColumnBytes;
+  // As in "OR 2", a few characters can make a whole condition.
+  constexpr size_t kBytesPerRuleCharacter = sizeof(copybook::Condition) / 4;
+  const TableOptions& options = table_.options();
+  size_t bytes = table_.copybook().memory() + options.input.copybook_text.value_or("").size() +
+                 options.shape.rules.value_or("").size() * kBytesPerRuleCharacter;
+  for (const Attribute& attribute : attributes_) {
+    bytes += sizeof(attribute) + sizeof(scan::Column);
+    for (const Setting& setting : attribute.definition.settings) {
+      bytes += sizeof(setting) + 2 * setting.value.size();
+    }
+  }
+  return bytes;
 }
 
 }  // namespace cobol_fdw::pg

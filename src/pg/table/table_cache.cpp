@@ -1,5 +1,6 @@
 #include "cobol_fdw/pg/table/table_cache.hpp"
 
+#include <optional>
 #include <vector>
 
 namespace cobol_fdw::pg {
@@ -17,26 +18,26 @@ struct KeptTable {
 // The one used last comes last. Any call to the server may remove some, through forget().
 std::vector<KeptTable> kept_tables;
 
-// A change to a column's name, type, options or constraints invalidates its relation.
+// A change to a column's name, type, options or constraints invalidates its relation. A backend
+// that has fallen behind is told that all relations are invalid.
 void forget(Datum /*argument*/, Oid relation) noexcept {
   std::erase_if(kept_tables, [&](const KeptTable& kept) {
     return kept.relation == relation || !OidIsValid(relation);
   });
 }
 
-std::shared_ptr<const BoundTable> take(Oid relation) {
-  const auto kept = std::ranges::find(kept_tables, relation, &KeptTable::relation);
-  if (kept == kept_tables.end()) return nullptr;
-  std::shared_ptr<const BoundTable> table = std::move(kept->table);
-  kept_tables.erase(kept);
-  return table;
+std::optional<KeptTable> take(Oid relation) {
+  const auto place = std::ranges::find(kept_tables, relation, &KeptTable::relation);
+  if (place == kept_tables.end()) return std::nullopt;
+  KeptTable kept = std::move(*place);
+  kept_tables.erase(place);
+  return kept;
 }
 
-void keep(Oid relation, const std::shared_ptr<const BoundTable>& table) {
-  size_t bytes = table->memory();
-  if (bytes > kMostBytes) return;
-  kept_tables.push_back({relation, table, bytes});
-  bytes = 0;
+void keep(const KeptTable& latest) {
+  if (latest.bytes > kMostBytes) return;
+  kept_tables.push_back(latest);
+  size_t bytes = 0;
   for (const KeptTable& kept : kept_tables) bytes += kept.bytes;
   while (bytes > kMostBytes || kept_tables.size() > kMostTables) {
     bytes -= kept_tables.front().bytes;
@@ -53,12 +54,13 @@ bool is_current(const scan::Table& table, const TableOptions& options) {
 std::shared_ptr<const BoundTable> current_table(Oid relation) {
   // Taking the lock brings in the invalidations, and holding it keeps the columns as they are.
   const OpenRelation open(relation);
-  std::shared_ptr<const BoundTable> table = take(relation);
-  if (table == nullptr || !is_current(table->table(), read_options(open.get()))) {
-    table = std::make_shared<const BoundTable>(open.get());
+  std::optional<KeptTable> kept = take(relation);
+  if (!kept || !is_current(kept->table->table(), read_options(open.get()))) {
+    const auto table = std::make_shared<const BoundTable>(open.get());
+    kept = {relation, table, table->memory()};
   }
-  keep(relation, table);
-  return table;
+  keep(*kept);
+  return kept->table;
 }
 
 void watch_table_changes() {
