@@ -103,6 +103,7 @@ RESET work_mem;
 
 SET cobol_fdw.pushdown = off;
 SELECT plan('SELECT sum(amount) FROM scan WHERE id = 7');
+RESET cobol_fdw.pushdown;
 
 -- Over many batches, a filter on a short field remembers what it made of the bytes. That must
 -- hide no bad value, no other spelling of a wanted one, and no field that a short record lacks.
@@ -130,8 +131,9 @@ SELECT count(*), sum(code) FROM late WHERE code < 10 OR code IS NULL;
 -- A record that ends before the field is followed by bytes, here 0007, that are not its own.
 CALL make_table('cut', '01 R. 05 FLAG PIC X. 05 CODE PIC 9(4) COMP.', '', $$record_format 'vb'$$);
 CALL write_records('cut.dat', $$
-  SELECT rdw(CASE WHEN i = 9000 THEN hex('D5') ELSE hex('D5 0007') END)
-  FROM generate_series(1, 10000) i$$);
+  SELECT rdw(CASE WHEN i = 42000 THEN hex('D5')
+                  WHEN i > 40000 OR i % 100 = 0 THEN hex('D5 0007') ELSE hex('D5 0008') END)
+  FROM generate_series(1, 44000) i$$);
 SELECT count(*) FROM cut WHERE code = 7;
 -- Nor may it take bytes for a value where something else has a say.
 ALTER FOREIGN TABLE codes ALTER code OPTIONS (null_when $$FLAG = 'Y'$$);
