@@ -13,13 +13,18 @@ namespace {
 
 constexpr size_t kFirstBytes = size_t{128} << 10;
 
+// The last window's buffer. Given back to the system, its pages would have to be faulted in again,
+// which takes as long as reading megabytes.
+thread_local std::vector<uint8_t> spare_buffer;
+
 }  // namespace
 
 Window::Window(std::unique_ptr<Source> source, const RecordOptions& options)
     : source_(std::move(source)),
       header_(options.header_bytes),
       trailer_(options.trailer_bytes),
-      buffer_(kSlackBytes) {
+      buffer_(std::exchange(spare_buffer, {})) {
+  if (buffer_.empty()) buffer_.resize(kSlackBytes);
   if (const auto size = source_->size()) {
     check_size(*size);
     begin_ = header_;
@@ -34,6 +39,10 @@ Window::Window(std::unique_ptr<Source> source, const RecordOptions& options)
   }
   withheld_ = trailer_;
   skip_header();
+}
+
+Window::~Window() {
+  if (buffer_.size() < 2 * kChunkBytes) spare_buffer = std::move(buffer_);
 }
 
 std::optional<uint64_t> Window::data_size() const {

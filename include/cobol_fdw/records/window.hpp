@@ -24,6 +24,9 @@ struct View {
 class Window {
  public:
   Window(std::unique_ptr<Source> source, const RecordOptions& options);
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window();
 
   Source& source() const { return *source_; }
   uint64_t begin() const { return begin_; }

@@ -16,6 +16,8 @@ TEST(Window, KeepsItsBytesAsItGrowsAndMoves) {
   for (uint64_t header = 0; header <= 4096; header += 23) {
     RecordOptions options;
     options.header_bytes = header;
+    // This takes the buffer that an earlier window has left, so the next one starts small.
+    const Window idle(open_memory({"", true, std::nullopt}), options);
     Window window(open_memory({file, true, std::nullopt}), options);
     for (const size_t more : {size_t{1}, size_t{5000}, size_t{70'000}, kChunkBytes}) {
       ASSERT_TRUE(window.extend(more, more));
