@@ -56,8 +56,10 @@ std::optional<Cutter::Leap> Cutter::leap_towards(uint64_t offset) {
   const uint64_t landing = offset - kLandingBytes;
   clear();
   window_.jump_to(landing);
-  window_.extend(kLandingBytes, kLandingBytes);
-  const std::optional<size_t> boundary = framer_->find_boundary(window_.view());
+  std::optional<size_t> boundary;
+  while (!boundary && window_.end() < offset && window_.extend(kChunkBytes, kChunkBytes)) {
+    boundary = framer_->find_boundary(window_.view());
+  }
   if (!boundary) {
     window_.jump_to(position_.offset);
     return std::nullopt;

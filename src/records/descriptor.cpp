@@ -71,17 +71,20 @@ std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
   const size_t longest_step = kDescriptorBytes + UINT16_MAX + std::max(format.adjustment, 0);
   if (longest_step >= bytes.size()) return std::nullopt;
 
-  std::vector<uint8_t> is_reached(bytes.size() + longest_step);
+  // A ring, since no chain is further ahead than one step.
+  std::vector<uint8_t> is_reached(std::bit_ceil(longest_step + 1));
+  const size_t ring_mask = is_reached.size() - 1;
   std::fill_n(is_reached.begin(), longest_step, 1);
   size_t chains = longest_step;
   for (size_t at = 0; at + kDescriptorBytes <= bytes.size() && chains > 0; ++at) {
-    if (is_reached[at] == 0) continue;
+    if (std::exchange(is_reached[at & ring_mask], 0) == 0) continue;
     --chains;
     const auto descriptor = format.record_at(&bytes[at]);
     if (!descriptor) continue;
     const Segment segment = descriptor->segment;
     if (chains == 0 && (segment == Segment::Whole || segment == Segment::First)) return at;
-    chains += 1 - std::exchange(is_reached[at + kDescriptorBytes + descriptor->length], 1);
+    const size_t next = at + kDescriptorBytes + descriptor->length;
+    chains += 1 - std::exchange(is_reached[next & ring_mask], 1);
   }
   return std::nullopt;
 }

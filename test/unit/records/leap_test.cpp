@@ -49,6 +49,17 @@ TEST_F(LeapTest, SlicesKeepTheirRecordsAndNumbers) {
   }
 }
 
+// The middle of the file is 100,000 bytes after a line of 450,000, in which the leap lands.
+TEST_F(LeapTest, ABoundaryMayLieFarIntoTheLanding) {
+  const std::string line = std::string(99, 'x') + '\n';
+  write("a", repeated(line, 4'500) + std::string(449'999, 'y') + '\n' + repeated(line, 11'000));
+  Framing framing = framing_of(RecordFormat::Text, 99);
+  framing.ebcdic = false;
+  const Records records = read_all(*open({2, 2}, framing));
+  ASSERT_EQ(records.size(), 10'000);
+  EXPECT_EQ(records.front(), (Record{0, 5'501, 1'000'000, std::string(99, 'x')}));
+}
+
 TEST_F(LeapTest, DamageBeforeASliceMattersOnlyToItsNumbers) {
   std::string bytes = repeated(framed(std::string(96, 'x')), 20'000);
   bytes[300'003] = 'x';
