@@ -1,3 +1,4 @@
+#include "cobol_fdw/decode/stages.hpp"
 #include "test/unit/decode/column.hpp"
 
 namespace cobol_fdw::decode {
@@ -198,12 +199,10 @@ TEST(Edited, RefusesWhatItCouldNot) {
 
 TEST(Edited, ColumnsShareTablesOnlyForTheSamePictureAndEncoding) {
   const auto first = Column("Z9").decoder();
-  const std::string margin(kBufferMargin, ' ');
-  const std::string bytes = margin + from_hex("40 F7") + margin;
-  const uint32_t offset = kBufferMargin;
+  const LoneCell cell(as_bytes(from_hex("40 F7")));
   const auto read_with_first = [&] {
     Values values;
-    first->decode({as_bytes(bytes).data(), {&offset, 1}}, values);
+    first->decode(cell.cells(), values);
     return values.integers[0];
   };
   EXPECT_EQ(read_with_first(), 7);
