@@ -48,7 +48,7 @@ Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& option
     find_views(*tree);
     assign_offsets(*tree);
   }
-  elastic_tables_ = link_tables(items_, by_name_, options_.odo);
+  elastic_tables_ = link_tables(items_, by_name_, options_.odo.value_or(Odo::Slide));
   place_aliases(items_, by_name_);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/options/value.hpp"
@@ -69,6 +70,46 @@ void store_include(const OptionValue& value, Target& target) {
   }
 }
 
+void store_dialect(const OptionValue& value, Target& target) {
+  TableOptions& table = target.table;
+  const auto dialect = table.layout.dialect =
+      value.choice<Dialect>({{"ibm", Dialect::Ibm},
+                             {"gnucobol", Dialect::Gnucobol},
+                             {"microfocus", Dialect::Microfocus}});
+  table.values.byte_order_is_set = table.values.float_format_is_set = true;
+  if (dialect == Dialect::Ibm) {
+    table.layout.odo = Odo::Slide;
+    return;
+  }
+  const bool is_gnucobol = dialect == Dialect::Gnucobol;
+  table.values.encoding = "latin1";
+  table.values.byte_order = ByteOrder::Mixed;
+  table.values.float_format = FloatFormat::Ieee;
+  table.layout.binary_size = is_gnucobol ? BinarySize::BytesAndWords : BinarySize::AnyBytes;
+  table.layout.odo = Odo::Max;
+  if (is_gnucobol) table.records.rdw = RdwStyle::Gnucobol;
+}
+
+void store_zoned_signs(const OptionValue& value, Target& target) {
+  const std::string name = to_lower(strip(value.text()));
+  if (name != "fujitsu" && !is_ebcdic(value.encoding())) {
+    throw value.invalid("Give fujitsu, or the EBCDIC code page that the file was converted from.");
+  }
+  target.values.zoned_signs = name;
+}
+
+void store_byte_order(const OptionValue& value, Target& target) {
+  target.values.byte_order = value.choice<ByteOrder>(
+      {{"big", ByteOrder::Big}, {"little", ByteOrder::Little}, {"mixed", ByteOrder::Mixed}});
+  target.values.byte_order_is_set = true;
+}
+
+void store_float_format(const OptionValue& value, Target& target) {
+  target.values.float_format =
+      value.choice<FloatFormat>({{"hex", FloatFormat::Hex}, {"ieee", FloatFormat::Ieee}});
+  target.values.float_format_is_set = true;
+}
+
 // clang-format off
 #define STORE(place, ...) [](const OptionValue& value, Target& target) { target.place = __VA_ARGS__; }
 
@@ -92,6 +133,7 @@ constexpr Option kOptions[] = {
     {"replacing", kTable, STORE(table.copybook.replacing, value.text())},
     {"decimal_point", kServer | kTable, STORE(table.copybook.decimal_point,
         value.choice<DecimalPoint>({{"period", DecimalPoint::Period}, {"comma", DecimalPoint::Comma}}))},
+    {"dialect", kServer | kTable, store_dialect},
     {"binary_size", kServer | kTable, STORE(table.layout.binary_size, value.choice<BinarySize>(
         {{"2-4-8", BinarySize::Words}, {"1-2-4-8", BinarySize::BytesAndWords},
          {"1-8", BinarySize::AnyBytes}}))},
@@ -99,6 +141,13 @@ constexpr Option kOptions[] = {
         {{"std", Trunc::Std}, {"bin", Trunc::Bin}}))},
     {"odo", kServer | kTable, STORE(table.layout.odo, value.choice<Odo>(
         {{"slide", Odo::Slide}, {"max", Odo::Max}}))},
+    {"nsymbol", kServer | kTable, STORE(table.layout.nsymbol, value.choice<Nsymbol>(
+        {{"national", Nsymbol::National}, {"dbcs", Nsymbol::Dbcs}}))},
+    {"varchar", kServer | kTable, STORE(table.layout.varchar, value.choice<Varchar>(
+        {{"padded", Varchar::Padded}, {"unpadded", Varchar::Unpadded}}))},
+    {"null_indicators", kServer | kTable, STORE(table.layout.null_indicators,
+        value.choice<NullIndicators>(
+            {{"before", NullIndicators::Before}, {"after", NullIndicators::After}}))},
 
     // Records.
     {"record_format", kServer | kTable, STORE(table.records.format, value.choice<RecordFormat>(
@@ -118,6 +167,12 @@ constexpr Option kOptions[] = {
     {"trailer_bytes", kTable, STORE(table.records.trailer_bytes, value.count(0))},
     {"header_records", kTable, STORE(table.records.header_records, value.count(0))},
     {"trailer_records", kTable, STORE(table.records.trailer_records, value.count(0))},
+    {"widths", kServer | kTable, STORE(table.records.widths, value.choice<Widths>(
+        {{"bytes", Widths::Bytes}, {"characters", Widths::Characters}}))},
+    {"line_end", kServer | kTable, STORE(table.records.line_end, value.choice<LineEnd>(
+        {{"lf", LineEnd::Lf}, {"crlf", LineEnd::Crlf}, {"cr", LineEnd::Cr}}))},
+    {"line_escape", kServer | kTable, STORE(table.records.line_escape, value.choice<LineEscape>(
+        {{"none", LineEscape::None}, {"null", LineEscape::Null}}))},
 
     // Values.
     {"encoding", kServer | kTable | kColumn, STORE(values.encoding, value.encoding())},
@@ -125,15 +180,20 @@ constexpr Option kOptions[] = {
         value.choice<Comp3Validation>(
             {{"strict", Comp3Validation::Strict}, {"lenient", Comp3Validation::Lenient},
              {"unchecked", Comp3Validation::Unchecked}, {"hardware", Comp3Validation::Hardware}}))},
-    {"byte_order", kServer | kTable | kColumn, STORE(values.byte_order, value.choice<ByteOrder>(
-        {{"big", ByteOrder::Big}, {"little", ByteOrder::Little}, {"mixed", ByteOrder::Mixed}}))},
-    {"float_format", kServer | kTable | kColumn, STORE(values.float_format,
-        value.choice<FloatFormat>({{"hex", FloatFormat::Hex}, {"ieee", FloatFormat::Ieee}}))},
+    {"zoned_validation", kServer | kTable | kColumn, STORE(values.zoned_validation,
+        value.choice<ZonedValidation>({{"standard", ZonedValidation::Standard},
+            {"hardware", ZonedValidation::Hardware}, {"strict", ZonedValidation::Strict}}))},
+    {"zoned_signs", kServer | kTable | kColumn, store_zoned_signs},
+    {"byte_order", kServer | kTable | kColumn, store_byte_order},
+    {"float_format", kServer | kTable | kColumn, store_float_format},
+    {"first_year", kServer | kTable | kColumn, STORE(values.first_year, value.integer(1, 9900))},
     {"trim", kServer | kTable | kColumn, STORE(values.trim, value.choice<Trim>(
         {{"right", Trim::Right}, {"none", Trim::None}, {"left", Trim::Left}, {"both", Trim::Both}}))},
     {"null_if", kServer | kTable | kColumn, store_null_if},
     {"on_error", kServer | kTable, STORE(table.on_error, value.choice<OnError>(
         {{"stop", OnError::Stop}, {"null", OnError::Null}, {"skip", OnError::Skip}}))},
+    {"missing_fields", kServer | kTable, STORE(table.missing_fields, value.choice<MissingFields>(
+        {{"error", MissingFields::Error}, {"null", MissingFields::Null}}))},
 
     // Rows and columns.
     {"occurs", kServer | kTable, STORE(table.shape.occurs, value.choice<OccursAs>(
@@ -153,6 +213,7 @@ constexpr Option kOptions[] = {
     {"conversion", kColumn, STORE(values.as_hex, value.choice<bool>({{"hex", true}}))},
     {"format", kColumn, STORE(values.date_format, value.text())},
     {"null_when", kColumn, STORE(column.null_when, value.text())},
+    {"place", kColumn, STORE(column.place, value.text())},
 };
 
 #undef STORE
@@ -219,8 +280,19 @@ void check_settings(Scope scope, const Settings& settings) {
 TableOptions table_options(const Settings& server, const Settings& table) {
   TableOptions options;
   ColumnOptions unused;
-  store(server, {options, unused, options.values, Scope::Server});
-  store(table, {options, unused, options.values, Scope::Table});
+  // The dialect only gives defaults, so it is stored before every other option.
+  Settings dialect;
+  Settings others[] = {server, table};
+  for (Settings& settings : others) {
+    const auto found = std::ranges::find(settings, "dialect", &Setting::name);
+    if (found == settings.end()) continue;
+    dialect = {*found};
+    settings.erase(found);
+  }
+  store(dialect, {options, unused, options.values, Scope::Table});
+  store(others[0], {options, unused, options.values, Scope::Server});
+  store(others[1], {options, unused, options.values, Scope::Table});
+  for (const Setting& setting : table) options.own.insert(setting.name);
   check_table(options.input);
   return options;
 }

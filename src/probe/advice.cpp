@@ -146,7 +146,7 @@ class Adviser {
   void advise_layout() {
     const LayoutOptions& options = reading_.layout().options();
     if (finding_.states_odo) {
-      const bool slides = options.odo == Odo::Slide;
+      const bool slides = options.slides();
       add("odo", slides ? "slide" : "max",
           slides ? "Tables with DEPENDING ON take only the elements in use."
                  : "Tables with DEPENDING ON always take their full size.");

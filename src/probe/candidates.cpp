@@ -277,7 +277,7 @@ void add_other_layouts(std::deque<scan::Table>& tables) {
   if (tables.front().layout().elastic_tables().empty()) return;
   for (size_t i = 0, count = tables.size(); i < count; ++i) {
     options = tables[i].options();
-    options.layout.odo = options.layout.odo == Odo::Slide ? Odo::Max : Odo::Slide;
+    options.layout.odo = options.layout.slides() ? Odo::Max : Odo::Slide;
     add_if_valid(tables, options);
   }
 }

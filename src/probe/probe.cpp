@@ -126,7 +126,7 @@ class Search {
     });
     finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
     const LayoutOptions& layout = best.reading.layout().options();
-    finding.states_odo = layout.odo != own_.options().layout.odo;
+    finding.states_odo = layout.slides() != own_.options().layout.slides();
     finding.states_binary_size = layout.binary_size != own_.options().layout.binary_size;
 
     // Rare values, and the file's end, show only in the whole sample.
@@ -158,10 +158,10 @@ class Search {
     if (!is_sound(rival)) return explain(rival);
     const LayoutOptions& one = best.reading.layout().options();
     const LayoutOptions& other = rival.reading.layout().options();
-    if (one.odo != other.odo || one.binary_size != other.binary_size) {
+    if (one.slides() != other.slides() || one.binary_size != other.binary_size) {
       return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading),
                                 " under more than one value of the option ",
-                                one.odo != other.odo ? "odo" : "binary_size",
+                                one.slides() != other.slides() ? "odo" : "binary_size",
                                 ". Ask the sender which compiler wrote the file."));
     }
     return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading), ", and ",

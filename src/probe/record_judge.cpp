@@ -104,7 +104,7 @@ void RecordJudge::walk_item(const Item& item, size_t base, Walk& walk) {
   }
   if (count == item.occurs) return;
 
-  if (table_.layout().options().odo == Odo::Slide) {
+  if (table_.layout().options().slides()) {
     walk.shift += (item.occurs - count) * size;
   } else {
     pass_over(start + count * size, start + item.total_size(), walk);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@
 // The options as typed values, grouped by the layer that reads them. An std::optional stands where
 // an option that is unset differs from one that is set to its default.
 namespace cobol_fdw {
+
+// Whose compiler wrote the file.
+enum class Dialect { Ibm, Gnucobol, Microfocus };
 
 enum class CopybookFormat { Auto, Standard, Free };
 enum class DecimalPoint { Period, Comma };
@@ -25,11 +29,20 @@ struct CopybookOptions {
 enum class BinarySize { Words, BytesAndWords, AnyBytes };  // 2-4-8, 1-2-4-8, 1-8
 enum class Trunc { Std, Bin };
 enum class Odo { Slide, Max };
+enum class Nsymbol { National, Dbcs };
+enum class Varchar { Padded, Unpadded };
+enum class NullIndicators { Before, After };
 
 struct LayoutOptions {
+  Dialect dialect = Dialect::Ibm;
   BinarySize binary_size = BinarySize::Words;
-  Trunc trunc = Trunc::Std;
-  Odo odo = Odo::Slide;
+  std::optional<Trunc> trunc;
+  std::optional<Odo> odo;
+  std::optional<Nsymbol> nsymbol;
+  std::optional<Varchar> varchar;
+  std::optional<NullIndicators> null_indicators;
+
+  bool slides() const { return odo != Odo::Max; }
 
   bool operator==(const LayoutOptions&) const = default;
 };
@@ -58,6 +71,9 @@ struct InputOptions {
 enum class RecordFormat { Fixed, Variable, Text, Computed };
 enum class RdwStyle { Ibm, Gnucobol, Zowe, Cobrix, LittleEndian };
 enum class Blocked { Auto, Yes, No };
+enum class Widths { Bytes, Characters };
+enum class LineEnd { Lf, Crlf, Cr };
+enum class LineEscape { None, Null };
 
 struct RecordOptions {
   std::optional<RecordFormat> format;
@@ -70,11 +86,15 @@ struct RecordOptions {
   uint64_t trailer_bytes = 0;
   uint64_t header_records = 0;
   uint64_t trailer_records = 0;
+  std::optional<Widths> widths;
+  std::optional<LineEnd> line_end;
+  std::optional<LineEscape> line_escape;
 
   bool operator==(const RecordOptions&) const = default;
 };
 
 enum class Comp3Validation { Strict, Lenient, Unchecked, Hardware };
+enum class ZonedValidation { Standard, Hardware, Strict };
 enum class ByteOrder { Big, Little, Mixed };
 enum class FloatFormat { Hex, Ieee };
 enum class Trim { Right, None, Left, Both };
@@ -92,8 +112,13 @@ struct NullIf {
 struct ValueOptions {
   std::optional<std::string> encoding;
   Comp3Validation comp3_validation = Comp3Validation::Strict;
+  ZonedValidation zoned_validation = ZonedValidation::Standard;
+  std::optional<std::string> zoned_signs;  // "fujitsu", or the name of an EBCDIC code page
   ByteOrder byte_order = ByteOrder::Big;
   FloatFormat float_format = FloatFormat::Hex;
+  bool byte_order_is_set = false;  // by the option itself or by `dialect`
+  bool float_format_is_set = false;
+  std::optional<int> first_year;
   Trim trim = Trim::Right;
   std::optional<NullIf> null_if;
   bool as_hex = false;                     // conversion 'hex'
@@ -119,6 +144,7 @@ enum class Source {
 enum class OccursAs { Columns, Arrays };
 enum class Fillers { Keep, Drop };
 enum class OnError { Stop, Null, Skip };
+enum class MissingFields { Error, Null };
 
 // Which rows and columns a table has.
 struct ShapeOptions {
@@ -143,6 +169,10 @@ struct TableOptions {
   ValueOptions values;
   ShapeOptions shape;
   OnError on_error = OnError::Stop;
+  MissingFields missing_fields = MissingFields::Error;
+  // The names of the options that the table itself has. One of these that the table cannot use is
+  // an error, whereas a server's is passed over.
+  std::set<std::string, std::less<>> own;
 
   RecordFormat record_format() const { return records.format.value_or(RecordFormat::Fixed); }
   std::string encoding() const {
@@ -157,6 +187,7 @@ struct ColumnOptions {
   std::optional<Source> source;
   std::optional<std::string> picture;
   std::optional<std::string> null_when;
+  std::optional<std::string> place;
   ValueOptions values;  // the table's, overridden by the column's own; the encoding is always set
 };
 
