@@ -18,9 +18,10 @@ constexpr size_t kMaxHeldRecords = 500'000;
 }  // namespace
 
 Cutter::Cutter(std::unique_ptr<Source> source, const Framing& framing, bool compression_is_set,
-               uint64_t trailer_records)
+               Trailer trailer)
     : framing_(framing),
-      trailer_records_(trailer_records),
+      holds_back_(trailer == Trailer::HeldBack &&
+                  (framing.options.trailer_records > 0 || framing.marks_ends)),
       window_(std::move(source), framing.options),
       framer_(inspect(window_, framing, compression_is_set)),
       position_(first_position()),
@@ -29,7 +30,7 @@ Cutter::Cutter(std::unique_ptr<Source> source, const Framing& framing, bool comp
 void Cutter::seek(Position from, uint64_t stop) {
   clear();
   position_ = from;
-  stop_ = trailer_records_ > 0 ? kEndOfFile : stop;
+  stop_ = holds_back_ ? kEndOfFile : stop;
 }
 
 bool Cutter::advance() {
@@ -104,6 +105,10 @@ void Cutter::look_past_range() {
 Batch Cutter::batch(size_t first, size_t count) {
   Batch batch = run_.batch(window_.view(), first, count);
   batch.first_number = {number_of(first), gap_};
+  if (framing_.marks_ends) {
+    batch.opens_file = number_of(first) == framing_.options.header_records;
+    batch.closes_file = is_last(first + count - 1);
+  }
   return batch;
 }
 
@@ -142,8 +147,22 @@ bool Cutter::read_more(uint64_t stop) {
   return window_.extend(least, most);
 }
 
+bool Cutter::has_cut_all() const {
+  return !fault_ && window_.is_final() && position_.offset == window_.end();
+}
+
 size_t Cutter::before_trailer() const {
-  return run_.size() - std::min<uint64_t>(run_.size(), trailer_records_);
+  if (!holds_back_) return run_.size();
+  const bool last_is_in_doubt = framing_.marks_ends && !fault_ && !has_cut_all();
+  const uint64_t held = framing_.options.trailer_records + (last_is_in_doubt ? 1 : 0);
+  return run_.size() - std::min<uint64_t>(run_.size(), held);
+}
+
+// Only fixed records of a plain file are delivered without the trailer being held back.
+bool Cutter::is_last(size_t i) const {
+  if (holds_back_) return has_cut_all() && i + 1 == before_trailer();
+  const uint64_t records = window_.data_size().value_or(0) / framing_.longest;
+  return number_of(i) + 1 + framing_.options.trailer_records == records;
 }
 
 void Cutter::check_trailer_size(size_t first) const {

@@ -29,15 +29,15 @@ class FixedFramer final : public Framer {
 
 class ComputedFramer final : public Framer {
  public:
-  ComputedFramer(Measure measure, uint32_t lookahead)
-      : measure_(std::move(measure)), lookahead_(lookahead) {}
+  explicit ComputedFramer(const Framing& framing) : framing_(framing) {}
 
   void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
     const size_t last = bytes_before(view, stop);
     for (size_t at = position.offset - view.offset; at < last;) {
       const Bytes rest(view.data + at, view.size - at);
-      if (rest.size() < lookahead_ && !view.is_final) return;
-      const size_t length = measure_(rest);
+      // One byte more shows that the record is not the last.
+      if (rest.size() < framing_.longest + (framing_.marks_ends ? 1 : 0) && !view.is_final) return;
+      const size_t length = framing_.measure(remainder_at(position, rest));
       if (length == 0) throw Error(ErrorKind::Framing, "computed record length is zero");
       if (length > kMaxRecordBytes) throw record_too_long();
       if (length > rest.size()) {
@@ -53,8 +53,14 @@ class ComputedFramer final : public Framer {
   }
 
  private:
-  Measure measure_;
-  uint32_t lookahead_;
+  Remainder remainder_at(const Position& position, Bytes rest) const {
+    if (!framing_.marks_ends) return {rest};
+    const RecordOptions& options = framing_.options;
+    return {rest, position.number == options.header_records,
+            rest.size() <= framing_.longest && options.trailer_records == 0};
+  }
+
+  const Framing& framing_;
 };
 
 }  // namespace
@@ -63,8 +69,8 @@ std::unique_ptr<Framer> make_fixed_framer(uint32_t length) {
   return std::make_unique<FixedFramer>(length);
 }
 
-std::unique_ptr<Framer> make_computed_framer(Measure measure, uint32_t lookahead) {
-  return std::make_unique<ComputedFramer>(std::move(measure), lookahead);
+std::unique_ptr<Framer> make_computed_framer(const Framing& framing) {
+  return std::make_unique<ComputedFramer>(framing);
 }
 
 Error record_too_long() {

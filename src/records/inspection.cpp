@@ -33,7 +33,7 @@ class Inspector {
       case RecordFormat::Text:
         return make_text_framer(framing_.ebcdic, window_.begin());
       case RecordFormat::Computed:
-        return make_computed_framer(framing_.measure, framing_.longest);
+        return make_computed_framer(framing_);
       case RecordFormat::Fixed:
         break;
     }

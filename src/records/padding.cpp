@@ -25,6 +25,7 @@ void Padder::pad(Batch& batch) {
   for (size_t i = 0; i < starts_.size(); ++i) {
     std::copy_n(batch.base + batch.starts[i], batch.lengths[i], base + starts_[i]);
   }
+  batch.closes_file = batch.closes_file && starts_.size() == batch.size();
   batch.base = base;
   batch.starts = starts_;
   batch.lengths = batch.lengths.first(starts_.size());

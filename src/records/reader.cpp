@@ -90,7 +90,7 @@ class TaskReader final : public Reader {
     const bool is_direct = share().access == Access::Direct;
     if (!cutter_) {
       cutter_.emplace(opener_(input_, file_, bytes_read_), framing_, input_.compression.has_value(),
-                      is_direct ? 0 : framing_.options.trailer_records);
+                      is_direct ? Cutter::Trailer::NotReached : Cutter::Trailer::HeldBack);
     }
 
     if (task->take_turn) {
@@ -128,9 +128,11 @@ class TaskReader final : public Reader {
                    std::min(ready, stripe.end - (number - header))};
   }
 
-  // A slice need not read its way to its share, once the header has been passed.
+  // A slice need not read its way to its share, once it has passed the header and any first record
+  // that must be marked.
   void consider_leap() {
-    if (cutter_->number_of(taken_) < framing_.options.header_records) return;
+    const uint64_t unleapt = framing_.options.header_records + (framing_.marks_ends ? 1 : 0);
+    if (cutter_->number_of(taken_) < unleapt) return;
     may_leap_ = false;
     if (!cutter_->is_far_from(share().begin)) return;
     // Progress follows the place in the file, also where the leap fails and bytes are read again.
@@ -144,7 +146,8 @@ class TaskReader final : public Reader {
 
   uint64_t count(size_t file, const Cutter::Leap& leap) const {
     uint64_t bytes_read = 0;
-    Cutter cutter(opener_(input_, file, bytes_read), framing_, input_.compression.has_value(), 0);
+    Cutter cutter(opener_(input_, file, bytes_read), framing_, input_.compression.has_value(),
+                  Cutter::Trailer::NotReached);
     cutter.seek(leap.from, leap.to);
     uint64_t records = 0;
     while (cutter.advance()) records += cutter.ready();

@@ -31,6 +31,11 @@ struct Batch {
   // Records of another slice, delivered only because they may be parents of this one's.
   bool is_context = false;
 
+  // Whether the first record is its file's first after header_records, and whether the last record
+  // is its last before trailer_records. Both are false unless Framing::marks_ends is set.
+  bool opens_file = false;
+  bool closes_file = false;
+
   size_t size() const { return starts.size(); }
   Bytes record(size_t i) const { return {base + starts[i], lengths[i]}; }
   uint64_t offset(size_t i) const {

@@ -8,11 +8,15 @@
 namespace cobol_fdw::records {
 
 // Cuts one open file into runs of records. A record is ready once it is known not to be one of the
-// last `trailer_records`; until then it stays in the window.
+// last `trailer_records` and, if ends are marked, whether it is the last before them. Until then it
+// stays in the window.
 class Cutter {
  public:
+  // A caller that asks only for records which it knows to precede the trailer needs none held back.
+  enum class Trailer { HeldBack, NotReached };
+
   Cutter(std::unique_ptr<Source> source, const Framing& framing, bool compression_is_set,
-         uint64_t trailer_records);
+         Trailer trailer);
 
   Position first_position() const { return {framing_.options.header_bytes}; }
 
@@ -49,11 +53,13 @@ class Cutter {
   void drop_ready();
   void cut(uint64_t stop);
   bool read_more(uint64_t stop);
+  bool has_cut_all() const;
   size_t before_trailer() const;
+  bool is_last(size_t i) const;
   void check_trailer_size(size_t first) const;
 
   const Framing& framing_;
-  uint64_t trailer_records_;
+  bool holds_back_;
   Window window_;
   std::unique_ptr<Framer> framer_;
   Run run_;

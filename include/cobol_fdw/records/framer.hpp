@@ -38,7 +38,7 @@ std::unique_ptr<Framer> make_fixed_framer(uint32_t length);
 std::unique_ptr<Framer> make_variable_framer(DescriptorFormat records,
                                              std::optional<DescriptorFormat> blocks);
 std::unique_ptr<Framer> make_text_framer(bool ebcdic, uint64_t first_offset);
-std::unique_ptr<Framer> make_computed_framer(Measure measure, uint32_t lookahead);
+std::unique_ptr<Framer> make_computed_framer(const Framing& framing);
 
 inline RecordFormat format_of(const Framing& framing) {
   return framing.options.format.value_or(RecordFormat::Fixed);

@@ -13,10 +13,22 @@
 
 namespace cobol_fdw::records {
 
-// The length of the record that begins these bytes, for the format `computed`. They are at least
-// Framing::longest bytes, or else all that is left, and have kBufferMargin around them. The answer
-// may be more than there is. It throws an Error without a context where the record does not tell.
-using Measure = std::function<size_t(Bytes)>;
+// The part of a file that has yet to be cut into records.
+struct Remainder {
+  // At least Framing::longest bytes, or else all that is left, with kBufferMargin around them.
+  Bytes bytes;
+  // These two are false unless Framing::marks_ends is set.
+  bool opens_file = false;  // the next record is the first after header_records
+  // No more than Framing::longest bytes are left, and the file has no trailer_records. The next
+  // record is then the last if it takes them all.
+  bool may_close_file = false;
+
+  operator Bytes() const { return bytes; }
+};
+
+// The length of the next record, for the format `computed`. The answer may be more than there is.
+// It throws an Error without a context where the record does not tell.
+using Measure = std::function<size_t(const Remainder&)>;
 
 // How to cut a file into records.
 struct Framing {
@@ -29,6 +41,8 @@ struct Framing {
   // the user has chosen an encoding.
   std::function<bool(const Batch&)> is_unexpected_ascii;
   Measure measure;
+  // Whether batches tell a file's first and last records. Each record then waits for the next.
+  bool marks_ends = false;
 };
 
 struct Input {

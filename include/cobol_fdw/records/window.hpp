@@ -31,6 +31,7 @@ class Window {
   Source& source() const { return *source_; }
   uint64_t begin() const { return begin_; }
   uint64_t end() const { return begin_ + (filled_ > withheld_ ? filled_ - withheld_ : 0); }
+  bool is_final() const;  // no data follows what is in view
   View view() { return {data(), static_cast<size_t>(end() - begin_), begin_, is_final()}; }
 
   // The number of bytes between header and trailer, if that is known yet.
@@ -61,7 +62,6 @@ class Window {
     return earliest + distance % kPageBytes;
   }
   void make_room(size_t bytes);
-  bool is_final() const;
   size_t read(size_t most);
   void skip_header();
   void check_size(uint64_t size) const;
