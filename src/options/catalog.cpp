@@ -194,6 +194,7 @@ constexpr Option kOptions[] = {
         {{"stop", OnError::Stop}, {"null", OnError::Null}, {"skip", OnError::Skip}}))},
     {"missing_fields", kServer | kTable, STORE(table.missing_fields, value.choice<MissingFields>(
         {{"error", MissingFields::Error}, {"null", MissingFields::Null}}))},
+    {"omitted_fields", kTable, STORE(table.omitted_fields, value.text())},
 
     // Rows and columns.
     {"occurs", kServer | kTable, STORE(table.shape.occurs, value.choice<OccursAs>(

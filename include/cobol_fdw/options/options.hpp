@@ -69,7 +69,7 @@ struct InputOptions {
 };
 
 enum class RecordFormat { Fixed, Variable, Text, Computed };
-enum class RdwStyle { Ibm, Gnucobol, Zowe, Cobrix, LittleEndian };
+enum class RdwStyle { Ibm, Gnucobol, Zowe, Cobrix, LittleEndian, Microfocus, Fujitsu, Halfword };
 enum class Blocked { Auto, Yes, No };
 enum class Widths { Bytes, Characters };
 enum class LineEnd { Lf, Crlf, Cr };
@@ -170,6 +170,7 @@ struct TableOptions {
   ShapeOptions shape;
   OnError on_error = OnError::Stop;
   MissingFields missing_fields = MissingFields::Error;
+  std::string omitted_fields;
   // The names of the options that the table itself has. One of these that the table cannot use is
   // an error, whereas a server's is passed over.
   std::set<std::string, std::less<>> own;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/options/options.hpp"
 #include "cobol_fdw/records/batch.hpp"
 #include "cobol_fdw/records/files.hpp"
@@ -67,6 +68,12 @@ class SharedCursor {
   virtual void* state() = 0;
   virtual void lock() = 0;
   virtual void unlock() noexcept = 0;
+
+  // Waits until the condition holds. Whoever makes it hold calls wake_others().
+  virtual void wait_until(const std::function<bool()>& holds) {
+    while (!holds()) check_interrupts();
+  }
+  virtual void wake_others() {}
 };
 
 // Reads records, with at most one data file open and in memory that does not grow with the input.

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <tuple>
 #include <vector>
 
@@ -50,6 +51,9 @@ class ThreadCursor final : public SharedCursor {
   void* state() override { return state_.data(); }
   void lock() override { mutex_.lock(); }
   void unlock() noexcept override { mutex_.unlock(); }
+  void wait_until(const std::function<bool()>& holds) override {
+    while (!holds()) std::this_thread::yield();
+  }
 
  private:
   std::vector<uint64_t> state_;
