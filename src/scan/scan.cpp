@@ -79,6 +79,7 @@ std::optional<Rows> Scan::filter_batch() {
   try {
     rows = source_.next();
   } catch (const Error&) {
+    if (!holds_errors_back) throw;
     pending_ = std::current_exception();
   }
   if (on_batch) on_batch();

@@ -3,11 +3,20 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cobol_fdw/decode/decoder.hpp"
 #include "cobol_fdw/scan/table.hpp"
 
 namespace cobol_fdw::scan {
+
+class ColumnReader;
+
+// A row whose value breaks a constraint of its column.
+struct Violation {
+  uint32_t row = 0;
+  decode::Explanation why;
+};
 
 // What a scan leaves to the server.
 class Host {
@@ -21,6 +30,12 @@ class Host {
   virtual std::string sha1(Bytes bytes) = 0;  // in lower-case hexadecimal
   virtual std::string json_string(std::string_view text) = 0;
   virtual std::string_view condition_name(ErrorKind kind) = 0;  // that of its SQLSTATE
+
+  // Those of a reader's last rows whose values its column's domain refuses, in order. Only
+  // check_table() asks, since a query checks domains as it makes its rows.
+  virtual std::vector<Violation> check_domain(const ColumnReader& /*reader*/, size_t /*rows*/) {
+    return {};
+  }
 };
 
 }  // namespace cobol_fdw::scan

@@ -42,6 +42,10 @@ class Scan {
   // Called after each batch of records, whether or not any of its rows pass.
   std::function<void()> on_batch;
 
+  // Whether the rows before an error are returned before it is thrown. A process of a parallel scan
+  // must not hold an error back, since the others may be waiting for it.
+  bool holds_errors_back = true;
+
  private:
   // Filters that follow one another, of which only the first needs further columns.
   struct FilterStep {
