@@ -87,7 +87,7 @@ void store_dialect(const OptionValue& value, Target& target) {
   table.values.float_format = FloatFormat::Ieee;
   table.layout.binary_size = is_gnucobol ? BinarySize::BytesAndWords : BinarySize::AnyBytes;
   table.layout.odo = Odo::Max;
-  if (is_gnucobol) table.records.rdw = RdwStyle::Gnucobol;
+  table.records.rdw = is_gnucobol ? RdwStyle::Gnucobol : RdwStyle::Microfocus;
 }
 
 void store_zoned_signs(const OptionValue& value, Target& target) {
@@ -158,7 +158,9 @@ constexpr Option kOptions[] = {
     {"record_length_field", kTable, STORE(table.records.length_field, value.text())},
     {"rdw", kServer | kTable, STORE(table.records.rdw, value.choice<RdwStyle>(
         {{"ibm", RdwStyle::Ibm}, {"gnucobol", RdwStyle::Gnucobol}, {"zowe", RdwStyle::Zowe},
-         {"cobrix", RdwStyle::Cobrix}, {"little_endian", RdwStyle::LittleEndian}}))},
+         {"cobrix", RdwStyle::Cobrix}, {"little_endian", RdwStyle::LittleEndian},
+         {"microfocus", RdwStyle::Microfocus}, {"fujitsu", RdwStyle::Fujitsu},
+         {"halfword", RdwStyle::Halfword}}))},
     {"length_adjustment", kTable,
         STORE(table.records.length_adjustment, value.integer(-kLongestRecord, kLongestRecord))},
     {"blocked", kServer | kTable, STORE(table.records.blocked, value.choice<Blocked>(
@@ -294,6 +296,10 @@ TableOptions table_options(const Settings& server, const Settings& table) {
   store(others[0], {options, unused, options.values, Scope::Server});
   store(others[1], {options, unused, options.values, Scope::Table});
   for (const Setting& setting : table) options.own.insert(setting.name);
+  // A server's tables of fixed records seldom share the blocks of its variable ones.
+  if (options.record_format() != RecordFormat::Variable && !options.own.contains("blocked")) {
+    options.records.blocked = Blocked::Auto;
+  }
   check_table(options.input);
   return options;
 }

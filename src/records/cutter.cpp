@@ -66,7 +66,7 @@ std::optional<Cutter::Leap> Cutter::leap_towards(uint64_t offset) {
     return std::nullopt;
   }
   const Leap leap{position_, landing + *boundary};
-  position_.offset = leap.to;
+  position_ = {leap.to, position_.number};
   return leap;
 }
 

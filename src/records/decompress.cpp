@@ -62,7 +62,8 @@ class Decompressor : public Source {
   bool refill() {
     input_ = Room(buffer_).first(source_->read(offset_, buffer_));
     offset_ += input_.size();
-    if (input_.empty() && in_member_) {
+    // Even no data compresses to some bytes, so an empty file is what a failed transfer left.
+    if (input_.empty() && (in_member_ || offset_ == 0)) {
       throw Error(ErrorKind::Framing, concat("truncated ", method_, " data in ", name()))
           .with_detail(
               concat("The compressed data breaks off after ", count_of(offset_, "byte"), "."))

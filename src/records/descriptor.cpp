@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cobol_fdw/base/limits.hpp"
+#include "cobol_fdw/records/microfocus.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -36,13 +37,14 @@ Verdict verdict_of(bool answer) {
 }  // namespace
 
 std::string_view rdw_option_value(RdwStyle style) {
-  constexpr std::array<std::string_view, kRdwStyles.size()> kValues = {"ibm", "gnucobol", "zowe",
-                                                                       "cobrix", "little_endian"};
+  constexpr std::array<std::string_view, kRdwStyles.size()> kValues = {
+      "ibm", "gnucobol", "zowe", "cobrix", "little_endian", "microfocus", "fujitsu", "halfword"};
   return kValues.at(static_cast<size_t>(style));
 }
 
 std::optional<Descriptor> DescriptorFormat::record_at(const uint8_t* word) const {
-  std::array<uint8_t, kDescriptorBytes> bytes = {word[0], word[1], word[2], word[3]};
+  std::array<uint8_t, kDescriptorBytes> bytes = {};
+  std::copy_n(word, size(), bytes.begin());
   Segment segment = Segment::Whole;
   if (style == RdwStyle::Ibm && bytes[2] <= static_cast<uint8_t>(Segment::Middle)) {
     segment = static_cast<Segment>(bytes[2]);
@@ -53,13 +55,13 @@ std::optional<Descriptor> DescriptorFormat::record_at(const uint8_t* word) const
   return Descriptor{static_cast<uint64_t>(length), segment};
 }
 
-std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word) const {
+std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word, uint64_t least) const {
   constexpr int64_t kExtendedFlag = int64_t{1} << 31;
   const bool is_extended = style == RdwStyle::Ibm && (word[0] & 0x80) != 0;
   const int64_t length = is_extended ? stated_length(RdwStyle::Zowe, word, adjustment) -
                                            kExtendedFlag - int64_t{kDescriptorBytes}
                                      : stated_length(style, word, adjustment);
-  if (length < int64_t{kDescriptorBytes}) return std::nullopt;
+  if (length < static_cast<int64_t>(least)) return std::nullopt;
   return static_cast<uint64_t>(length);
 }
 
@@ -67,7 +69,11 @@ std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word) const {
 // is taken for one, and the chain from each is followed. False chains break or join the true one,
 // which does neither. Once a single chain is left, it is the true one.
 std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
-  if (format.style == RdwStyle::Zowe || format.style == RdwStyle::LittleEndian) return std::nullopt;
+  // Other lengths have 32 bits, or no bytes by which a false chain could break.
+  if (format.style != RdwStyle::Ibm && format.style != RdwStyle::Gnucobol &&
+      format.style != RdwStyle::Cobrix) {
+    return std::nullopt;
+  }
   const size_t longest_step = kDescriptorBytes + UINT16_MAX + std::max(format.adjustment, 0);
   if (longest_step >= bytes.size()) return std::nullopt;
 
@@ -90,23 +96,27 @@ std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
 }
 
 Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t longest) {
+  if (format.style == RdwStyle::Microfocus) return opens_with_microfocus_header(opening);
   // Any small binary number passes for a descriptor of the other styles, so they need more proof.
   const bool is_ibm = format.style == RdwStyle::Ibm;
+  const bool is_distinct = is_ibm || format.style == RdwStyle::Fujitsu;
   const size_t size = opening.bytes.size();
   size_t links = 0;  // those with data, since zeros are a chain of empty records
   size_t at = 0;
-  while (at + kDescriptorBytes <= size) {
-    const auto descriptor = format.record_at(&opening.bytes[at]);
+  while (at + format.size() <= size) {
+    const uint8_t* word = &opening.bytes[at];
+    const auto descriptor = format.record_at(word);
     if (!descriptor || descriptor->length > longest) return Verdict::No;
     if (descriptor->length == 0 && !is_ibm) return Verdict::No;
     if (descriptor->length > 0) ++links;
     if (links >= kConvincingLinks) return Verdict::Yes;
     if (at >= kConvincingBytes) return verdict_of(links >= 3);
-    at += kDescriptorBytes + descriptor->length;
+    at += format.step(descriptor->length);
+    if (at <= size && !format.is_closed(word, descriptor->length)) return Verdict::No;
   }
   if (!opening.is_whole) return Verdict::Undecided;
-  if (at == size) return verdict_of(links >= (is_ibm ? 1 : 2));
-  return verdict_of(is_ibm && links >= 4);
+  if (at == size) return verdict_of(links >= (is_distinct ? 1 : 2));
+  return verdict_of(is_distinct && links >= 4);
 }
 
 Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
@@ -133,6 +143,43 @@ Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFo
     }
   }
   return opening.is_whole ? verdict_of(filled > 0) : Verdict::Undecided;
+}
+
+std::vector<Bytes> lone_records(Bytes bytes, DescriptorFormat format) {
+  std::vector<Bytes> contents;
+  size_t at = 0;
+  while (contents.size() < kConvincingBlocks && at < kConvincingBytes &&
+         at + kDescriptorBytes <= bytes.size()) {
+    const auto length = format.block_at(&bytes[at]);
+    if (!length || at + kDescriptorBytes + *length > bytes.size()) break;
+    const auto inner = format.record_at(&bytes[at + kDescriptorBytes]);
+    if (!inner || inner->segment != Segment::Whole || format.step(inner->length) != *length) {
+      return {};
+    }
+    contents.push_back(bytes.subspan(at + kDescriptorBytes, *length));
+    at += kDescriptorBytes + *length;
+  }
+  return contents;
+}
+
+Verdict opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
+                                size_t least) {
+  constexpr size_t kConvincingFixedBlocks = 3;
+  uint64_t at = 0;
+  uint64_t fullest = 0;
+  for (size_t count = 1; at + kDescriptorBytes <= opening.bytes.size(); ++count) {
+    const auto size = blocks.block_at(&opening.bytes[at], length);
+    if (!size || *size % length != 0 || *size > kLongestOrdinaryBlock) return Verdict::No;
+    // Among records of a word or less, a column of small binary numbers is such a chain too.
+    const Bytes data = opening.bytes.subspan(at + kDescriptorBytes);
+    const bool may_be_numbers = length <= kDescriptorBytes && data.size() >= kDescriptorBytes &&
+                                blocks.block_at(data.data());
+    fullest = std::max(fullest, may_be_numbers ? 1 : *size / length);
+    if (count == kConvincingFixedBlocks) return verdict_of(fullest >= least);
+    at += kDescriptorBytes + *size;
+  }
+  if (!opening.is_whole) return Verdict::Undecided;
+  return verdict_of(at == opening.bytes.size() && fullest >= least);
 }
 
 }  // namespace cobol_fdw::records

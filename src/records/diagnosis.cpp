@@ -4,6 +4,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/framer.hpp"
+#include "cobol_fdw/records/microfocus.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -85,6 +86,20 @@ Cause fixed_cause(std::optional<uint64_t> size, uint32_t length) {
           "in length and their descriptors were stripped, record_format 'computed' may read them."};
 }
 
+// Any text is a chain of halfwords, unless their lengths have to suit the copybook.
+bool has_chain(Opening opening, DescriptorFormat format, const Framing& framing) {
+  const uint64_t longest = format.style == RdwStyle::Halfword
+                               ? framing.options.length.value_or(framing.longest)
+                               : kLongestOrdinaryBlock;
+  return opens_with_chain(opening, format, longest) == Verdict::Yes;
+}
+
+Cause fixed_block_cause(uint64_t sound_records) {
+  if (sound_records > 0) return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
+  return {"The file may have no block descriptors, or another record length.",
+          "Check the options blocked, rdw and record_length."};
+}
+
 Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound_records,
                      const Framing& framing) {
   const RecordOptions& options = framing.options;
@@ -94,7 +109,14 @@ Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sou
     return {"The data has record descriptors, but they do not form blocks.",
             "Set blocked 'auto' or 'false'."};
   }
-  if (sound_records > 1) return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
+  if (options.rdw == RdwStyle::Microfocus && opens_with_microfocus_header(opening) == Verdict::No) {
+    return {
+        "The data does not begin with the 128-byte header that Micro Focus gives a file of "
+        "variable records.",
+        "Check the options record_format and rdw, and leave that header to be read."};
+  }
+  if (sound_records > 1 || options.rdw == RdwStyle::Microfocus)
+    return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
   if (opening.bytes.size() >= kDescriptorBytes && format.record_at(opening.bytes.data())) {
     return {"The file may be damaged or cut short, or count its lengths in another way.",
             concat(kCheckTransfer, " Check the options rdw and length_adjustment.")};
@@ -138,13 +160,12 @@ Cause cause_of(const Signature& signature) {
 std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing) {
   const RecordOptions& options = framing.options;
   const bool is_variable = format_of(framing) == RecordFormat::Variable;
-  if (is_variable &&
-      opens_with_chain(opening, {options.rdw, options.length_adjustment}) == Verdict::Yes) {
+  if (is_variable && has_chain(opening, {options.rdw, options.length_adjustment}, framing)) {
     return std::nullopt;
   }
   for (const int32_t adjustment : {0, -int32_t{kDescriptorBytes}}) {
     for (const RdwStyle style : kRdwStyles) {
-      if (opens_with_chain(opening, {style, adjustment}) != Verdict::Yes) continue;
+      if (!has_chain(opening, {style, adjustment}, framing)) continue;
       std::vector<std::string> settings;
       if (!is_variable) settings.emplace_back("record_format 'vb'");
       if (style != options.rdw) settings.push_back(concat("rdw '", rdw_option_value(style), "'"));
@@ -157,6 +178,53 @@ std::optional<Cause> find_other_descriptors(Opening opening, const Framing& fram
     }
   }
   return std::nullopt;
+}
+
+std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length) {
+  if (opens_with_fixed_blocks(opening, {}, length, kFewestInFixedBlock) != Verdict::Yes) {
+    return std::nullopt;
+  }
+  return Cause{"The data opens with block descriptors, each before a whole number of records.",
+               "Set record_format 'fb' and blocked 'true'."};
+}
+
+std::optional<Cause> find_lines(Opening opening, uint32_t length, bool ebcdic) {
+  const auto is_feed = [=](const uint8_t& byte) { return has_line_feed({&byte, 1}, ebcdic); };
+  size_t lines = 0;
+  size_t width = 0;
+  size_t since_end = 0;
+  bool ends_each_record = true;
+  for (size_t at = 0; at < opening.bytes.size(); ++at) {
+    const uint8_t& byte = opening.bytes[at];
+    const bool is_end = byte == '\r' || is_feed(byte);
+    if ((at + 1) % length == 0) ends_each_record = ends_each_record && is_end;
+    lines += is_end && since_end > 0;
+    since_end = is_end ? 0 : since_end + 1;
+    // The later bytes of a UTF-8 character may take no place in the layout.
+    width = is_end ? 0 : width + (ebcdic || (byte & 0xC0) != 0x80);
+    if (width > length) return std::nullopt;
+  }
+  // A copybook may describe the line end itself.
+  const bool is_convincing = lines >= 3 || (lines > 0 && opening.is_whole && since_end == 0);
+  if (!is_convincing || ends_each_record) return std::nullopt;
+  return Cause{"Line ends divide the data into pieces that are no longer than a record.",
+               "Set record_format 'text'."};
+}
+
+std::optional<Cause> find_escapes(Bytes bytes) {
+  size_t escapes = 0;
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    const auto is_control = [&](size_t i) {
+      return bytes[i] > 0 && bytes[i] < ' ' && "\r\n\x1A"sv.find(bytes[i]) == std::string::npos;
+    };
+    if (is_control(at)) return std::nullopt;
+    if (bytes[at] != 0 || ++at == bytes.size()) continue;
+    if (bytes[at] >= ' ') return std::nullopt;
+    escapes += is_control(at);
+  }
+  if (escapes == 0) return std::nullopt;
+  return Cause{"A zero byte comes before each control character, as Micro Focus writes them.",
+               "Set line_escape 'null', or 'none' if the zero bytes are data."};
 }
 
 std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least) {
@@ -179,6 +247,10 @@ Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound
                    const Framing& framing) {
   const RecordFormat format = format_of(framing);
   if (const auto signature = find_signature(opening.bytes)) return cause_of(*signature);
+  if (format == RecordFormat::Fixed) {
+    if (!is_plainly_fixed(framing)) return fixed_block_cause(sound_records);
+    if (auto cause = find_fixed_blocks(opening, framing.longest)) return *cause;
+  }
   if (auto cause = find_other_descriptors(opening, framing)) return *cause;
   if (format == RecordFormat::Text) {
     return {"The data has no line ends here.", "Check the options record_format and encoding."};

@@ -21,9 +21,16 @@ bool has_wildcard(const std::string& text) {
   return text.find_first_of("*?[") != std::string::npos;
 }
 
-// Hidden files and markers such as _SUCCESS match only a pattern that begins as they do.
+// What WinSCP, browsers and Hadoop add to the name of a file until all of it has arrived.
+constexpr std::string_view kArrivingEndings[] = {".filepart", ".partial", "._COPYING_"};
+
+// Hidden files and markers such as _SUCCESS match only a pattern that begins as they do, and
+// files that are still arriving only one that ends as they do.
 bool matches(const std::string& pattern, const std::string& name) {
   if (name.starts_with('_') && !pattern.starts_with('_')) return false;
+  for (const std::string_view ending : kArrivingEndings) {
+    if (name.ends_with(ending) && !pattern.ends_with(ending)) return false;
+  }
   const int result = fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD);
   // Some C libraries fail on a name that is not valid in the locale's encoding.
   if (result != 0 && result != FNM_NOMATCH) throw system_failure(EILSEQ, "match file name", name);
@@ -91,9 +98,25 @@ std::vector<DataFile> list_files(const Directory& directory, const std::string& 
     throw Error(
         ErrorKind::FileNotFound,
         concat(status ? "no data file is in directory " : "no file matches ", quote(pattern)))
-        .with_detail("Subdirectories, and names that begin with \".\" or \"_\", are passed over.");
+        .with_detail(
+            "Subdirectories, names that begin with \".\" or \"_\", and files that are still "
+            "arriving are passed over.");
   }
   return files;
+}
+
+std::optional<std::string> listed_name(const std::string& pattern, const std::string& name) {
+  if (pattern.empty() || name == pattern) return std::nullopt;
+  const fs::path glob(pattern);
+  const auto wildcard = std::find_if(glob.begin(), glob.end(),
+                                     [](const fs::path& step) { return has_wildcard(step); });
+  const fs::path path(name);
+  auto step = path.end();
+  auto matched = std::max<ptrdiff_t>(std::distance(wildcard, glob.end()), 1);
+  for (; matched > 0 && step != path.begin(); --matched) --step;
+  fs::path listed;
+  for (; step != path.end(); ++step) listed /= *step;
+  return listed;
 }
 
 std::optional<std::string> read_copybook_file(const Directory& directory, const std::string& path) {

@@ -3,9 +3,14 @@
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 
-// The two formats that have nothing between their records.
+// The formats whose records have no descriptors of their own, and what all framers share.
 namespace cobol_fdw::records {
 namespace {
+
+Error truncated_block() {
+  return Error(ErrorKind::Framing, "truncated block")
+      .with_detail("The data ends before the length given by the last block descriptor.");
+}
 
 class FixedFramer final : public Framer {
  public:
@@ -25,6 +30,49 @@ class FixedFramer final : public Framer {
 
  private:
   uint32_t length_;
+};
+
+class FixedBlockFramer final : public Framer {
+ public:
+  FixedBlockFramer(uint32_t length, DescriptorFormat blocks) : length_(length), blocks_(blocks) {}
+
+  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+    const size_t last = bytes_before(view, stop);
+    for (size_t at = position.offset - view.offset; at < last; at = position.offset - view.offset) {
+      if (position.block_left == 0) {
+        if (!has_descriptor(view, at, kDescriptorBytes)) return;
+        position.block_left = block_length(view, at);
+        position.offset += kDescriptorBytes;
+        continue;
+      }
+      const size_t count =
+          std::min<uint64_t>({(last - at + length_ - 1) / length_, (view.size - at) / length_,
+                              position.block_left / length_});
+      if (count == 0 && view.is_final) throw truncated_block();
+      if (count == 0) return;
+      const Run::Room room = run.room(count);
+      for (size_t i = 0; i < count; ++i) room.starts[i] = at + i * length_;
+      std::fill_n(room.lengths, count, length_);
+      run.commit(count, length_, length_);
+      position.offset += count * length_;
+      position.block_left -= count * length_;
+      position.number += count;
+    }
+    check_last_block(view, position);
+  }
+
+ private:
+  uint64_t block_length(const View& view, size_t at) const {
+    const auto length = blocks_.block_at(view.data + at, 1);
+    if (length && *length % length_ == 0) return *length;
+    throw bad_descriptor("invalid block descriptor", view, at, kDescriptorBytes)
+        .with_detail(length ? concat("The block is not a whole number of records of ",
+                                     count_of(length_, "byte"), ".")
+                            : "");
+  }
+
+  uint32_t length_;
+  DescriptorFormat blocks_;
 };
 
 class ComputedFramer final : public Framer {
@@ -69,8 +117,38 @@ std::unique_ptr<Framer> make_fixed_framer(uint32_t length) {
   return std::make_unique<FixedFramer>(length);
 }
 
+std::unique_ptr<Framer> make_fixed_block_framer(uint32_t length, DescriptorFormat blocks) {
+  return std::make_unique<FixedBlockFramer>(length, blocks);
+}
+
 std::unique_ptr<Framer> make_computed_framer(const Framing& framing) {
   return std::make_unique<ComputedFramer>(framing);
+}
+
+bool has_descriptor(const View& view, size_t at, size_t size) {
+  if (view.size - at >= size) return true;
+  if (!view.is_final) return false;
+  throw Error(ErrorKind::Framing, "truncated descriptor")
+      .with_detail(concat("The data ends ", count_of(view.size - at, "byte"),
+                          " into a descriptor of ", size, "."));
+}
+
+void check_last_block(const View& view, const Position& position) {
+  if (view.is_final && position.offset == view.offset + view.size && position.block_left > 0) {
+    throw truncated_block();
+  }
+}
+
+Error bad_descriptor(std::string message, const View& view, size_t at, size_t size) {
+  return Error(ErrorKind::Framing, std::move(message))
+      .with_evidence(concat("The descriptor at offset ", view.offset + at, " is ",
+                            hex_excerpt({view.data + at, size}), "."));
+}
+
+Error promises_too_much(const View& view, size_t at, size_t size) {
+  return bad_descriptor("truncated record", view, at, size)
+      .with_detail(concat("A record descriptor promises more than the ",
+                          count_of(view.size - at - size, "byte"), " left."));
 }
 
 Error record_too_long() {

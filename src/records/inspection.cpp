@@ -3,11 +3,13 @@
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
+#include "cobol_fdw/records/microfocus.hpp"
 
 namespace cobol_fdw::records {
 namespace {
 
 constexpr size_t kOpeningBytes = 4096;
+constexpr size_t kMostInspectedBytes = size_t{64} << 10;
 // Fewer line ends than this could fall into place by chance.
 constexpr size_t kConvincingLines = 3;
 
@@ -28,43 +30,23 @@ class Inspector {
   std::unique_ptr<Framer> choose_framer() {
     switch (format_of(framing_)) {
       case RecordFormat::Variable:
-        check_style();
-        return make_variable_framer(records(), find_blocks());
+        return choose_variable_framer();
       case RecordFormat::Text:
-        return make_text_framer(framing_.ebcdic, window_.begin());
+        check_for_escapes();
+        return make_text_framer(framing_, !framing_.options.line_end && seems_cr());
       case RecordFormat::Computed:
         return make_computed_framer(framing_);
       case RecordFormat::Fixed:
         break;
     }
-    check_fixed();
-    return make_fixed_framer(framing_.longest);
+    return choose_fixed_framer();
   }
 
   void check_encoding(const Framer& framer) {
-    constexpr size_t kMostBytes = size_t{64} << 10;
-    for (;;) {
-      // On a copy, because framing joins segments in place.
-      View view = window_.view();
-      std::vector<uint8_t> copy(view.data - kBufferMargin, view.data + view.size + kBufferMargin);
-      view.data = copy.data() + kBufferMargin;
-      Position position{view.offset};
-      Run run;
-      try {
-        framer.frame(view, kEndOfFile, position, run);
-      } catch (const Error&) {
-        // The scan reports the fault when it gets there.
-        view.is_final = true;
-      }
-      const uint64_t first = framing_.options.header_records;
-      if (run.size() > first) {
-        Batch batch = run.batch(view, first, std::min(run.size() - first, kMaxBatchRecords));
-        batch.first_number = {first};
-        if (framing_.is_unexpected_ascii(batch)) refuse_ascii();
-        return;
-      }
-      if (view.is_final || view.size > kMostBytes + framing_.longest || !read_more()) return;
-    }
+    look_at_first_records(framer, [this](const Batch& batch, bool /*is_all*/) {
+      if (framing_.is_unexpected_ascii(batch)) refuse_ascii();
+      return true;
+    });
   }
 
  private:
@@ -92,12 +74,65 @@ class Inspector {
     return verdict == Verdict::Yes;
   }
 
+  // Shows the judge more and more of the first records after the header, until it returns true.
+  // Its second argument is whether there will be no more.
+  template <typename Judge>
+  void look_at_first_records(const Framer& framer, Judge judge) {
+    for (bool is_all = false;;) {
+      // On a copy, because framing joins segments and removes escapes in place.
+      View view = window_.view();
+      std::vector<uint8_t> copy(view.data - kBufferMargin, view.data + view.size + kBufferMargin);
+      view.data = copy.data() + kBufferMargin;
+      Position position{view.offset};
+      Run run;
+      try {
+        framer.frame(view, kEndOfFile, position, run);
+      } catch (const Error&) {
+        // The scan reports the fault when it gets there.
+        is_all = true;
+      }
+      is_all = is_all || view.is_final || view.size > kMostInspectedBytes + framing_.longest;
+      const uint64_t first = framing_.options.header_records;
+      if (run.size() > first) {
+        Batch batch = run.batch(view, first, std::min(run.size() - first, kMaxBatchRecords));
+        batch.first_number = {first};
+        if (judge(batch, is_all)) return;
+      }
+      if (is_all) return;
+      is_all = !read_more();
+    }
+  }
+
   // A file of small binary numbers is full of would-be descriptors, so these count only if their
   // lengths suit the copybook.
   bool has_chain(RdwStyle style) {
     const uint64_t longest = std::min(
         kLongestOrdinaryBlock, uint64_t{framing_.longest} * (style == RdwStyle::Ibm ? 2 : 1));
-    return decide([&](Opening start) { return opens_with_chain(start, {style}, longest); });
+    return decide([&](Opening start) { return opens_with_chain(start, {style}, longest); }) &&
+           (style != RdwStyle::Halfword || are_halfwords_convincing());
+  }
+
+  // Halfwords are the weakest sign of all, so they must also be large, and not just the first field
+  // of each fixed record.
+  bool are_halfwords_convincing() {
+    constexpr size_t kShortestRecord = 8;
+    constexpr DescriptorFormat kFormat{RdwStyle::Halfword};
+    const Bytes bytes = opening().bytes;
+    uint64_t longest = 0;
+    bool is_in_step = true;
+    for (size_t at = 0; at + kFormat.size() <= std::min(bytes.size(), kOpeningBytes);) {
+      const uint64_t length = kFormat.record_at(&bytes[at]).value().length;
+      longest = std::max(longest, length);
+      at += kFormat.step(length);
+      is_in_step = is_in_step && at % framing_.longest == 0;
+    }
+    return !is_in_step && longest >= kShortestRecord && 2 * longest >= framing_.longest;
+  }
+
+  bool has_fixed_blocks(DescriptorFormat blocks, size_t least) {
+    return decide([&](Opening start) {
+      return opens_with_fixed_blocks(start, blocks, framing_.longest, least);
+    });
   }
 
   bool has_blocks(DescriptorFormat blocks, DescriptorFormat inner) {
@@ -105,18 +140,48 @@ class Inspector {
     return decide([&](Opening start) { return opens_with_blocks(start, blocks, inner, longest); });
   }
 
-  void check_fixed() {
+  std::unique_ptr<Framer> choose_fixed_framer() {
     const uint32_t length = framing_.longest;
     if (length == 0) throw Error(ErrorKind::OptionValue, "cannot read fixed records of no bytes");
     if (length > kMaxRecordBytes) throw record_too_long();
-    if (!framing_.options.format) check_for_descriptors();
+    if (!is_plainly_fixed(framing_)) {
+      const bool are_ibm = !may_have_blocks(records().style) ||
+                           (!has_fixed_blocks(records(), 1) && has_fixed_blocks({}, 1));
+      return make_fixed_block_framer(length, are_ibm ? DescriptorFormat{} : records());
+    }
+    check_fixed(length);
+    return make_fixed_framer(length);
+  }
+
+  void check_fixed(uint32_t length) {
+    const RecordOptions& options = framing_.options;
+    if (options.blocked == Blocked::Auto) check_for_fixed_blocks();
+    if (!options.format) check_for_descriptors();
 
     const auto size = window_.data_size();
     if (size && *size % length != 0) {
       const Position last{window_.begin() + *size - *size % length, *size / length};
       throw locate_fault(not_whole_records(*size, length), window_, last, framing_);
     }
-    if (!framing_.options.length) check_for_line_ends(length, size);
+    if (!options.length) check_for_line_ends(length, size);
+    if (!options.length && !options.format && framing_.expected.is_all_text) check_for_lines();
+  }
+
+  void check_for_fixed_blocks() {
+    if (!has_fixed_blocks({}, kFewestInFixedBlock)) return;
+    // Variable records of one length fill their blocks as evenly.
+    if (!framing_.options.format && has_blocks({}, {})) return;
+    Cause cause = find_fixed_blocks(opening(), framing_.longest).value_or(Cause{});
+    cause.hint += " If those bytes are data after all, set blocked 'false'.";
+    refuse("has block descriptors, but blocked is not set", cause);
+  }
+
+  // Lines that have lost their trailing spaces can add up to a whole number of records too.
+  void check_for_lines() {
+    auto cause = find_lines(opening(), framing_.longest, framing_.ebcdic);
+    if (!cause) return;
+    cause->hint += " If the records are fixed after all, set record_format 'fb'.";
+    refuse("has lines, but record_format is not set", *cause);
   }
 
   // With line ends added, one file in so many is still a whole number of records.
@@ -142,32 +207,122 @@ class Inspector {
     refuse("has record descriptors, but record_format is not set", cause);
   }
 
+  std::unique_ptr<Framer> choose_variable_framer() {
+    if (records().style == RdwStyle::Microfocus) return choose_microfocus_framer();
+    check_style();
+    auto framer = make_variable_framer(records(), find_blocks());
+    if (!framing_.options.length && !framing_.expected.lengths_with_descriptor.empty()) {
+      check_for_described_descriptor(*framer);
+    }
+    return framer;
+  }
+
+  std::unique_ptr<Framer> choose_microfocus_framer() {
+    const bool has_header = decide(opens_with_microfocus_header);
+    try {
+      if (has_header || opening().bytes.empty()) return make_microfocus_framer(opening().bytes);
+      throw Error(ErrorKind::Framing, "invalid Micro Focus file header");
+    } catch (const Error& fault) {
+      throw locate_fault(fault, window_, {window_.begin()}, framing_);
+    }
+  }
+
   // Under the wrong style, the first record would be delivered with the wrong length.
   void check_style() {
     const Opening start = opening();
-    if (opens_with_chain(start, records()) != Verdict::No || frames_soundly(start)) return;
+    if (opens_with_microfocus_header(start) != Verdict::Yes &&
+        (opens_with_chain(start, records()) != Verdict::No || frames_soundly(start))) {
+      return;
+    }
     const auto cause = find_other_descriptors(start, framing_);
     if (cause) refuse("has descriptors that do not suit the option rdw", *cause);
   }
 
   bool frames_soundly(Opening start) const {
+    const DescriptorFormat format = records();
     size_t at = 0;
-    while (at + kDescriptorBytes <= start.bytes.size()) {
-      const auto descriptor = records().record_at(&start.bytes[at]);
+    while (at + format.size() <= start.bytes.size()) {
+      const auto descriptor = format.record_at(&start.bytes[at]);
       if (!descriptor) return false;
-      at += kDescriptorBytes + descriptor->length;
+      // The first half of a big-endian fullword would be an empty record.
+      if (at == 0 && descriptor->length == 0 && format.style == RdwStyle::Halfword) return false;
+      at += format.step(descriptor->length);
     }
     return !start.is_whole || at == start.bytes.size();
   }
 
   // Block descriptors are written like those of the records, or else as IBM's.
   std::optional<DescriptorFormat> find_blocks() {
-    if (framing_.options.blocked == Blocked::No) return std::nullopt;
-    for (const DescriptorFormat blocks : {records(), DescriptorFormat{}}) {
-      if (has_blocks(blocks, records())) return blocks;
+    const Blocked blocked = framing_.options.blocked;
+    if (blocked == Blocked::No || !may_have_blocks(records().style)) return std::nullopt;
+    if (has_blocks(records(), records())) {
+      if (blocked == Blocked::Auto && are_records_with_own_lengths()) return std::nullopt;
+      return records();
     }
-    if (framing_.options.blocked == Blocked::Yes) return records();
+    if (has_blocks({}, records())) return DescriptorFormat{};
+    if (blocked == Blocked::Yes) return records();
     return std::nullopt;
+  }
+
+  // A record that begins with its own length, as an IMS segment does, looks like a block of one
+  // record. The copybook has to tell which it is.
+  bool are_records_with_own_lengths() {
+    const Expectations& expected = framing_.expected;
+    const std::vector<Bytes> contents = lone_records(opening().bytes, records());
+    if (contents.empty() || !expected.has_layout_length) return false;
+    const auto all_fit = [&](size_t skipped) {
+      return std::all_of(contents.begin(), contents.end(), [&](Bytes content) {
+        return expected.has_layout_length(content.subspan(skipped));
+      });
+    };
+    const bool outer_fit = all_fit(0);
+    if (outer_fit != all_fit(kDescriptorBytes)) return outer_fit;
+    if (!outer_fit && !expected.opens_with_halfword) return false;
+    refuse("may have block descriptors or not",
+           {"Each record could be a block of one record, or begin with its own length as an IMS "
+            "segment does. The copybook does not tell which.",
+            "Set blocked 'false' if the copybook's first field is that length, and otherwise "
+            "blocked 'true'."});
+  }
+
+  // The layouts of SMF records, among others, count from the descriptor.
+  void check_for_described_descriptor(const Framer& framer) {
+    constexpr size_t kConvincingRecords = 8;
+    const Expectations& expected = framing_.expected;
+    if (records().size() != kDescriptorBytes) return;
+    look_at_first_records(framer, [&](const Batch& batch, bool is_all) {
+      for (size_t i = 0; i < std::min(batch.size(), kConvincingRecords); ++i) {
+        const std::vector<uint32_t>& lengths = expected.lengths_with_descriptor;
+        if (std::count(lengths.begin(), lengths.end(), batch.lengths[i] + kDescriptorBytes) == 0 ||
+            expected.has_layout_length(batch.record(i))) {
+          return true;
+        }
+      }
+      if (batch.size() < kConvincingRecords && !is_all) return false;
+      refuse("has records that are 4 bytes shorter than their layout",
+             {"The layout begins with two binary halfwords, so the copybook seems to describe the "
+              "record descriptor.",
+              "Set record_format 'computed', with record_length_field naming the first of them. "
+              "If the records are merely short, set record_length."});
+      return true;
+    });
+  }
+
+  bool seems_cr() {
+    const size_t most = kMostInspectedBytes + framing_.longest;
+    return decide([&](Opening start) {
+      // The last byte looked at could be the first of a CRLF.
+      const Bytes bytes = start.bytes.first(std::min(start.bytes.size(), most + 1));
+      if (has_line_feed(bytes, framing_.ebcdic)) return Verdict::No;
+      if (bytes.size() <= most && !start.is_whole) return Verdict::Undecided;
+      return as_text(bytes).find('\r') < most ? Verdict::Yes : Verdict::No;
+    });
+  }
+
+  void check_for_escapes() {
+    if (framing_.options.line_escape || framing_.ebcdic) return;
+    const auto cause = find_escapes(opening().bytes);
+    if (cause) refuse("has escapes in its lines, but line_escape is not set", *cause);
   }
 
   [[noreturn]] void refuse_ascii() {

@@ -16,7 +16,7 @@ uint64_t data_size(const DataFile& file, const RecordOptions& options) {
 
 Access access_to(const DataFile& file, const Input& input, const Framing& framing) {
   if (compression_of(file.name, input.compression) != Compression::None) return Access::Stream;
-  const bool is_fixed = format_of(framing) == RecordFormat::Fixed && framing.longest > 0;
+  const bool is_fixed = is_plainly_fixed(framing) && framing.longest > 0;
   return is_fixed ? Access::Direct : Access::Chained;
 }
 
@@ -58,61 +58,36 @@ Share stream_share(uint64_t size, Slice slice) {
   return share;
 }
 
-// Where a part of a file cannot be reached without reading what precedes it, whole files are dealt
-// out by size. Only one that would overload its slice is divided, at the cost of being read by all.
-class Dealer {
- public:
-  Dealer(std::vector<uint64_t> sizes, Slice slice) : sizes_(std::move(sizes)), slice_(slice) {
-    for (const uint64_t size : sizes_) total_ += size;
-    for (const uint64_t size : sizes_) whole_total_ += is_divided(size) ? 0 : size;
-  }
+// Nodes may list different files, so a file's slice depends on its name alone. Names that differ
+// in one character go round the slices in turn. Nodes may also run different versions, so this
+// function must never change.
+uint32_t slice_number_of(std::string_view name, uint32_t count) {
+  constexpr uint64_t kPrime = 1'000'003;
+  uint64_t hash = 0;
+  for (const uint8_t byte : as_bytes(name)) hash = (hash * kPrime + byte) % count;
+  return static_cast<uint32_t>(hash + 1);
+}
 
-  // The part of the next file that is this slice's, if any.
-  std::optional<Slice> deal() {
-    const uint64_t size = sizes_[next_++];
-    if (is_divided(size)) return slice_;
-    const uint64_t middle = dealt_ + size / 2;
-    dealt_ += size;
-    if (portion(slice_.count, middle, whole_total_ + 1) != slice_.number - 1) return std::nullopt;
-    return Slice{};
+Share share_of(const DataFile& file, const Input& input, const Framing& framing) {
+  if (file.skipped) return {};
+  Slice part = input.slice;
+  if (const auto name = part.count > 1 ? listed_name(input.pattern, file.name) : std::nullopt) {
+    if (slice_number_of(*name, part.count) != part.number) return {};
+    part = {};
   }
-
- private:
-  bool is_divided(uint64_t size) const {
-    return size > portion(total_, 5, uint64_t{4} * slice_.count);
-  }
-
-  std::vector<uint64_t> sizes_;
-  Slice slice_;
-  uint64_t total_ = 0;
-  uint64_t whole_total_ = 0;
-  uint64_t dealt_ = 0;
-  size_t next_ = 0;
-};
+  const Access access = access_to(file, input, framing);
+  if (access == Access::Direct) return fixed_share(file, part, framing, input.needs_history);
+  return access == Access::Stream ? stream_share(file.stamp.size, part)
+                                  : chained_share(file, part, framing.options);
+}
 
 }  // namespace
 
 std::vector<Share> plan_shares(const Input& input, const Framing& framing) {
   if (input.program) return {stream_share(0, input.slice)};
-
-  std::vector<uint64_t> dealt_sizes;
-  for (const DataFile& file : input.files) {
-    if (access_to(file, input, framing) != Access::Direct) dealt_sizes.push_back(file.stamp.size);
-  }
-  Dealer dealer(std::move(dealt_sizes), input.slice);
-
   std::vector<Share> shares;
-  for (const DataFile& file : input.files) {
-    const Access access = access_to(file, input, framing);
-    Share share;
-    if (access == Access::Direct) {
-      share = fixed_share(file, input.slice, framing, input.needs_history);
-    } else if (const auto part = dealer.deal()) {
-      share = access == Access::Stream ? stream_share(file.stamp.size, *part)
-                                       : chained_share(file, *part, framing.options);
-    }
-    shares.push_back(file.skipped ? Share{} : share);
-  }
+  shares.reserve(input.files.size());
+  for (const DataFile& file : input.files) shares.push_back(share_of(file, input, framing));
   return shares;
 }
 

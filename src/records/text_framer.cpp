@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "cobol_fdw/base/limits.hpp"
@@ -45,73 +46,190 @@ void check_for_utf16(std::string_view first_line) {
       .with_hint("Convert the file to UTF-8, or to a code page of one byte per character.");
 }
 
+// Whether the byte follows an odd number of zeros. Whatever is at `from` has no escape before it.
+bool is_escaped(const uint8_t* data, size_t from, size_t at) {
+  size_t first_zero = at;
+  while (first_zero > from && data[first_zero - 1] == 0) --first_zero;
+  return (at - first_zero) % 2 == 1;
+}
+
+// Removes the escapes from a line, where it lies.
+Bytes unescape(uint8_t* line, size_t size) {
+  constexpr uint8_t kFirstUnescaped = 0x20;
+  size_t kept = 0;
+  for (size_t at = 0; at < size; ++at) {
+    const bool is_escape = line[at] == 0;
+    if (is_escape) ++at;
+    const bool is_line_end = !is_escape && (line[at] == '\n' || line[at] == kCarriageReturn);
+    if (at == size || (!is_line_end && is_escape != (line[at] < kFirstUnescaped))) {
+      throw Error(ErrorKind::Framing, "invalid escape in a line")
+          .with_detail(is_escape ? "A zero byte is not followed by a byte below X'20'."
+                                 : "A byte below X'20' has no zero byte before it.")
+          .with_hint("If the file was written without such zero bytes, set line_escape 'none'.");
+    }
+    line[kept++] = line[at];
+  }
+  return {line, kept};
+}
+
+struct LineFormat {
+  bool ebcdic;
+  std::optional<LineEnd> end;  // none for either of LF and CRLF
+  bool has_escapes;
+};
+
 class LineEnds {
  public:
-  LineEnds(const View& view, bool ebcdic, size_t from)
-      : line_feeds_(view, ebcdic ? kEbcdicLineFeed : '\n', from),
-        new_lines_(view, kEbcdicNewLine, ebcdic ? from : view.size) {}
+  LineEnds(const View& view, LineFormat format, size_t from)
+      : view_(view),
+        format_(format),
+        ends_(view,
+              format.end == LineEnd::Cr ? kCarriageReturn
+              : format.ebcdic           ? kEbcdicLineFeed
+                                        : '\n',
+              from),
+        new_lines_(view, kEbcdicNewLine,
+                   format.ebcdic && format.end != LineEnd::Cr ? from : view.size),
+        may_be_data_(format.has_escapes || format.end == LineEnd::Crlf) {}
 
-  size_t next(size_t from) { return std::min(line_feeds_.next(from), new_lines_.next(from)); }
+  // The last byte of the end of the line that begins here, or else the size of the view.
+  size_t next(size_t from) {
+    size_t at = candidate(from);
+    while (may_be_data_ && at < view_.size && is_data(from, at)) at = candidate(at + 1);
+    return at;
+  }
+
+  // Whether a carriage return that is not data comes just before this place.
+  bool follows_return(size_t from, size_t at) const {
+    return at > from && view_.data[at - 1] == kCarriageReturn && !is_escaped_at(from, at - 1);
+  }
+
+  bool is_escaped_at(size_t from, size_t at) const {
+    return format_.has_escapes && is_escaped(view_.data, from, at);
+  }
 
  private:
-  ByteFinder line_feeds_;
+  size_t candidate(size_t from) { return std::min(ends_.next(from), new_lines_.next(from)); }
+
+  bool is_data(size_t from, size_t at) const {
+    return format_.end == LineEnd::Crlf ? !follows_return(from, at) : is_escaped_at(from, at);
+  }
+
+  const View& view_;
+  LineFormat format_;
+  ByteFinder ends_;
   ByteFinder new_lines_;
+  bool may_be_data_;
 };
 
 class TextFramer final : public Framer {
  public:
-  TextFramer(bool ebcdic, uint64_t first_offset) : ebcdic_(ebcdic), first_offset_(first_offset) {}
+  TextFramer(const Framing& framing, bool seems_cr)
+      : options_(framing.options),
+        format_{framing.ebcdic, seems_cr ? LineEnd::Cr : options_.line_end,
+                options_.line_escape == LineEscape::Null},
+        seems_cr_(seems_cr),
+        longest_(options_.length.value_or(framing.longest)) {}
 
   void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
     const size_t last = bytes_before(view, stop);
     size_t at = position.offset - view.offset;
-    LineEnds line_ends(view, ebcdic_, at);
+    LineEnds line_ends(view, format_, at);
+    Position before_last_line = position;
     while (at < last) {
       const size_t end = line_ends.next(at);
-      Bytes line(view.data + at, end - at);
-      if (position.offset == first_offset_ && !ebcdic_) check_for_utf16(as_text(line));
-      line = without_controls(without_byte_order_mark(line), end == view.size);
+      const bool is_first = position.offset == options_.header_bytes;
+      if (is_first && !format_.ebcdic && !options_.line_escape) {
+        check_for_utf16(as_text({view.data + at, end - at}));
+      }
+      const size_t start = at + byte_order_mark_size({view.data + at, end - at}, is_first);
+      Bytes line(view.data + start, data_end(view, line_ends, start, end) - start);
       if (line.size() > kMaxRecordBytes) throw record_too_long();
       if (end == view.size && !view.is_final) return;
-      if (!line.empty()) {
-        run.add(line.data() - view.data, line.size());
+
+      const bool is_bare = !format_.end && end < view.size && !line_ends.follows_return(at, end);
+      if (position.bare_line > 0 && !is_bare && end < view.size &&
+          position.bare_line + line.size() <= longest_) {
+        run.drop_last(position.number - before_last_line.number);
+        position = before_last_line;
+        throw stray_line_feed(
+            "A line ends in LF alone and the next in CRLF, and the two would "
+            "fit the layout together.");
+      }
+      if (seems_cr_) check_for_line_feed(line);
+      if (format_.has_escapes) line = unescape(view.data + start, line.size());
+
+      before_last_line = position;
+      if (!line.empty() || position.number < options_.header_records) {
+        run.add(start, line.size());
         ++position.number;
       }
       at = std::min(end + 1, view.size);
       position.offset = view.offset + at;
+      position.bare_line = is_bare ? line.size() + 1 : 0;
     }
   }
 
   std::optional<size_t> find_boundary(const View& view) const override {
-    const size_t at = LineEnds(view, ebcdic_, 0).next(0) + 1;
+    // Whatever came before, no escape is open after a byte other than zero.
+    const size_t other = as_text({view.data, view.size}).find_first_not_of('\0');
+    if (other == std::string_view::npos) return std::nullopt;
+    const size_t at = LineEnds(view, format_, other + 1).next(other + 1) + 1;
     return at < view.size ? std::optional(at) : std::nullopt;
   }
 
  private:
-  // On any line, since files are joined with their marks.
-  Bytes without_byte_order_mark(Bytes line) const {
-    const bool has_mark = !ebcdic_ && as_text(line).starts_with(kByteOrderMark);
-    return has_mark ? line.subspan(kByteOrderMark.size()) : line;
+  // On any line, since files are joined with their marks, unless lines may hold binary fields.
+  size_t byte_order_mark_size(Bytes line, bool is_first) const {
+    const bool has_mark = as_text(line).starts_with(kByteOrderMark) && !format_.ebcdic &&
+                          (is_first || !options_.line_escape);
+    return has_mark ? kByteOrderMark.size() : 0;
   }
 
-  Bytes without_controls(Bytes line, bool is_last) const {
-    const auto is_control_z = [this](uint8_t byte) {
-      return byte == kControlZ || (ebcdic_ && byte == kEbcdicControlZ);
+  // Leaves out the carriage return of a CRLF, and a final Ctrl-Z.
+  size_t data_end(const View& view, const LineEnds& line_ends, size_t start, size_t end) const {
+    const auto follows_control_z = [&] {
+      const uint8_t byte = view.data[end - 1];
+      return (byte == kControlZ || (format_.ebcdic && byte == kEbcdicControlZ)) &&
+             !line_ends.is_escaped_at(start, end - 1);
     };
-    if (is_last && !line.empty() && is_control_z(line.back())) line = line.first(line.size() - 1);
-    if (!line.empty() && line.back() == kCarriageReturn) line = line.first(line.size() - 1);
+    const bool is_last = end == view.size;
+    if (is_last && end > start && follows_control_z()) --end;
+    const bool takes_return = !format_.end || (format_.end == LineEnd::Crlf && !is_last);
+    if (takes_return && line_ends.follows_return(start, end)) --end;
     // An editor may have ended the line that the final Ctrl-Z is on.
-    return line.size() == 1 && is_control_z(line.front()) ? Bytes() : line;
+    return end == start + 1 && follows_control_z() ? start : end;
   }
 
-  bool ebcdic_;
-  uint64_t first_offset_;
+  void check_for_line_feed(Bytes line) const {
+    if (!has_line_feed(line, format_.ebcdic)) return;
+    throw stray_line_feed("The first lines of the file end in CR, and this one holds an LF.");
+  }
+
+  static Error stray_line_feed(std::string detail) {
+    return Error(ErrorKind::Framing, "line feed that may be data")
+        .with_detail(std::move(detail))
+        .with_hint(
+            "Set line_end to the file's own line end: 'crlf', 'lf' or 'cr'. The others "
+            "are then data.");
+  }
+
+  const RecordOptions& options_;
+  LineFormat format_;
+  bool seems_cr_;
+  uint32_t longest_;
 };
 
 }  // namespace
 
-std::unique_ptr<Framer> make_text_framer(bool ebcdic, uint64_t first_offset) {
-  return std::make_unique<TextFramer>(ebcdic, first_offset);
+bool has_line_feed(Bytes bytes, bool ebcdic) {
+  return std::any_of(bytes.begin(), bytes.end(), [=](uint8_t byte) {
+    return ebcdic ? byte == kEbcdicLineFeed || byte == kEbcdicNewLine : byte == '\n';
+  });
+}
+
+std::unique_ptr<Framer> make_text_framer(const Framing& framing, bool seems_cr) {
+  return std::make_unique<TextFramer>(framing, seems_cr);
 }
 
 }  // namespace cobol_fdw::records

@@ -1,7 +1,6 @@
 #include <cstring>
 
 #include "cobol_fdw/base/limits.hpp"
-#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/framer.hpp"
 
 namespace cobol_fdw::records {
@@ -18,6 +17,7 @@ constexpr size_t kLookAhead = 8 * kCacheLine;
 template <RdwStyle Style>
 size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t adjustment,
             Run& run) {
+  constexpr DescriptorFormat kFormat{Style};
   const Run::Room room = run.room(kMaxBatchRecords);
   uint32_t shortest = UINT32_MAX;
   uint32_t longest = 0;
@@ -29,27 +29,24 @@ size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t a
     __builtin_prefetch(next + kLookAhead + kCacheLine);
     // The margin makes it safe to look at a descriptor that is not all there.
     const auto length = static_cast<uint64_t>(stated_length(Style, next, adjustment));
-    const size_t start = next - data + kDescriptorBytes;
-    if (length > kMaxRecordBytes || start + length > limit) break;
+    const size_t start = next - data + bytes_before_data(Style);
+    if (length > kMaxRecordBytes || start + length + bytes_after_data(Style) > limit) break;
+    if (bytes_after_data(Style) > 0 && !kFormat.is_closed(next, length)) break;
     room.starts[count] = static_cast<uint32_t>(start);
     room.lengths[count] = static_cast<uint32_t>(length);
     shortest = std::min(shortest, static_cast<uint32_t>(length));
     longest = std::max(longest, static_cast<uint32_t>(length));
-    next += kDescriptorBytes + length;
+    next += kFormat.step(length);
   }
   run.commit(count, shortest, longest);
   return next - data;
 }
 
 // In the order of RdwStyle.
-constexpr std::array kWalks = {walk<RdwStyle::Ibm>, walk<RdwStyle::Gnucobol>, walk<RdwStyle::Zowe>,
-                               walk<RdwStyle::Cobrix>, walk<RdwStyle::LittleEndian>};
-
-Error bad_descriptor(std::string message, const View& view, size_t at) {
-  return Error(ErrorKind::Framing, std::move(message))
-      .with_evidence(concat("The descriptor at offset ", view.offset + at, " is ",
-                            hex_excerpt({view.data + at, kDescriptorBytes}), "."));
-}
+constexpr std::array kWalks = {walk<RdwStyle::Ibm>,          walk<RdwStyle::Gnucobol>,
+                               walk<RdwStyle::Zowe>,         walk<RdwStyle::Cobrix>,
+                               walk<RdwStyle::LittleEndian>, walk<RdwStyle::Microfocus>,
+                               walk<RdwStyle::Fujitsu>,      walk<RdwStyle::Halfword>};
 
 class VariableFramer final : public Framer {
  public:
@@ -63,10 +60,7 @@ class VariableFramer final : public Framer {
       if (position.offset - view.offset >= last) break;
       if (!take_any_record(view, position, run)) return;
     }
-    if (view.is_final && position.offset == view.offset + view.size && position.block_left > 0) {
-      throw Error(ErrorKind::Framing, "truncated block")
-          .with_detail("The data ends before the length given by the last block descriptor.");
-    }
+    check_last_block(view, position);
   }
 
   // Nothing bounds a block's length, so no stretch is sure to hold a block descriptor.
@@ -132,53 +126,51 @@ class VariableFramer final : public Framer {
           .with_detail("The data ends before the record's last segment.");
     }
     if (blocks_ && position.block_left == 0) {
-      if (!has_descriptor(view, at)) return std::nullopt;
+      if (!has_descriptor(view, at, records_.size())) return std::nullopt;
       const auto length = blocks_->block_at(view.data + at);
-      if (!length) throw bad_descriptor("invalid block descriptor", view, at);
+      if (!length) throw faulty("invalid block descriptor", view, at);
       position.block_left = *length;
       at += kDescriptorBytes;
     }
-    if (!has_descriptor(view, at)) return std::nullopt;
+    if (!has_descriptor(view, at, records_.size())) return std::nullopt;
     const Descriptor descriptor = checked_descriptor(view, at, position, continues);
-    const size_t start = at + kDescriptorBytes;
-    if (descriptor.length > view.size - start) {
+    const uint64_t step = records_.step(descriptor.length);
+    if (step > view.size - at) {
       if (!view.is_final) return std::nullopt;
-      throw bad_descriptor("truncated record", view, at)
-          .with_detail(concat("A record descriptor promises more than the ",
-                              count_of(view.size - start, "byte"), " left."));
+      throw promises_too_much(view, at, records_.size());
     }
-    position.offset = view.offset + start + descriptor.length;
-    if (blocks_) position.block_left -= kDescriptorBytes + descriptor.length;
-    return Piece{start, descriptor.length, descriptor.segment};
+    if (!records_.is_closed(view.data + at, descriptor.length)) {
+      throw faulty("invalid record descriptor", view, at)
+          .with_detail("The length after the record is not the same as that before it.");
+    }
+    position.offset = view.offset + at + step;
+    if (blocks_) position.block_left -= step;
+    return Piece{at + records_.size(), descriptor.length, descriptor.segment};
   }
 
   Descriptor checked_descriptor(const View& view, size_t at, const Position& position,
                                 bool continues) const {
     const auto descriptor = records_.record_at(view.data + at);
-    if (!descriptor) throw bad_descriptor("invalid record descriptor", view, at);
+    if (!descriptor) throw faulty("invalid record descriptor", view, at);
     if (blocks_ && kDescriptorBytes + descriptor->length > position.block_left) {
-      throw bad_descriptor("invalid record descriptor", view, at)
+      throw faulty("invalid record descriptor", view, at)
           .with_detail("The record does not fit in its block.");
     }
     const Segment segment = descriptor->segment;
     if (continues != (segment == Segment::Middle || segment == Segment::Last)) {
-      throw bad_descriptor("segment descriptor out of sequence", view, at)
+      throw faulty("segment descriptor out of sequence", view, at)
           .with_detail(continues ? "A record begins before the spanned record has ended."
                                  : "A segment continues a spanned record that has not begun.");
     }
     if (descriptor->length > kMaxRecordBytes) {
-      Error error = bad_descriptor("invalid record descriptor", view, at);
+      Error error = faulty("invalid record descriptor", view, at);
       throw record_too_long().with_evidence(std::move(error.evidence));
     }
     return *descriptor;
   }
 
-  static bool has_descriptor(const View& view, size_t at) {
-    if (view.size - at >= kDescriptorBytes) return true;
-    if (!view.is_final) return false;
-    throw Error(ErrorKind::Framing, "truncated descriptor")
-        .with_detail(concat("The data ends ", count_of(view.size - at, "byte"),
-                            " into a descriptor of ", kDescriptorBytes, "."));
+  Error faulty(std::string message, const View& view, size_t at) const {
+    return bad_descriptor(std::move(message), view, at, records_.size());
   }
 
   DescriptorFormat records_;

@@ -5,9 +5,66 @@
 
 #include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
+
+Error needs(std::string_view option, std::string_view what) {
+  return {ErrorKind::OptionValue, concat("option ", quote(option), " needs ", what)};
+}
+
+void check_line_options(const Table& table) {
+  const TableOptions& options = table.options();
+  if (options.record_format() != RecordFormat::Text) {
+    for (const std::string_view option : {"widths", "line_end", "line_escape"}) {
+      if (options.own.contains(option)) throw needs(option, "record_format 'text'");
+    }
+    return;
+  }
+  const decode::CodePage& page = decode::CodePage::named(options.encoding());
+  if (options.own.contains("widths") && options.records.widths == Widths::Characters &&
+      page.kind != decode::CodePage::Kind::SingleByte &&
+      page.kind != decode::CodePage::Kind::MultiByte) {
+    throw Error(ErrorKind::OptionValue,
+                concat("cannot count the characters of lines in encoding ", quote(page.name)))
+        .with_hint("Fields in a double-byte code page have widths in bytes: set widths 'bytes'.");
+  }
+  const layout::Item* field =
+      options.records.line_escape ? nullptr : find_opaque_field(table.layout());
+  if (field == nullptr) return;
+  throw Error(ErrorKind::OptionValue,
+              concat("field ", quote(field->name()), " may hold the bytes that end a line"))
+      .with_detail("It is packed, binary or float, and record_format is 'text'.")
+      .with_hint(
+          "Set line_escape 'null' if a zero byte comes before each byte below X'20', as Micro "
+          "Focus writes, or 'none' if no value holds a line end. A text-mode transfer ruins such "
+          "fields, and no option repairs that.");
+}
+
+void check_descriptor_options(const TableOptions& table) {
+  const RecordOptions& options = table.records;
+  const bool is_variable = table.record_format() == RecordFormat::Variable;
+  const bool has_blocks =
+      table.record_format() == RecordFormat::Fixed && options.blocked == Blocked::Yes;
+  if (options.length_adjustment != 0 && !is_variable && !has_blocks && !options.length_field) {
+    throw needs("length_adjustment", "record_format 'vb' or record_length_field");
+  }
+  if (!is_variable) return;
+  const auto refuse = [&](std::string_view option) {
+    throw Error(ErrorKind::OptionValue, concat("option ", quote(option), " does not suit rdw '",
+                                               records::rdw_option_value(options.rdw), "'"));
+  };
+  if (options.length_adjustment != 0 && options.rdw == RdwStyle::Microfocus) {
+    refuse("length_adjustment");
+  }
+  if (options.blocked == Blocked::Yes && table.own.contains("blocked") &&
+      !records::may_have_blocks(options.rdw)) {
+    refuse("blocked");
+  }
+}
 
 void check_record_options(const Table& table) {
   const RecordOptions& options = table.options().records;
@@ -19,19 +76,21 @@ void check_record_options(const Table& table) {
                             count_of(layout_length, "byte"), "."));
   }
   if (options.length_field && format != RecordFormat::Computed) {
-    throw Error(ErrorKind::OptionValue,
-                R"(option "record_length_field" needs record_format 'computed')");
+    throw needs("record_length_field", "record_format 'computed'");
   }
-  if (options.length_adjustment != 0 && format != RecordFormat::Variable && !options.length_field) {
-    throw Error(ErrorKind::OptionValue,
-                R"(option "length_adjustment" needs record_format 'vb' or record_length_field)");
-  }
+  check_descriptor_options(table.options());
+  check_line_options(table);
 }
 
 records::Input input_of(const InputOptions& input, const ShapeOptions& shape,
                         std::vector<records::DataFile> files) {
-  return {input.directory,   std::move(files), input.program,
-          input.compression, input.slice,      !shape.parents.empty()};
+  return {input.directory,
+          std::move(files),
+          input.program,
+          input.compression,
+          input.slice,
+          !shape.parents.empty(),
+          input.filename.value_or("")};
 }
 
 Feed open_files(const Table& table, const InputOptions& input, std::vector<records::DataFile> files,
@@ -95,6 +154,7 @@ records::Framing framing_of(const Table& table) {
   framing.longest = options.record_format() == RecordFormat::Fixed ? table.record_length()
                                                                    : table.layout().length();
   if (options.record_format() == RecordFormat::Computed) framing.measure = make_measure(table);
+  framing.expected = expectations_of(table);
   if (!options.values.encoding && framing.ebcdic) {
     framing.is_unexpected_ascii = [&table](const records::Batch& batch) {
       return looks_like_ascii(table, batch);

@@ -1,5 +1,6 @@
 // Cuts a file into records, and then does so in another way, which must give the same records.
-// The one part of a case is the file, which the setting `size` repeats; `way` picks the other way.
+// The one part of a case is the file, which the setting `size` repeats; `way` picks the other way,
+// and `ends` whether first and last records are marked.
 
 #include <algorithm>
 #include <tuple>
@@ -20,8 +21,8 @@ using records::Input;
 // Enough for several of a reader's chunks.
 constexpr size_t kMostBytes = 900'000;  // enough for the last of three slices to leap
 
-// The number and offset of each record, and a hash of its data.
-using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t>>;
+// The number and offset of each record, a hash of its data, and whether it is first or last.
+using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t, bool, bool>>;
 
 Input input_of(const TemporaryFile& file, std::optional<Compression> compression) {
   return {.files = records::list_files({}, file.path()), .compression = compression};
@@ -32,10 +33,16 @@ Framing framing_of(const TableOptions& options) {
   framing.options = options.records;
   framing.longest = options.records.length.value_or(8);
   framing.ebcdic = is_ebcdic(options.encoding());
-  framing.measure = [](Bytes bytes) -> size_t {
-    if (bytes.front() == 0xFF) throw Error(ErrorKind::Framing, "invalid length");
-    return bytes.front();
+  framing.measure = [](const records::Remainder& rest) -> size_t {
+    if (rest.bytes.front() == 0xFF) throw Error(ErrorKind::Framing, "invalid length");
+    return rest.bytes.front() + (rest.opens_file ? 1 : 0) + (rest.may_close_file ? 1 : 0);
   };
+  framing.expected.has_layout_length = [length = framing.longest](Bytes record) {
+    return record.size() == length;
+  };
+  framing.expected.opens_with_halfword = framing.longest % 2 == 0;
+  framing.expected.lengths_with_descriptor = {framing.longest};
+  framing.expected.is_all_text = true;
   return framing;
 }
 
@@ -51,7 +58,8 @@ bool read_batch(records::Reader& reader, Records& into) {
     const size_t end = std::max<size_t>(record.size(), batch->padded_to);
     static_cast<void>(*(bytes - kBufferMargin) + bytes[end + kBufferMargin - 1]);
     into.emplace_back(batch->first_number.value() + i, batch->offset(i),
-                      std::hash<std::string_view>{}(as_text(record)));
+                      std::hash<std::string_view>{}(as_text(record)), batch->opens_file && i == 0,
+                      batch->closes_file && i + 1 == batch->size());
   }
   // Only decompression makes so many.
   if (into.size() > kMostBytes) throw Error(ErrorKind::LimitExceeded, "too many records");
@@ -115,12 +123,21 @@ void check_sample(const Input& input, const Framing& framing,
 void run(Case input) {
   const std::string bytes = repeated(input.part(0), input.take_number("size") % kMostBytes);
   const std::string way = input.take("way");
+  const bool marks_ends = input.take_number("ends") != 0;
   const TableOptions options = input.options("unused");
-  const Framing framing = framing_of(options);
+  Framing framing = framing_of(options);
+  framing.marks_ends = marks_ends;
   const TemporaryFile file(bytes);
   const Input whole = input_of(file, options.input.compression);
   const std::optional<Records> serial = read_slices(whole, framing, 1);
   const bool is_plain = whole.compression.value_or(Compression::None) == Compression::None;
+
+  for (size_t i = 0; serial && i < serial->size(); ++i) {
+    const auto& [number, offset, hash, is_first, is_last] = (*serial)[i];
+    require(
+        is_first == (marks_ends && i == 0) && is_last == (marks_ends && i + 1 == serial->size()),
+        "only the first and last records are marked");
+  }
 
   if (way == "slices") {
     require(read_slices(whole, framing, 3) == serial, "slices hold each record once");

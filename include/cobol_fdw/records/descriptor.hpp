@@ -6,26 +6,43 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "cobol_fdw/base/bytes.hpp"
 #include "cobol_fdw/options/options.hpp"
 
-// The four bytes before a variable-length record, a segment or a block.
+// The bytes before a variable-length record, a segment or a block.
 namespace cobol_fdw::records {
 
-inline constexpr size_t kDescriptorBytes = 4;
+inline constexpr size_t kDescriptorBytes = 4;  // of most styles
 inline constexpr uint64_t kLongestOrdinaryBlock = 32760;
 
-inline constexpr std::array kRdwStyles = {RdwStyle::Ibm, RdwStyle::Gnucobol, RdwStyle::Zowe,
-                                          RdwStyle::Cobrix, RdwStyle::LittleEndian};
+inline constexpr std::array kRdwStyles = {
+    RdwStyle::Ibm,          RdwStyle::Gnucobol,   RdwStyle::Zowe,    RdwStyle::Cobrix,
+    RdwStyle::LittleEndian, RdwStyle::Microfocus, RdwStyle::Fujitsu, RdwStyle::Halfword};
+
+// The other styles come from systems that do not block records.
+constexpr bool may_have_blocks(RdwStyle style) {
+  return style <= RdwStyle::LittleEndian;
+}
+
+constexpr size_t bytes_before_data(RdwStyle style) {
+  return style == RdwStyle::Halfword ? 2 : kDescriptorBytes;
+}
+
+// Fujitsu repeats the descriptor after the data.
+constexpr size_t bytes_after_data(RdwStyle style) {
+  return style == RdwStyle::Fujitsu ? kDescriptorBytes : 0;
+}
 
 // As the option `rdw` spells it.
 std::string_view rdw_option_value(RdwStyle style);
 
-// The data length that a descriptor states. Negative unless it is that of a whole record.
+// The data length that a descriptor states. Negative unless it is that of a whole record. Micro
+// Focus's descriptors depend on their file's header, and are read in microfocus.cpp.
 inline int64_t stated_length(RdwStyle style, const uint8_t* word, int64_t adjustment) {
   uint32_t bytes = 0;
-  std::memcpy(&bytes, word, sizeof(bytes));
+  std::memcpy(&bytes, word, bytes_before_data(style));
   static_assert(std::endian::native == std::endian::little);
   const int64_t little = bytes;
   const int64_t big = __builtin_bswap32(bytes);
@@ -39,7 +56,12 @@ inline int64_t stated_length(RdwStyle style, const uint8_t* word, int64_t adjust
     case RdwStyle::Cobrix:
       return big > UINT16_MAX ? -1 : (little >> 16) + adjustment;
     case RdwStyle::LittleEndian:
+    case RdwStyle::Fujitsu:
       return little + adjustment;
+    case RdwStyle::Halfword:
+      return (big >> 16) + adjustment;
+    case RdwStyle::Microfocus:
+      break;
   }
   return -1;
 }
@@ -56,9 +78,19 @@ struct DescriptorFormat {
   RdwStyle style = RdwStyle::Ibm;
   int32_t adjustment = 0;
 
-  // Nothing where the four bytes are no such descriptor.
+  // Nothing where the bytes are no such descriptor.
   std::optional<Descriptor> record_at(const uint8_t* word) const;
-  std::optional<uint64_t> block_at(const uint8_t* word) const;
+  std::optional<uint64_t> block_at(const uint8_t* word, uint64_t least = kDescriptorBytes) const;
+
+  size_t size() const { return bytes_before_data(style); }
+  // From a record's descriptor to the next one.
+  uint64_t step(uint64_t length) const { return size() + length + bytes_after_data(style); }
+  // Whether what follows the data of a record is what the style asks for.
+  bool is_closed(const uint8_t* word, uint64_t length) const {
+    return std::memcmp(word, word + size() + length, bytes_after_data(style)) == 0;
+  }
+
+  bool operator==(const DescriptorFormat&) const = default;
 };
 
 // Where a record begins among bytes from the middle of a sound file without blocks, if they prove
@@ -81,5 +113,13 @@ Verdict opens_with_chain(Opening opening, DescriptorFormat format,
 // Whether records fill the first blocks exactly. `longest` is the most that a record should hold.
 Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
                           uint64_t longest);
+
+// The contents of those first blocks, if each is one record that is not a segment. Such blocks may
+// as well be records that begin with their own length. Otherwise none.
+std::vector<Bytes> lone_records(Bytes bytes, DescriptorFormat format);
+
+// Whether the first blocks each hold a whole number of fixed records, and one has at least `least`.
+Verdict opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
+                                size_t least);
 
 }  // namespace cobol_fdw::records

@@ -34,6 +34,10 @@ struct DataFile {
 // is an error.
 std::vector<DataFile> list_files(const Directory& directory, const std::string& pattern);
 
+// The part of a listed file's name after its pattern's fixed folders, which is the same wherever
+// those are mounted. Nothing if the pattern names that one file.
+std::optional<std::string> listed_name(const std::string& pattern, const std::string& name);
+
 // A copybook or one of its members, or nothing if there is no such file.
 std::optional<std::string> read_copybook_file(const Directory& directory, const std::string& path);
 

@@ -18,6 +18,7 @@ struct Position {
   uint64_t offset = 0;
   uint64_t number = 0;
   uint64_t block_left = 0;  // bytes until the next block descriptor
+  uint64_t bare_line = 0;   // the bytes of the line before, with its end, if that was a bare LF
 };
 
 // Finds the records of one format in memory. It keeps no state and reads nothing.
@@ -35,13 +36,20 @@ class Framer {
 };
 
 std::unique_ptr<Framer> make_fixed_framer(uint32_t length);
+std::unique_ptr<Framer> make_fixed_block_framer(uint32_t length, DescriptorFormat blocks);
 std::unique_ptr<Framer> make_variable_framer(DescriptorFormat records,
                                              std::optional<DescriptorFormat> blocks);
-std::unique_ptr<Framer> make_text_framer(bool ebcdic, uint64_t first_offset);
+// `seems_cr` is whether the file's start has carriage returns and no other line end.
+std::unique_ptr<Framer> make_text_framer(const Framing& framing, bool seems_cr);
 std::unique_ptr<Framer> make_computed_framer(const Framing& framing);
 
 inline RecordFormat format_of(const Framing& framing) {
   return framing.options.format.value_or(RecordFormat::Fixed);
+}
+
+// Whether records lie end to end and have one length, so that arithmetic finds any of them.
+inline bool is_plainly_fixed(const Framing& framing) {
+  return format_of(framing) == RecordFormat::Fixed && framing.options.blocked != Blocked::Yes;
 }
 
 // How many bytes of the view lie before the offset.
@@ -49,6 +57,17 @@ inline size_t bytes_before(const View& view, uint64_t offset) {
   return offset < view.offset ? 0 : std::min<uint64_t>(offset - view.offset, view.size);
 }
 
+// In EBCDIC, NL counts as one.
+bool has_line_feed(Bytes bytes, bool ebcdic);
+
+// Whether a descriptor of this size is in view. Throws where the data ends within it.
+bool has_descriptor(const View& view, size_t at, size_t size);
+
+// Throws where the data ends at the position, but its block does not.
+void check_last_block(const View& view, const Position& position);
+
+Error bad_descriptor(std::string message, const View& view, size_t at, size_t size);
+Error promises_too_much(const View& view, size_t at, size_t size);
 Error record_too_long();
 Error truncated_record(size_t bytes_left);
 Error not_whole_records(uint64_t size, uint32_t length);

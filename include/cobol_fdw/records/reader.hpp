@@ -31,6 +31,16 @@ struct Remainder {
 // It throws an Error without a context where the record does not tell.
 using Measure = std::function<size_t(const Remainder&)>;
 
+// What the copybook says, for a file whose bytes allow more than one framing.
+struct Expectations {
+  // Whether a record is exactly as long as a layout. It has kBufferMargin around it.
+  std::function<bool(Bytes)> has_layout_length;
+  bool opens_with_halfword = false;  // a layout begins with a binary number of two bytes
+  // Of the layouts that have one length and begin with two such numbers, as a descriptor does.
+  std::vector<uint32_t> lengths_with_descriptor;
+  bool is_all_text = false;  // no field is packed, binary or float
+};
+
 // How to cut a file into records.
 struct Framing {
   RecordOptions options;
@@ -42,6 +52,7 @@ struct Framing {
   // the user has chosen an encoding.
   std::function<bool(const Batch&)> is_unexpected_ascii;
   Measure measure;
+  Expectations expected;
   // Whether batches tell a file's first and last records. Each record then waits for the next.
   bool marks_ends = false;
 };
@@ -55,6 +66,7 @@ struct Input {
   // Each record needs those before it in its file, for `parent`. A file is then read by one
   // process, in order, and what precedes a slice's records is delivered as context.
   bool needs_history = false;
+  std::string pattern;  // that from which `files` were listed
 };
 
 // The progress of a parallel scan: plain data in memory that its processes share, and a lock.

@@ -44,6 +44,8 @@ class Run {
   // Forgets the first records, and moves the others back as the view is about to be.
   void drop(size_t count, uint32_t distance);
 
+  void drop_last(size_t count) { size_ -= count; }
+
   // Everything but the file and the record numbers.
   Batch batch(const View& view, size_t first, size_t count) const;
 

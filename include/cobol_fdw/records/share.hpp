@@ -7,8 +7,9 @@
 
 namespace cobol_fdw::records {
 
-// What a slice takes of one file. It depends only on the options and on the files' names and sizes,
-// so every node works out the same division.
+// What a slice takes of one file. It depends only on the options and on that file's name and size,
+// so every node works out the same division. The files of a directory or glob each go whole to one
+// slice; a file that is named alone is divided.
 struct Share {
   enum class Access {
     None,     // the file is not opened

@@ -7,7 +7,23 @@
 // Writes random files, independently of the code that reads them.
 namespace cobol_fdw::records {
 
-enum class Shape { Fixed, Variable, Zowe, Blocked, Spanned, Text, Computed };
+enum class Shape {
+  Fixed,
+  Variable,
+  Zowe,
+  Blocked,
+  Spanned,
+  Text,
+  Computed,
+  FixedBlocks,
+  Microfocus,
+  LongMicrofocus,
+  Fujitsu,
+  Halfword,
+  CrlfText,
+  CrText,
+  EscapedText
+};
 
 class Generator {
  public:
@@ -23,7 +39,9 @@ class Generator {
 
  private:
   std::string make_data();
-  uint64_t add_record(std::string data);
+  uint64_t add_record(std::string data, bool is_header);
+  uint64_t add_microfocus(int type, const std::string& data);
+  uint64_t add_line(const std::string& data, bool is_header);
   uint64_t add_to_blocks(std::string_view data);
   void close_block();
 

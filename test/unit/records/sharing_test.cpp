@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <thread>
 
 #include "generator.hpp"
@@ -27,7 +28,10 @@ class SharingTest : public FolderTest, public testing::WithParamInterface<std::t
       write(std::to_string(file) + std::array{"", ".gz", ".bz2", ".zst"}.at(method),
             compressed(bytes, static_cast<Compression>(method)));
     }
-    return input(".");
+    // A file that is named alone is divided, and those of a directory are not.
+    Input files = input(".");
+    files.pattern = count == 1 ? files.files.front().name : ".";
+    return files;
   }
 
   std::unique_ptr<Reader> open(const Input& input, SharedCursor* cursor = nullptr) const {
@@ -151,7 +155,10 @@ TEST_P(SharingTest, DamageFailsInParallelAsItDoesSerially) {
 INSTANTIATE_TEST_SUITE_P(
     EveryFormat, SharingTest,
     testing::Combine(testing::Values(Shape::Fixed, Shape::Variable, Shape::Zowe, Shape::Blocked,
-                                     Shape::Spanned, Shape::Text, Shape::Computed),
+                                     Shape::Spanned, Shape::Text, Shape::Computed,
+                                     Shape::FixedBlocks, Shape::Microfocus, Shape::LongMicrofocus,
+                                     Shape::Fujitsu, Shape::Halfword, Shape::CrlfText,
+                                     Shape::CrText, Shape::EscapedText),
                      testing::Range(0, 8)));
 
 using ShareTest = FolderTest;
@@ -178,19 +185,30 @@ TEST_F(ShareTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
   }
 }
 
-TEST_F(ShareTest, CompressedFilesAreDealtOutWholeWhereThereAreEnough) {
-  const std::string bytes = compressed(std::string(12, 'x'), Compression::Gzip);
-  for (const char* name : {"a.gz", "b.gz", "c.gz"}) write(name, bytes);
-  for (uint32_t number = 1; number <= 3; ++number) {
-    Input files = input(".");
-    files.slice = {number, 3};
-    const auto reader = open_reader(files, framing_of(std::nullopt, 1));
-    EXPECT_EQ(reader->count_remaining(), 12);
-    EXPECT_EQ(reader->bytes_read(), bytes.size());
-
-    files.files.resize(1);
-    EXPECT_GE(open_reader(files, framing_of(std::nullopt, 1))->count_remaining(), 3);
-  }
+TEST_F(ShareTest, AListedFileGoesWholeToASliceThatItsNameAloneDecides) {
+  const auto slices_of = [&](const std::string& pattern) {
+    std::map<std::string, uint32_t> slices;
+    Input files = input(pattern);
+    files.pattern = pattern;
+    for (uint32_t number = 1; number <= 3; ++number) {
+      files.slice = {number, 3};
+      for (const Record& record : read_all(*open_reader(files, framing_of(std::nullopt, 1)))) {
+        const std::string name = std::filesystem::path(files.files[record.file].name).filename();
+        EXPECT_EQ(slices.emplace(name, number).first->second, number) << name;
+      }
+    }
+    return slices;
+  };
+  for (const char* name : {"east/a", "east/b", "east/c", "east/d", "far/west/c"})
+    write(name, "xxxxxx");
+  // The byte of "a" is 97, which leaves 1 when it is divided by 3.
+  const std::map<std::string, uint32_t> all = {{"a", 2}, {"b", 3}, {"c", 1}, {"d", 2}};
+  EXPECT_EQ(slices_of("east"), all);
+  EXPECT_EQ(slices_of("east/"), all);
+  EXPECT_EQ(slices_of("east/*"), all);
+  EXPECT_EQ(slices_of("far/west"), (std::map<std::string, uint32_t>{{"c", 1}}));
+  EXPECT_EQ(listed_name("/mnt/in/20*/x/*.dat", "/mnt/in/2025/x/a.dat"), "2025/x/a.dat");
+  EXPECT_EQ(listed_name("in/a[1].dat", "in/a[1].dat"), std::nullopt);
 }
 
 TEST_F(ShareTest, OffsetsAndNumbersGoPastFourGibibytes) {

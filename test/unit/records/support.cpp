@@ -6,7 +6,8 @@ namespace cobol_fdw::records {
 
 void PrintTo(const Record& record, std::ostream* out) {
   *out << "file " << record.file << " record " << record.number << " at " << record.offset << ": "
-       << hex_excerpt(as_bytes(record.data));
+       << hex_excerpt(as_bytes(record.data)) << (record.is_first ? ", first" : "")
+       << (record.is_last ? ", last" : "");
 }
 
 void collect(const Batch& batch, Records& into) {
@@ -20,7 +21,8 @@ void collect(const Batch& batch, Records& into) {
     const volatile uint8_t* bytes = record.data();
     static_cast<void>(*(bytes - kBufferMargin) + bytes[record.size() + kBufferMargin - 1]);
     into.push_back({batch.file, batch.first_number.value() + i, batch.offset(i),
-                    std::string(as_text(record))});
+                    std::string(as_text(record)), batch.opens_file && i == 0,
+                    batch.closes_file && i + 1 == batch.size()});
   }
 }
 

@@ -21,6 +21,8 @@ struct Record {
   uint64_t number = 0;
   uint64_t offset = 0;
   std::string data;
+  bool is_first = false;
+  bool is_last = false;
 
   bool operator==(const Record&) const = default;
   bool operator<(const Record& other) const {
