@@ -304,6 +304,15 @@ TableOptions table_options(const Settings& server, const Settings& table) {
   return options;
 }
 
+TableOptions with_settings(TableOptions options, const Settings& table) {
+  ColumnOptions unused;
+  Settings ordered = table;
+  std::ranges::stable_partition(ordered, [](const Setting& one) { return one.name == "dialect"; });
+  store(ordered, {options, unused, options.values, Scope::Table});
+  for (const Setting& setting : table) options.own.insert(setting.name);
+  return options;
+}
+
 ColumnOptions column_options(const TableOptions& table, const Settings& column) {
   TableOptions unused;
   ColumnOptions options;

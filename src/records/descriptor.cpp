@@ -100,6 +100,8 @@ Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t long
   // Any small binary number passes for a descriptor of the other styles, so they need more proof.
   const bool is_ibm = format.style == RdwStyle::Ibm;
   const bool is_distinct = is_ibm || format.style == RdwStyle::Fujitsu;
+  // From X'2000' up, any two characters would pass for a halfword.
+  if (format.style == RdwStyle::Halfword) longest = std::min<uint64_t>(longest, 0x1FFF);
   const size_t size = opening.bytes.size();
   size_t links = 0;  // those with data, since zeros are a chain of empty records
   size_t at = 0;

@@ -86,7 +86,7 @@ Cause fixed_cause(std::optional<uint64_t> size, uint32_t length) {
           "in length and their descriptors were stripped, record_format 'computed' may read them."};
 }
 
-// Any text is a chain of halfwords, unless their lengths have to suit the copybook.
+// Halfwords form a chain too easily, unless their lengths have to suit the copybook.
 bool has_chain(Opening opening, DescriptorFormat format, const Framing& framing) {
   const uint64_t longest = format.style == RdwStyle::Halfword
                                ? framing.options.length.value_or(framing.longest)

@@ -179,6 +179,11 @@ Feed open_feed(const Table& table, const InputOptions& input) {
   return open_files(table, input, find_files(input), nullptr);
 }
 
+Feed open_feed(const Table& table, const InputOptions& input,
+               std::vector<records::DataFile> files) {
+  return open_files(table, input, std::move(files), nullptr);
+}
+
 Feed open_record(Bytes record) {
   if (record.size() > kMaxRecordBytes) {
     throw Error(ErrorKind::LimitExceeded,

@@ -24,6 +24,8 @@ std::vector<std::string> option_names(Scope scope);
 void check_settings(Scope scope, const Settings& settings);
 
 TableOptions table_options(const Settings& server, const Settings& table);
+// The options of a table that is given these settings too.
+TableOptions with_settings(TableOptions options, const Settings& table);
 ColumnOptions column_options(const TableOptions& table, const Settings& column);
 
 // Indexed by Source.

@@ -41,6 +41,7 @@ Feed open_feed(const Table& table, std::vector<records::DataFile> files,
 
 // All that some input options name, which need not be the table's own.
 Feed open_feed(const Table& table, const InputOptions& input);
+Feed open_feed(const Table& table, const InputOptions& input, std::vector<records::DataFile> files);
 
 // One record that is held in memory.
 Feed open_record(Bytes record);
