@@ -24,11 +24,14 @@ void check_dimensions(const std::string& name, const Origin& origin, bool is_arr
 }  // namespace
 
 Origin Binder::bind(const std::string& name, const ColumnOptions& options, bool is_array) {
-  Origin origin = options.source  ? Origin{options.source}
-                  : options.field ? bind_field(name, *options.field)
-                                  : bind_name(name, is_array);
+  Origin origin = find(name, options, is_array);
   check_dimensions(name, origin, is_array);
   return origin;
+}
+
+Origin Binder::find(const std::string& name, const ColumnOptions& options, bool is_array) {
+  if (options.source) return {options.source};
+  return options.field ? bind_field(name, *options.field) : bind_name(name, is_array);
 }
 
 Origin Binder::bind_field(const std::string& name, const std::string& field) const {
@@ -51,8 +54,13 @@ Origin Binder::bind_field(const std::string& name, const std::string& field) con
     }
     return {.is_index = true, .address = {tables[level - 1], level}};
   }
-  const Item& item = layout_.resolve(reference, asker);
-  return {.address = address_of(item, reference.subscripts, shape_.row())};
+  try {
+    const Item& item = layout_.resolve(reference, asker);
+    return {.address = address_of(item, reference.subscripts, shape_.row())};
+  } catch (Error& error) {
+    if (layout_.matches(reference).size() > 1) throw;
+    throw MissingField(std::move(error));
+  }
 }
 
 Origin Binder::bind_name(const std::string& name, bool is_array) {
@@ -77,10 +85,13 @@ Origin Binder::bind_name(const std::string& name, bool is_array) {
     if (extra.name == name) return extra.origin;
     known.push_back(extra.name);
   }
-  throw Error(ErrorKind::UndefinedField,
-              concat("column ", quote(name), " matches no field of the copybook"))
-      .with_hint(concat("The nearest name is ", quote(nearest_name(to_lower(name), known)),
-                        ". Rename the column, or give it a field option."));
+  const std::string nearest = nearest_name(to_lower(name), known);
+  throw MissingField(
+      Error(ErrorKind::UndefinedField,
+            concat("column ", quote(name), " matches no field of the copybook"))
+          .with_hint(
+              concat(nearest.empty() ? "" : concat("The nearest name is ", quote(nearest), ". "),
+                     "Rename the column, or give it a field option.")));
 }
 
 }  // namespace cobol_fdw::layout

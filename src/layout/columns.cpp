@@ -11,11 +11,12 @@ namespace {
 
 class Generator {
  public:
-  Generator(const Layout& layout, const Shape& shape, const TableOptions& options)
+  Generator(const Layout& layout, const Shape& shape, const Names& names,
+            const TableOptions& options)
       : layout_(layout),
         shape_(shape),
         options_(options),
-        names_(layout),
+        names_(names),
         extras_(extra_columns(shape, names_)) {}
 
   // Gives up on OccursAs::Columns as soon as there are too many.
@@ -75,19 +76,15 @@ class Generator {
   }
 
   void add_column(const Address& address, uint64_t occurrence) {
-    const Item& item = *address.item;
-    const ColumnType type = item.role == Role::Condition
-                                ? ColumnType{TypeKind::Boolean}
-                                : natural_type(item.field, options_.values.float_format);
-    columns_.push_back({names_.name_of(item, occurrence),
-                        sql_type(type) + (address.free_levels() > 0 ? "[]" : ""),
+    columns_.push_back({names_.name_of(*address.item, occurrence),
+                        generated_type(address, options_.values.float_format),
                         {.address = address}});
   }
 
   const Layout& layout_;
   const Shape& shape_;
   const TableOptions& options_;
-  Names names_;
+  const Names& names_;
   std::vector<GeneratedColumn> extras_;
   OccursAs occurs_ = OccursAs::Columns;
   std::vector<GeneratedColumn> columns_;
@@ -109,24 +106,28 @@ std::vector<const Item*> unruled_rivals(const Layout& layout, const Shape& shape
 
 }  // namespace
 
-std::vector<GeneratedColumn> extra_columns(const Shape& shape, Names& names) {
+std::vector<GeneratedColumn> extra_columns(const Shape& shape, const Names& names) {
   std::vector<GeneratedColumn> columns;
+  std::set<std::string> claimed;
+  const auto claim = [&](const std::string& name) {
+    return *claimed.insert(names.free_name(name, claimed)).first;
+  };
   for (const Item* table : tables_of(*shape.row().item)) {
     const std::string name = table->is_filler() ? "filler" : names.name_of(*table);
-    columns.push_back({names.claim(name + "_index"),
+    columns.push_back({claim(name + "_index"),
                        sql_type({TypeKind::Integer}),
                        {.is_index = true, .address = {table, columns.size() + 1}}});
   }
   for (size_t i = 0; i < source_names().size(); ++i) {
     const auto source = static_cast<Source>(i);
-    columns.push_back({names.claim(source_names()[i]), sql_type(natural_type(source)), {source}});
+    columns.push_back({claim(source_names()[i]), sql_type(natural_type(source)), {source}});
   }
   return columns;
 }
 
-GeneratedColumns generate_columns(const Layout& layout, const Shape& shape,
+GeneratedColumns generate_columns(const Layout& layout, const Shape& shape, const Names& names,
                                   const TableOptions& options) {
-  Generator generator(layout, shape, options);
+  Generator generator(layout, shape, names, options);
   GeneratedColumns result;
   result.columns = generator.generate(options.shape.occurs);
   if (result.columns.size() > kMaxColumns && options.shape.occurs == OccursAs::Columns) {
@@ -135,6 +136,13 @@ GeneratedColumns generate_columns(const Layout& layout, const Shape& shape,
   }
   result.unruled_rivals = unruled_rivals(layout, shape);
   return result;
+}
+
+std::string generated_type(const Address& address, FloatFormat float_format) {
+  const Item& item = *address.item;
+  const ColumnType type = item.role == Role::Condition ? ColumnType{TypeKind::Boolean}
+                                                       : natural_type(item.field, float_format);
+  return sql_type(type) + (address.free_levels() > 0 ? "[]" : "");
 }
 
 Setting binding_option(const Layout& layout, const Origin& origin) {
@@ -155,6 +163,12 @@ std::string column_comment(const Origin& origin) {
   if (!usage.empty() && usage != "DISPLAY") comment += concat(' ', usage);
   return concat(comment, ", offset ", offset_of(origin.address),
                 item.slides_with != nullptr ? " at most" : "", ", length ", item.field.size);
+}
+
+bool is_column_comment(std::string_view comment) {
+  const std::string_view before_number =
+      comment.substr(0, comment.find_last_not_of("0123456789") + 1);
+  return before_number.ends_with(", length ") && comment.find(", offset ") != std::string::npos;
 }
 
 }  // namespace cobol_fdw::layout

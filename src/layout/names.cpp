@@ -102,10 +102,12 @@ std::optional<Names::Occurrence> Names::find(const std::string& name) const {
   return found->second;
 }
 
-std::string Names::claim(const std::string& wanted) {
+std::string Names::free_name(const std::string& wanted, const std::set<std::string>& others) const {
   std::string name = clip(wanted, kLongestName);
-  if (taken_.contains(name) || find_numbered(name)) name = next_free(name);
-  taken_.emplace(name, Occurrence{});
+  uint64_t last_suffix = 0;
+  while (taken_.contains(name) || find_numbered(name) || others.contains(name)) {
+    name = next_free(wanted, last_suffix);
+  }
   return name;
 }
 
@@ -122,11 +124,15 @@ std::optional<Names::Occurrence> Names::find_numbered(const std::string& name) c
 std::string Names::next_free(const std::string& name) {
   // Long names that are cut to the same text for their suffix share one count.
   constexpr size_t kAlwaysKept = kLongestName - 10;
-  for (uint64_t& last = last_suffix_[clip(name, kAlwaysKept)];;) {
+  return next_free(name, last_suffix_[clip(name, kAlwaysKept)]);
+}
+
+std::string Names::next_free(const std::string& name, uint64_t& last_suffix) const {
+  for (;;) {
     check_interrupts();
-    std::string candidate = with_suffix(name, concat('_', ++last), kLongestName);
+    std::string candidate = with_suffix(name, concat('_', ++last_suffix), kLongestName);
     if (const auto numbered = find_numbered(candidate)) {
-      last = occurrences_of(*numbered->first) - 1;
+      last_suffix = occurrences_of(*numbered->first) - 1;
     } else if (!taken_.contains(candidate)) {
       return candidate;
     }

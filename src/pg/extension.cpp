@@ -17,6 +17,8 @@ PG_MODULE_MAGIC;
 PG_FUNCTION_INFO_V1(cobol_fdw_handler);
 PG_FUNCTION_INFO_V1(cobol_fdw_validator);
 PG_FUNCTION_INFO_V1(cobol_fdw_add_columns);
+PG_FUNCTION_INFO_V1(cobol_fdw_follow_changes);
+PG_FUNCTION_INFO_V1(cobol_refresh);
 PG_FUNCTION_INFO_V1(cobol_layout);
 PG_FUNCTION_INFO_V1(cobol_copybook);
 PG_FUNCTION_INFO_V1(cobol_check);
@@ -30,8 +32,10 @@ using namespace cobol_fdw::pg;
 
 void _PG_init() {
   cobol_fdw::interrupt_hook = throw_if_interrupted;
+  cobol_fdw::wait_hook = wait_on_latch;
   define_settings();
   watch_table_changes();
+  install_planner_hook();
 }
 
 Datum cobol_fdw_handler(FunctionCallInfo /*fcinfo*/) {

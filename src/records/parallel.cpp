@@ -1,18 +1,16 @@
 #include <sched.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <mutex>
 #include <new>
 
-#include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/records/dispatch.hpp"
 
 // Processes claim ranges of bytes, and read them at the same time. Where records vary in length,
 // each then waits for the boundary at which the range before ended, walks its own descriptors and
 // passes the next boundary on. So every boundary and record number is proven, and only the walk is
 // serial. A process takes its turn in the call in which it claimed it, so one that stops calling
-// holds nobody up.
+// holds nobody up. One that fails before that must raise its error at once, which ends them all.
 namespace cobol_fdw::records {
 namespace {
 
@@ -28,18 +26,15 @@ struct State {
 };
 static_assert(std::atomic<uint64_t>::is_always_lock_free, "it is shared between processes");
 
-void wait_for_turn(const State& state, uint64_t ticket) {
+void wait_for_turn(SharedCursor& cursor, const State& state, uint64_t ticket) {
+  const auto has_come = [&] { return state.turn.load(std::memory_order_acquire) == ticket; };
   // A turn takes microseconds, unless its holder is waiting for a disk or a processor.
   constexpr size_t kYields = 200;
-  constexpr useconds_t kNapMicroseconds = 100;
-  for (size_t tries = 0; state.turn.load(std::memory_order_acquire) != ticket; ++tries) {
-    check_interrupts();
-    if (tries < kYields) {
-      sched_yield();
-    } else {
-      usleep(kNapMicroseconds);
-    }
+  for (size_t tries = 0; tries < kYields; ++tries) {
+    if (has_come()) return;
+    sched_yield();
   }
+  cursor.wait_until(has_come);
 }
 
 class ParallelDispatcher final : public Dispatcher {
@@ -55,12 +50,13 @@ class ParallelDispatcher final : public Dispatcher {
     task.begin += claimed->range * kChunkBytes;
     if (claimed->range + 1 < ranges_in(share)) task.end = task.begin + kChunkBytes;
     if (takes_turns(share)) {
-      task.take_turn = [&state = state(), ticket = claimed->ticket,
+      task.take_turn = [&cursor = cursor_, &state = state(), ticket = claimed->ticket,
                         first = claimed->range == 0 ? std::optional(Position{task.begin})
                                                     : std::nullopt](const Task::Cut& cut) {
-        wait_for_turn(state, ticket);
+        wait_for_turn(cursor, state, ticket);
         state.boundary = cut(first.value_or(state.boundary));
         state.turn.store(ticket + 1, std::memory_order_release);
+        cursor.wake_others();
       };
     }
     return task;

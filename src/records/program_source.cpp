@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <poll.h>
 
 #include <array>
 #include <cerrno>
@@ -15,7 +14,7 @@
 namespace cobol_fdw::records {
 namespace {
 
-constexpr int kPollMilliseconds = 10;
+constexpr int kWaitMilliseconds = 100;
 constexpr int kPipeBytes = 256 << 10;
 // How long a program whose output makes no sense has to own up to a failure.
 constexpr std::chrono::milliseconds kPatience{250};
@@ -65,7 +64,7 @@ class ProgramSource final : public Source {
     if (output_.is_open()) return receive(into);
     const auto ending = process_->ending();
     if (!ending) {
-      poll(nullptr, 0, 1);
+      wait_for_input(-1, 1);
       return 0;
     }
     process_.reset();
@@ -76,10 +75,8 @@ class ProgramSource final : public Source {
   }
 
   size_t receive(std::span<uint8_t> into) {
-    pollfd waiting{output_.get(), POLLIN, 0};
-    const int ready = poll(&waiting, 1, kPollMilliseconds);
-    if (ready == 0) return 0;
-    const ssize_t count = ready < 0 ? -1 : ::read(output_.get(), into.data(), into.size());
+    if (!wait_for_input(output_.get(), kWaitMilliseconds)) return 0;
+    const ssize_t count = ::read(output_.get(), into.data(), into.size());
     if (count < 0 && errno == EINTR) return 0;
     if (count < 0) throw system_failure(errno, "read from program", command_);
     if (count == 0) output_ = FileDescriptor();

@@ -16,8 +16,10 @@ AGGREGATES = {
     "date": ["count", "min", "max"],
     "text": ["count", "min", "max"],
 }
+IDENTITY_FUNCTION = """CREATE FUNCTION identity(anyelement) RETURNS anyelement
+  LANGUAGE plpgsql STABLE PARALLEL SAFE AS 'BEGIN RETURN $1; END'"""
 JUNCTIONS = ["AND", "OR", "NOT"]
-OPERANDS = ["constant", "parameter", "subquery"]
+OPERANDS = ["constant", "parameter", "subquery", "cast", "function"]
 
 _EXTREMES = {
     "number": [(value, "numeric") for value in ["NaN", "Infinity", "-1e50", "1e-50", "-0.0"]]
@@ -126,6 +128,13 @@ class Query:
         if way == "parameter":
             return self._parameter(literal(value), sql_type)
         constant = f"{literal(value)}::{sql_type}"
+        if way == "function":
+            return f"public.identity({constant})"
+        if way == "cast" and sql_type == "integer":
+            # This cast leaves the upper half of a negative number's Datum clear.
+            return f"x'{int(value) % 2**32:08X}'::integer"
+        if way == "cast":
+            return f"public.identity({literal(value)}::text)::{sql_type}"
         return f"(SELECT {constant})" if way == "subquery" else constant
 
     def _parameter(self, constant, sql_type):

@@ -24,6 +24,11 @@ class Changes(DatabaseTest):
     def assert_reads(self, *row):
         self.assertEqual(self.reader.run(READ), [row])
 
+    def assert_reads_after_refresh(self, *row):
+        self.assert_fails("22", "cobol_refresh", self.reader.run, READ)
+        self.db.run("SELECT cobol_refresh('t')")
+        self.assert_reads(*row)
+
     def test_columns_altered_by_another_session(self):
         self.db.run("ALTER FOREIGN TABLE t ALTER b TYPE numeric(3,1)")
         self.assert_reads("a", "7.0", None)
@@ -77,10 +82,10 @@ class Changes(DatabaseTest):
             os.utime(self.write(name, content), ns=(before.st_atime_ns, before.st_mtime_ns))
 
         replace("TAIL.cpy", "05 C PIC 9(2). 05 B PIC 9(2).")
-        self.assert_reads("a", None, "7")
+        self.assert_reads_after_refresh("a", None, "7")
         self.write("data", text("01023x", 6))
         replace("r.cpy", "01 R. COPY TAIL. 05 A PIC X(2).")
-        self.assert_reads("3x", "2", "1")
+        self.assert_reads_after_refresh("3x", "2", "1")
         (self.folder / "r.cpy").unlink()
         self.assert_fails("58P01", "r.cpy", self.reader.run, READ)
 
@@ -92,7 +97,7 @@ class Changes(DatabaseTest):
         inner.chmod(0)
         self.assert_fails("42501", "INNER.cpy", self.reader.run, READ)
         self.write("TAIL.cpy", "05 C PIC 9(2). 05 B PIC 9(2).")
-        self.assert_reads("a", None, "7")
+        self.assert_reads_after_refresh("a", None, "7")
 
     def test_an_owner_who_loses_usage(self):
         self.db.run(
@@ -107,8 +112,26 @@ class Changes(DatabaseTest):
     def test_an_open_cursor_keeps_the_copybook_that_it_began_with(self):
         self.reader.run(f"BEGIN; DECLARE earlier CURSOR FOR {READ}")
         self.write("TAIL.cpy", "05 C PIC 9(2). 05 B PIC 9(2).")
-        self.assert_reads("a", None, "7")
+        self.assert_fails("22", "cobol_refresh", self.db.run, READ)
         self.assertEqual(self.reader.run("FETCH earlier"), [("a", "7", None)])
+
+    def test_a_statement_reads_one_version_of_a_file(self):
+        self.create_table("twin", copybook="r.cpy", filename="dat*")
+        for second in ["t", "twin", "cobol_read(NULL::t, './data')"]:
+            with self.subTest(second):
+                self.write("data", text("a 07", 6))
+                self.reader.run(
+                    f"BEGIN; DECLARE c CURSOR FOR {READ} UNION ALL SELECT * FROM {second}; FETCH c"
+                )
+                self.write("new", text("b 08", 6)).replace(self.folder / "data")
+                self.assert_fails("22", "changed", self.reader.run, "FETCH c; ROLLBACK")
+
+    def test_a_statement_sees_one_list_of_files(self):
+        self.write("days/1", text("a 07", 6))
+        self.create_table("t", copybook="r.cpy", filename="days")
+        self.reader.run(f"BEGIN; DECLARE c CURSOR FOR {READ} UNION ALL {READ}; FETCH c")
+        self.write("days/2", text("b 08", 6))
+        self.assertEqual(self.reader.run("FETCH ALL FROM c; COMMIT"), [("a", "7", None)])
 
     @unittest.skipIf("ASAN_OPTIONS" in os.environ, "the sanitizer holds on to freed memory")
     def test_a_backend_keeps_only_so_much(self):

@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+import time
 
 from extracts import COMPRESSORS, SALE_COPYBOOK, described, sale
 from postgres_server import Server
-from support import ROOT, DatabaseTest, Session, literal
+from support import ROOT, DatabaseTest, Session, literal, options
 
 RECORDS = 30_000
 QUERY = """SELECT dept, sum(rows), sum(subtotal)
@@ -46,9 +47,9 @@ class Cluster(DatabaseTest):
         cls.write("fb", b"".join(records))
         cls.write("vb.gz", COMPRESSORS[".gz"](b"".join(map(described, records))))
         for name, filename in [("fb", "fb"), ("vb", "vb.gz")]:
-            options = {"copybook_text": SALE_COPYBOOK, "filename": filename, "record_format": name}
-            cls.coordinator.run(f"CALL cluster.spread('{name}', {literal(json.dumps(options))})")
-            cls.create_table(name, include="slice", **options)
+            values = {"copybook_text": SALE_COPYBOOK, "filename": filename, "record_format": name}
+            cls.coordinator.run(f"CALL cluster.spread('{name}', {literal(json.dumps(values))})")
+            cls.create_table(name, include="slice", **values)
 
     def test_two_nodes_give_the_answer_of_one(self):
         groups = [range(dept - 99, RECORDS - 99, 7) for dept in range(7)]
@@ -73,6 +74,45 @@ class Cluster(DatabaseTest):
                 f"EXPLAIN DECLARE c CURSOR FOR {sql}"
             )
             self.assertIn("Pushed Down Aggregates: count(*), sum(amount)", "\n".join(node_plan))
+
+    def test_a_file_that_one_node_alone_sees_is_whole_or_absent(self):
+        for day in range(1, 9):
+            for node in range(2):
+                self.write(f"node{node}/{day}", b"".join(sale(day) for _ in range(10 * day)))
+        for node, server in enumerate(self.nodes):
+            self.connect("postgres", server.host).run(
+                "CREATE FOREIGN TABLE days () SERVER mainframe "
+                + options(
+                    copybook_text=SALE_COPYBOOK,
+                    filename=self.folder / f"node{node}",
+                    slice=f"{node + 1}/2",
+                    include="slice",
+                )
+            )
+        self.coordinator.run(
+            "CREATE TABLE days (slice integer, id integer) PARTITION BY LIST (slice);"
+            + "".join(
+                f"CREATE FOREIGN TABLE days_{n} PARTITION OF days FOR VALUES IN ({n})"
+                f" SERVER node{n} OPTIONS (table_name 'days');"
+                for n in [1, 2]
+            )
+        )
+        for late in [20, 21]:
+            self.write(f"node0/0{late}", b"".join(sale(late) for _ in range(10 * late)))
+        rows = self.coordinator.run("SELECT id, count(*) FROM days GROUP BY 1 ORDER BY 1")
+        self.assertEqual(len(rows), 9)
+        self.assertEqual([int(count) for _, count in rows], [10 * int(day) for day, _ in rows])
+
+    def test_a_file_replaced_between_the_nodes_is_an_error(self):
+        path = self.folder / "fb"
+        self.coordinator.run(
+            "BEGIN; SET LOCAL enable_async_append = off; DECLARE c CURSOR FOR SELECT id FROM fb"
+        )
+        self.addCleanup(self.coordinator.run, "ROLLBACK")
+        self.coordinator.run("FETCH c")
+        self.write("new", path.read_bytes()).replace(path)
+        self.addCleanup(time.sleep, 0.05)  # for a tick of the file system's clock
+        self.assert_fails("40001", "since the transaction", self.coordinator.run, "MOVE ALL IN c")
 
     def test_a_stopped_node_is_an_error(self):
         self.coordinator.run(QUERY.format("fb"))

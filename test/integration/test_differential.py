@@ -9,7 +9,7 @@ import random
 import re
 from collections import Counter, namedtuple
 
-from random_queries import AGGREGATES, FILTERS, JUNCTIONS, OPERANDS, Query
+from random_queries import AGGREGATES, FILTERS, IDENTITY_FUNCTION, JUNCTIONS, OPERANDS, Query
 from random_tables import RandomTable
 from support import FORCE_WORKERS, DatabaseTest, SqlError, literal
 
@@ -42,7 +42,7 @@ class Differential(DatabaseTest):
         super().setUpClass()
         cls.db.run(
             f"{FORCE_WORKERS}; SET plan_cache_mode = force_generic_plan; SET jit = off;"
-            "CREATE SCHEMA heap"
+            f"CREATE SCHEMA heap; {IDENTITY_FUNCTION}"
         )
         cls.collations = ["default", "C"] + cls.db.column(
             "SELECT collname FROM pg_collation"

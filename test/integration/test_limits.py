@@ -208,6 +208,31 @@ class Limits(DatabaseTest):
                 [(str(16_384 * 128),)],
             )
 
+    def test_analyze_keeps_fewer_rows_where_they_are_long(self):
+        self.cap_memory(180 * MIB)
+        for length, count in [(30_000, 20_000), (MIB, 400), (16 * MIB, 20)]:
+            self.write("long.zst", COMPRESSORS[".zst"](bytes(length)) * count)
+            self.write_sparse("long", length * count)
+            for filename in ["long", "long.zst"]:
+                with self.subTest(length=length, filename=filename):
+                    sql = "ANALYZE t; SELECT reltuples FROM pg_class WHERE oid = 't'::regclass"
+                    copybook = f"01 F0 PIC X({length})."
+                    rows = self.read(copybook, columns="f0 bytea", sql=sql, filename=filename)
+                    self.assertEqual(rows, [(str(count),)])
+
+    def test_values_that_a_type_refuses_leave_no_memory_behind(self):
+        self.cap_memory(32 * MIB)
+        count = 60_000
+        self.assertEqual(
+            self.read(
+                "01 F0 PIC X(4).",
+                text("nope", 4) * count,
+                "f0 uuid",
+                "SELECT count(*) FROM cobol_check('t')",
+            ),
+            [(str(count),)],
+        )
+
     def test_running_out_of_memory_is_only_an_error(self):
         copybook = entries(199_000)
         for allowance in range(2 * MIB, 40 * MIB, 3 * MIB):

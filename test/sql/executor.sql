@@ -42,6 +42,8 @@ UPDATE copied SET tag = numbers.tag FROM numbers WHERE numbers.n = copied.twice 
 SELECT n FROM copied JOIN numbers USING (n) ORDER BY n FOR UPDATE;
 
 -- A generic plan takes new parameters, and sees a new file and a new copybook.
+ALTER FOREIGN TABLE numbers
+  ALTER n OPTIONS (DROP place), ALTER twice OPTIONS (DROP place), ALTER tag OPTIONS (DROP place);
 SET plan_cache_mode = force_generic_plan;
 PREPARE lookup (integer) AS SELECT * FROM numbers WHERE n = $1;
 PREPARE totals (text) AS SELECT count(*), sum(twice) FROM numbers WHERE tag = $1;

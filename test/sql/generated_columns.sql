@@ -11,7 +11,7 @@ CALL write_file('sales.cpy', utf8($$
            05  UNIT-PRICE      PIC S9(5)V99 COMP-3.
 $$));
 CREATE FOREIGN TABLE sales () SERVER files OPTIONS (copybook 'sales.cpy', filename 'sales.dat');
-SELECT attname, format_type(atttypid, atttypmod), attfdwoptions, col_description(attrelid, attnum)
+SELECT attname, format_type(atttypid, atttypmod), attfdwoptions[1], col_description(attrelid, attnum)
 FROM pg_attribute WHERE attrelid = 'sales'::regclass AND attnum > 0 ORDER BY attnum;
 
 -- The data file was not needed until now.

@@ -122,5 +122,34 @@ SET ROLE regress_cobol_clerk;
 CALL fails('TABLE everyone');
 RESET ROLE;
 
+-- A barrier view beside a subquery does not keep that from pushing down.
+RESET enable_partitionwise_aggregate;
+SELECT trim(line) FROM plan($$SELECT * FROM department_a a,
+  (SELECT count(*) FROM staff WHERE dept = 'B') b WHERE a.dept > ''$$) AS line WHERE line ~ 'Filter|Pushed';
+
+-- A domain's error may quote the value, so it is only for those who may read the column.
+CREATE FUNCTION is_modest(salary integer) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE 'a salary of % is too high', salary USING DETAIL = salary;
+END $$;
+CREATE DOMAIN modest AS integer CHECK (is_modest(VALUE));
+CALL make_table('bosses', '01 R. 05 SALARY PIC 9(5).', ebcdic('00731'));
+ALTER FOREIGN TABLE bosses ALTER salary TYPE modest;
+CREATE VIEW boss_count AS SELECT count(salary) FROM bosses;
+GRANT SELECT ON boss_count TO regress_cobol_clerk;
+CALL fails('TABLE boss_count');
+SET ROLE regress_cobol_clerk;
+CALL fails('TABLE boss_count');
+RESET ROLE;
+
+-- A grant on a narrower parent does not show the child's whole record.
+CREATE TABLE base (k text);
+ALTER FOREIGN TABLE kinds INHERIT base;
+GRANT SELECT ON base TO regress_cobol_clerk;
+SET ROLE regress_cobol_clerk;
+CALL fails('TABLE base');
+RESET ROLE;
+CALL fails('TABLE base');
+
 DROP OWNED BY regress_cobol_clerk;
 DROP ROLE regress_cobol_clerk;

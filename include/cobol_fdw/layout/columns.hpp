@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/layout/address.hpp"
 #include "cobol_fdw/layout/layout.hpp"
 #include "cobol_fdw/layout/names.hpp"
@@ -20,6 +21,8 @@ struct Origin {
   std::optional<Source> source = std::nullopt;
   bool is_index = false;
   Address address = {};
+
+  bool is_field() const { return !source && !is_index; }
 };
 
 struct GeneratedColumn {
@@ -35,12 +38,24 @@ struct GeneratedColumns {
 };
 
 // The columns of a table that lists none.
-GeneratedColumns generate_columns(const Layout& layout, const Shape& shape,
+GeneratedColumns generate_columns(const Layout& layout, const Shape& shape, const Names& names,
                                   const TableOptions& options);
+
+// The SQL type of a generated column.
+std::string generated_type(const Address& address, FloatFormat float_format);
 
 // The option that binds a column to its origin whatever its name, and its comment.
 Setting binding_option(const Layout& layout, const Origin& origin);
 std::string column_comment(const Origin& origin);
+
+// Whether a comment is one that column_comment() could have made for a field.
+bool is_column_comment(std::string_view comment);
+
+// A column whose field, or whose occurrence of it, is not in the copybook.
+class MissingField : public Error {
+ public:
+  explicit MissingField(Error error) : Error(std::move(error)) {}
+};
 
 // Finds what the columns of an existing table hold.
 class Binder {
@@ -48,6 +63,9 @@ class Binder {
   Binder(const Layout& layout, const Shape& shape) : layout_(layout), shape_(shape) {}
 
   Origin bind(const std::string& name, const ColumnOptions& options, bool is_array);
+
+  // The same, whether or not the column has the dimensions that its field needs.
+  Origin find(const std::string& name, const ColumnOptions& options, bool is_array);
 
  private:
   Origin bind_field(const std::string& name, const std::string& field) const;
@@ -61,6 +79,6 @@ class Binder {
 };
 
 // The index columns of a shape, then a column for every source.
-std::vector<GeneratedColumn> extra_columns(const Shape& shape, Names& names);
+std::vector<GeneratedColumn> extra_columns(const Shape& shape, const Names& names);
 
 }  // namespace cobol_fdw::layout

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -24,8 +25,9 @@ class Names {
   std::string name_of(const Item& item, uint64_t occurrence = 0) const;
   std::optional<Occurrence> find(const std::string& name) const;
 
-  // For a column that is no item: this name or, if it is taken, the name with the next free _n.
-  std::string claim(const std::string& wanted);
+  // For what is no item: this name or, if an item or one of `others` has it, the name with the next
+  // free _n.
+  std::string free_name(const std::string& wanted, const std::set<std::string>& others) const;
 
   // The first name of every item.
   const std::vector<std::string>& first_names() const { return first_names_; }
@@ -33,6 +35,7 @@ class Names {
  private:
   std::optional<Occurrence> find_numbered(const std::string& name) const;
   std::string next_free(const std::string& name);
+  std::string next_free(const std::string& name, uint64_t& last_suffix) const;
   void name_items(const Layout& layout);
   void name_occurrences(const Layout& layout);
 

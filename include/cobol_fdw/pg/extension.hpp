@@ -2,7 +2,7 @@
 
 #include "cobol_fdw/pg/server/postgres.hpp"
 
-// All that the server finds by name in the library; sql/cobol_fdw--1.0.sql declares it.
+// All that the server finds by name in the library; the scripts in sql/ declare it.
 #pragma GCC visibility push(default)
 extern "C" {
 void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
@@ -11,6 +11,8 @@ Datum cobol_fdw_handler(PG_FUNCTION_ARGS);
 Datum cobol_fdw_validator(PG_FUNCTION_ARGS);
 Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS);
 
+Datum cobol_fdw_follow_changes(PG_FUNCTION_ARGS);
+Datum cobol_refresh(PG_FUNCTION_ARGS);
 Datum cobol_layout(PG_FUNCTION_ARGS);
 Datum cobol_copybook(PG_FUNCTION_ARGS);
 Datum cobol_check(PG_FUNCTION_ARGS);

@@ -12,38 +12,69 @@
 namespace cobol_fdw::pg {
 namespace {
 
-// Keeps an equal chance for each row that it is offered.
+// The sample may take this much for each row that ANALYZE asks for: 59 MiB by default.
+constexpr size_t kBytesPerWantedRow = 2048;
+
+// Keeps an equal chance for each row that it is offered. Where rows are long, it keeps fewer.
 class Reservoir {
  public:
-  Reservoir(HeapTuple* rows, int capacity, uint64_t seed)
-      : rows_(rows), capacity_(capacity), random_(seed), memory_(CurrentMemoryContext) {}
+  Reservoir(HeapTuple* rows, int wanted, uint64_t seed)
+      : rows_(rows),
+        capacity_(wanted),
+        most_bytes_(wanted * kBytesPerWantedRow),
+        random_(seed),
+        memory_(CurrentMemoryContext) {}
 
   // Server-style.
   void offer(const TupleTableSlot* slot) {
     const uint64_t earlier = offered_++;
-    const uint64_t place = earlier < capacity_
-                               ? earlier
-                               : std::uniform_int_distribution<uint64_t>(0, earlier)(random_);
-    if (place >= capacity_) return;
-    if (earlier >= capacity_) heap_freetuple(rows_[place]);
+    if (earlier >= capacity_) {
+      const uint64_t place = random_below(earlier + 1);
+      if (place >= capacity_) return;
+      remove(place);
+    }
     MemoryContext previous = MemoryContextSwitchTo(memory_);
-    rows_[place] = heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+    rows_[size_] = heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
+    bytes_ += GetMemoryChunkSpace(rows_[size_++]);
     MemoryContextSwitchTo(previous);
+
+    while (bytes_ > most_bytes_ && size_ > 1) {
+      remove(random_below(size_));
+      capacity_ = size_;
+    }
+  }
+
+  // How many records of this length are worth reading.
+  uint64_t room_for(uint32_t record_length) const {
+    return std::clamp<uint64_t>(most_bytes_ / std::max(record_length, 1U), 1, capacity_);
   }
 
   uint64_t offered() const { return offered_; }
-  int size() const { return static_cast<int>(std::min(offered_, capacity_)); }
+  int size() const { return static_cast<int>(size_); }
 
  private:
+  uint64_t random_below(uint64_t limit) {
+    return std::uniform_int_distribution<uint64_t>(0, limit - 1)(random_);
+  }
+
+  void remove(uint64_t place) {
+    bytes_ -= GetMemoryChunkSpace(rows_[place]);
+    heap_freetuple(rows_[place]);
+    rows_[place] = rows_[--size_];
+  }
+
   HeapTuple* rows_;
   uint64_t capacity_;
+  size_t most_bytes_;
+  uint64_t size_ = 0;
+  size_t bytes_ = 0;
   uint64_t offered_ = 0;
   std::mt19937_64 random_;
   MemoryContext memory_;
 };
 
 // Offers the reservoir all rows, or those of some records, and returns how many the table has.
-double sample_rows(Relation relation, Reservoir& reservoir, int wanted, uint64_t seed) {
+double sample_rows(Relation relation, Reservoir& reservoir, uint64_t seed) {
   const BoundTable table(relation);
   const TableOptions& options = table.table().options();
   std::vector<records::DataFile> files = scan::find_files(options.input);
@@ -51,7 +82,7 @@ double sample_rows(Relation relation, Reservoir& reservoir, int wanted, uint64_t
   std::optional<records::Sample> sample;
   if (options.shape.parents.empty()) {
     sample = records::open_sample(scan::input_of(options, files), scan::framing_of(table.table()),
-                                  wanted, seed);
+                                  reservoir.room_for(table.table().record_length()), seed);
   }
   const DescriptorReservation descriptor;
   TableReader reader(table, relation, CurrentMemoryContext);
@@ -68,7 +99,7 @@ int acquire_sample(Relation relation, int level, HeapTuple* rows, int wanted, do
                    double* dead_rows) {
   const auto seed = static_cast<uint64_t>(GetCurrentTimestamp());
   Reservoir reservoir(rows, wanted, seed);
-  *live_rows = std::round(guard([&] { return sample_rows(relation, reservoir, wanted, seed); }));
+  *live_rows = std::round(guard([&] { return sample_rows(relation, reservoir, seed); }));
   *dead_rows = 0;
   ereport(level, errmsg("\"%s\": about %.0f rows, %d in sample", RelationGetRelationName(relation),
                         *live_rows, reservoir.size()));

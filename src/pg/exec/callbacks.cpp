@@ -10,9 +10,14 @@ Execution& execution_of(const ForeignScanState* node) {
   return *static_cast<Execution*>(node->fdw_state);
 }
 
-void begin_scan(ForeignScanState* node, int /*flags*/) {
+void begin_scan(ForeignScanState* node, int flags) {
   node->fdw_state =
       guard([&] { return make_owned<Execution>(node->ss.ps.state->es_query_cxt, node); });
+  // A worker, or the recheck of an updated row, starts a plan that has been started before.
+  const bool is_first_start = !IsParallelWorker() && node->ss.ps.state->es_epq_active == nullptr;
+  if (is_first_start && (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) {
+    guard([&] { execution_of(node).check_first(); });
+  }
 }
 
 TupleTableSlot* iterate_scan(ForeignScanState* node) {

@@ -6,6 +6,8 @@
 #include "cobol_fdw/pg/exec/filters.hpp"
 #include "cobol_fdw/pg/exec/reporting.hpp"
 #include "cobol_fdw/pg/exec/row_pass.hpp"
+#include "cobol_fdw/pg/exec/statement_files.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
@@ -40,7 +42,8 @@ Error copybook_changed(const BoundTable& table) {
 // One run through the input.
 class Execution::Pass {
  public:
-  Pass(Execution& owner, scan::Feed feed)
+  Pass(Execution& owner, scan::Feed feed, std::span<const Condition> residual,
+       const std::vector<size_t>& output_columns)
       : owner_(owner),
         host_(owner.table(), owner.pass_memory_),
         scan_(owner.table_->table(), host_, chosen_kernels(), owner.tally_, owner.columns_),
@@ -49,19 +52,17 @@ class Execution::Pass {
                   feed.reader->bytes_total()) {
     ExprContext* context = owner.node_->ss.ps.ps_ExprContext;
     for (const Condition& condition : owner.conditions_.pushed()) {
-      const FilterShape& shape = condition.filter.value();
-      scan_.add_filter(condition.columns, make_filter(shape, owner.table(), scan_, context),
-                       shape.may_fail());
+      add_filter(condition, owner.table(), scan_, context);
     }
     if (owner.aggregation_) {
       groups_.emplace(owner.table(), scan_, *owner.aggregation_);
     } else {
-      rows_.emplace(
-          scan_, owner.tally_, owner.output_columns_,
-          ResidualConditions{owner.conditions_.residual(), context, owner.plan_.access.relation,
-                             owner.plan_.access.is_behind_barrier},
-          Destination(owner.table(), plan_of(owner.node_)->fdw_scan_tlist, owner.pass_memory_));
+      rows_.emplace(scan_, owner.tally_, output_columns,
+                    ResidualConditions{residual, context, owner.plan_.access.relation,
+                                       owner.plan_.access.is_behind_barrier},
+                    owner.destination_);
     }
+    scan_.holds_errors_back = !owner.shared_;
     scan_.on_batch = [this] { report_progress(); };
     scan_.open(std::move(feed));
   }
@@ -91,12 +92,18 @@ Execution::Execution(ForeignScanState* node)
     : node_(node),
       plan_(unpack(plan_of(node)->fdw_private)),
       table_(current_table(plan_.access.relation)),
-      finder_(*table_, plan_of(node)->fdw_scan_tlist),
+      finder_(*table_, plan_of(node)),
       conditions_(node, plan_, finder_,
                   aggregates(node) || (pushdown_is_on() && !plan_.access.is_behind_barrier)),
-      pass_memory_(make_child_context(node->ss.ps.state->es_query_cxt)) {
+      pass_memory_(make_child_context(node->ss.ps.state->es_query_cxt)),
+      destination_(*table_, plan_of(node)->fdw_scan_tlist, pass_memory_) {
   if (aggregates(node)) {
-    // Only a field that has turned from a number to text, under a cached plan, gets here.
+    // A column that no longer binds says why.
+    for (const TargetEntry* entry : Each<TargetEntry>(plan_of(node)->fdw_scan_tlist)) {
+      finder_.columns_in(entry->expr);
+    }
+    table_->columns_of({});
+    // Only a copybook that has changed under a cached plan can keep these from matching.
     aggregation_ = Aggregation::match(plan_of(node)->fdw_scan_tlist, finder_);
     if (!aggregation_ || !conditions_.residual().empty()) {
       call_server(ResetPlanCache);
@@ -119,7 +126,7 @@ Execution::~Execution() {
 }
 
 const std::vector<records::DataFile>& Execution::files() {
-  if (!files_) files_ = scan::find_files(table_->table().options().input);
+  if (!files_) files_ = files_for_statement(node_->ss.ps.state, table_->table().options().input);
   return *files_;
 }
 
@@ -127,7 +134,7 @@ void Execution::next(TupleTableSlot* slot) {
   withholding_secrets(plan_.access, table_.get(), [&] {
     if (pass_ == nullptr) {
       if (is_at_end_) return;
-      start_pass(slot);
+      start_pass(conditions_.residual(), output_columns_);
     }
     if (pass_->next(slot)) return;
     end_pass();
@@ -135,14 +142,28 @@ void Execution::next(TupleTableSlot* slot) {
   });
 }
 
-void Execution::start_pass(TupleTableSlot* slot) {
+void Execution::check_first() {
+  if (!plan_.checks_first()) return;
+  ExprContext* context = node_->ss.ps.ps_ExprContext;
+  withholding_secrets(plan_.access, table_.get(), [&] {
+    start_pass(conditions_.all().first(plan_.checked_count), columns_);
+    const MemoryScope scope(context->ecxt_per_tuple_memory);
+    while (pass_->next(ExecClearTuple(node_->ss.ss_ScanTupleSlot))) ResetExprContext(context);
+  });
+  end_pass();
+  checked_tally_ = std::exchange(tally_, {});
+}
+
+void Execution::start_pass(std::span<const Condition> residual,
+                           const std::vector<size_t>& output_columns) {
   std::vector<records::DataFile> wanted = files();
-  conditions_.skip_files(wanted);
-  call_server([&] { ExecClearTuple(ExecStoreAllNullTuple(slot)); });
+  conditions_.skip_files(wanted, destination_.positions);
+  call_server([&] { ExecClearTuple(ExecStoreAllNullTuple(node_->ss.ss_ScanTupleSlot)); });
 
   const MemoryScope scope(pass_memory_);
   pass_ = std::make_unique<Pass>(
-      *this, scan::open_feed(table_->table(), std::move(wanted), shared_ ? &*shared_ : nullptr));
+      *this, scan::open_feed(table_->table(), std::move(wanted), shared_ ? &*shared_ : nullptr),
+      residual, output_columns);
 }
 
 void Execution::end_pass() {
@@ -161,7 +182,7 @@ void Execution::finish() {
     cancel_on_dsm_detach(segment_, on_detach, PointerGetDatum(this));
     leave_shared();
   }
-  report_tolerated_faults(table_->name(), tally_);
+  report_tolerated_faults(table_->name(), plan_.checks_first() ? checked_tally_ : tally_);
 }
 
 void Execution::share(void* memory, dsm_segment* segment) {

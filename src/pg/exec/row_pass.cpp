@@ -34,7 +34,7 @@ std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan,
                                                const Destination& destination) {
   std::vector<Test> tests;
   for (const Condition& condition : conditions) {
-    tests.push_back({{scan, condition.columns, destination}, condition.state});
+    tests.push_back({{scan, condition.columns, destination}, condition.state, condition.level});
   }
   return tests;
 }
@@ -71,6 +71,7 @@ bool RowPass::find_passing_row(TupleTableSlot* slot) {
 bool RowPass::passes(TupleTableSlot* slot) {
   Test* deferred = nullptr;
   for (Test& test : tests_) {
+    if (deferred != nullptr && test.level != deferred->level) break;
     if (residual_.defers_errors && test.columns.is_fatal(row_)) {
       if (deferred == nullptr) deferred = &test;
       continue;

@@ -20,6 +20,7 @@ void SharedScan::publish(const std::vector<records::DataFile>& files, size_t cop
   // A tranche of our own would have to be allocated at server start. This one's locks also hand
   // out the parts of a parallel scan.
   LWLockInitialize(&header_->cursor_lock, LWTRANCHE_PARALLEL_APPEND);
+  ConditionVariableInit(&header_->cursor_moved);
   SpinLockInit(&header_->tally_lock);
   header_->worker_tally = {};
   pg_atomic_init_u64(&header_->bytes_read, 0);
@@ -77,6 +78,17 @@ void SharedScan::lock() {
 
 void SharedScan::unlock() noexcept {
   LWLockRelease(&header_->cursor_lock);
+}
+
+void SharedScan::wait_until(const std::function<bool()>& holds) {
+  call_server([&] {
+    while (!holds()) ConditionVariableSleep(&header_->cursor_moved, PG_WAIT_EXTENSION);
+    ConditionVariableCancelSleep();
+  });
+}
+
+void SharedScan::wake_others() {
+  ConditionVariableBroadcast(&header_->cursor_moved);
 }
 
 }  // namespace cobol_fdw::pg

@@ -41,9 +41,9 @@ PathTarget* make_partial_target(PlannerInfo* root, const PathTarget* result, Nod
   return set_pathtarget_cost_width(root, partial);
 }
 
-bool can_compute(const PathTarget* target, const BoundTable& table) {
+bool can_compute(const PathTarget* target, const RelOptInfo* input) {
   return guard([&] {
-    const ColumnFinder finder(table);
+    const ColumnFinder finder(*static_cast<const PlannedTable*>(input->fdw_private)->table, input);
     try {
       for (Expr* expression : Each<Expr>(target->exprs)) {
         const auto* aggregate = AS_NODE(Aggref, expression);
@@ -74,8 +74,8 @@ bool can_aggregate(PlannerInfo* root, RelOptInfo* input, const GroupPathExtraDat
   // A condition without columns would be tested by a node above a plain scan.
   return IS_SIMPLE_REL(input) && planned != nullptr && planned->table != nullptr &&
          planned->pushes_all_conditions &&
-         list_length(planned->conditions) == list_length(input->baserestrictinfo) &&
-         !IS_DUMMY_REL(input) && !may_be_rechecked(root) && bms_is_empty(input->lateral_relids) &&
+         extract_actual_clauses(input->baserestrictinfo, true) == NIL && !IS_DUMMY_REL(input) &&
+         !may_be_rechecked(root) && bms_is_empty(input->lateral_relids) &&
          root->parse->groupingSets == NIL && (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
 }
 
@@ -90,7 +90,7 @@ double estimate_groups(PlannerInfo* root, const PathTarget* target, double rows)
 Path* make_aggregating_scan(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
                             PathTarget* target, int workers) {
   const auto* planned = static_cast<const PlannedTable*>(input->fdw_private);
-  const double divisor = workers > 0 ? parallel_divisor(workers) : 1;
+  const double divisor = workers > 0 ? planned->parallel_divisor : 1;
   const double rows = clamp_row_est(input->rows / divisor);
   const double width = list_length(target->exprs);
 
@@ -105,15 +105,14 @@ Path* make_aggregating_scan(PlannerInfo* root, RelOptInfo* input, RelOptInfo* ou
   const Cost total = startup + results * (cpu_tuple_cost + 4 * width * cpu_operator_cost);
   Path* path = make_upper_path(root, output, target, results, startup, total,
                                lappend_int(NIL, static_cast<int>(input->relid)));
-  path->parallel_safe = output->consider_parallel && planned->is_repeatable;
-  if (workers > 0) make_partial(path, workers);
+  set_workers(path, workers);
   return path;
 }
 
 void add_partial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
   const auto* planned = static_cast<const PlannedTable*>(input->fdw_private);
   PathTarget* target = output->reltarget;
-  if (!can_compute(target, *planned->table)) return;
+  if (!can_compute(target, input)) return;
   if (IS_OTHER_REL(input)) {  // a partition
     add_path(output, make_aggregating_scan(root, input, output, target, 0));
   }
@@ -126,7 +125,7 @@ void add_partial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
 void add_serial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
                       const GroupPathExtraData* extra) {
   PathTarget* target = make_partial_target(root, output->reltarget, extra->havingQual);
-  if (!can_compute(target, *static_cast<const PlannedTable*>(input->fdw_private)->table)) return;
+  if (!can_compute(target, input)) return;
   Path* scan = make_aggregating_scan(root, input, output, target, 0);
 
   AggClauseCosts costs{};

@@ -1,7 +1,9 @@
 // Planning a scan that returns rows.
 
 #include <cmath>
+#include <utility>
 
+#include "cobol_fdw/pg/plan/barriers.hpp"
 #include "cobol_fdw/pg/plan/planner.hpp"
 #include "cobol_fdw/pg/plan/shapes.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -24,40 +26,6 @@ void unless_unreadable(Function function) {
   });
 }
 
-Access access_to(PlannerInfo* root, const RelOptInfo* rel, Oid relation) {
-  Access access{relation, relation};
-  for (Index index = rel->relid; root->append_rel_array && root->append_rel_array[index];) {
-    const AppendRelInfo* link = root->append_rel_array[index];
-    if (OidIsValid(link->parent_reloid)) access.named_relation = link->parent_reloid;
-    index = link->parent_relid;
-  }
-  // Which subquery this is cannot be told, so any barrier above counts.
-  for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
-    for (const RangeTblEntry* entry : Each<RangeTblEntry>(outer->parse->rtable)) {
-      access.is_behind_barrier |= entry->rtekind == RTE_SUBQUERY && entry->security_barrier;
-    }
-  }
-  return access;
-}
-
-// PostgreSQL's order: by security level, then by cost. It would let a cheap leakproof condition go
-// first, but here no condition is leakproof, since reading its columns can fail.
-List* ordered_clauses(PlannerInfo* root, const RelOptInfo* rel) {
-  List* ordered = NIL;
-  const auto rank = [&](RestrictInfo* clause) {
-    QualCost cost;
-    cost_qual_eval_node(&cost, as_node(clause), root);
-    return std::pair(clause->security_level, cost.per_tuple);
-  };
-  for (RestrictInfo* clause : Each<RestrictInfo>(rel->baserestrictinfo)) {
-    if (clause->pseudoconstant) continue;
-    int at = list_length(ordered);
-    while (at > 0 && rank(clause) < rank(list_nth_node(RestrictInfo, ordered, at - 1))) --at;
-    ordered = list_insert_nth(ordered, at, clause);
-  }
-  return ordered;
-}
-
 List* attributes_in(Node* expression, const RelOptInfo* rel) {
   Bitmapset* members = nullptr;
   pull_varattnos(expression, rel->relid, &members);
@@ -73,30 +41,40 @@ double column_count(const List* attributes, const RelOptInfo* rel) {
 }
 
 void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
+  planned.conditions = order_conditions(root, rel, planned.plan);
   planned.pushes_all_conditions = pushdown_is_on() && !planned.plan.access.is_behind_barrier;
   double rows = rel->tuples;
-  for (RestrictInfo* clause : Each<RestrictInfo>(ordered_clauses(root, rel))) {
-    if (restriction_is_securely_promotable(clause, rel)) {
-      planned.plan.early_conditions =
-          lappend_int(planned.plan.early_conditions, list_length(planned.conditions));
-    }
-    planned.conditions = lappend(planned.conditions, clause->clause);
-
+  for (Expr* condition : Each<Expr>(planned.conditions)) {
     bool is_pushed = false;
     unless_unreadable([&] {
       is_pushed = planned.pushes_all_conditions && planned.table != nullptr &&
-                  match_filter(clause->clause, ColumnFinder(*planned.table));
+                  match_filter(condition, ColumnFinder(*planned.table, rel));
     });
     planned.pushes_all_conditions = is_pushed;
 
     QualCost cost;
-    cost_qual_eval_node(&cost, as_node(clause), root);
+    cost_qual_eval_node(&cost, as_node(condition), root);
     planned.startup_cost += cost.startup;
     planned.run_cost +=
-        rows * (column_count(attributes_in(as_node(clause->clause), rel), rel) * decode_cost() +
+        rows * (column_count(attributes_in(as_node(condition), rel), rel) * decode_cost() +
                 (is_pushed ? batch_operation_cost() : cost.per_tuple + cpu_operator_cost));
-    rows *= clause_selectivity(root, as_node(clause), 0, JOIN_INNER, nullptr);
+    rows *= clause_selectivity(root, as_node(condition), static_cast<int>(rel->relid), JOIN_INNER,
+                               nullptr);
   }
+}
+
+// Only the processes of a parallel-aware scan share the leader's list of files, so a table that is
+// too small or cannot be divided still gets such a scan, which one process then does.
+void plan_workers(RelOptInfo* rel, const InputEstimate& input, PlannedTable& planned) {
+  // An Append spreads its workers over its members, whether or not each can be divided.
+  const double divisions = IS_OTHER_REL(rel) ? max_parallel_workers_per_gather : input.divisions;
+  const auto most = static_cast<int>(std::min<double>(max_parallel_workers_per_gather, divisions));
+  const int useful =
+      divisions > 1 || IS_OTHER_REL(rel) ? compute_parallel_worker(rel, rel->pages, -1, most) : 0;
+  planned.workers = std::max(useful, 1);
+  if (useful == 0) return;
+  planned.parallel_divisor =
+      useful + (parallel_leader_participation ? std::max(1 - 0.3 * useful, 0.0) : 0);
 }
 
 // A plain file's size gives the rows exactly. Otherwise ANALYZE knows best how many a page holds.
@@ -131,7 +109,21 @@ bool has_domain(const BoundTable& table) {
   return false;
 }
 
+get_relation_info_hook_type next_relation_info_hook = nullptr;
+
+// Nothing but the scan enforces NOT NULL, so a test for NULL has to reach it.
+void distrust_not_null(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* rel) {
+  if (next_relation_info_hook != nullptr) next_relation_info_hook(root, relation, is_parent, rel);
+  if (rel->fdwroutine != nullptr && rel->fdwroutine->GetForeignRelSize == get_relation_size) {
+    forget_not_null_columns(rel);
+  }
+}
+
 }  // namespace
+
+void install_planner_hook() {
+  next_relation_info_hook = std::exchange(get_relation_info_hook, distrust_not_null);
+}
 
 bool is_parallel_safe(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
   for (const DefElem* option : Each<DefElem>(GetForeignTable(entry->relid)->options)) {
@@ -143,7 +135,6 @@ bool is_parallel_safe(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry*
 void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   auto* planned = new (palloc(sizeof(PlannedTable))) PlannedTable;
   rel->fdw_private = planned;
-  planned->plan.access = access_to(root, rel, relation);
   planned->outputs = list_copy(rel->reltarget->exprs);
   planned->plan.output_attributes = attributes_in(as_node(planned->outputs), rel);
 
@@ -156,7 +147,6 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
     input = estimate_input(*table);
     planned->table = table;
     suits_workers = rel->consider_parallel && !has_domain(*table);
-    planned->is_repeatable = suits_workers && !table->table().may_tolerate_faults();
   });
 
   rel->tuples = estimate_rows(rel, input);
@@ -168,19 +158,11 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
                                             decode_cost();
   add_conditions(root, rel, *planned);
 
-  if (suits_workers && input.divisions > 1 && bms_is_empty(rel->lateral_relids)) {
-    const double most = std::min<double>(max_parallel_workers_per_gather, input.divisions);
-    planned->workers = compute_parallel_worker(rel, rel->pages, -1, static_cast<int>(most));
-  }
+  if (suits_workers && bms_is_empty(rel->lateral_relids)) plan_workers(rel, input, *planned);
 }
 
-double parallel_divisor(int workers) {
-  return workers + (parallel_leader_participation ? std::max(1 - 0.3 * workers, 0.0) : 0);
-}
-
-void make_partial(Path* path, int workers) {
-  path->parallel_aware = true;
-  path->parallel_safe = true;
+void set_workers(Path* path, int workers) {
+  path->parallel_aware = path->parallel_safe = workers > 0;
   path->parallel_workers = workers;
 }
 
@@ -191,14 +173,14 @@ void get_paths(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/) {
   const Cost run = planned->run_cost + rel->rows * (cpu_tuple_cost + target_cost.per_tuple);
 
   Path* serial = make_scan_path(root, rel, rel->rows, startup, startup + run);
-  serial->parallel_safe = planned->is_repeatable;
+  set_workers(serial, 0);
   add_path(rel, serial);
 
   if (planned->workers == 0) return;
-  const double divisor = parallel_divisor(planned->workers);
+  const double divisor = planned->parallel_divisor;
   Path* partial = make_scan_path(root, rel, clamp_row_est(rel->rows / divisor), startup,
                                  startup + run / divisor);
-  make_partial(partial, planned->workers);
+  set_workers(partial, planned->workers);
   add_partial_path(rel, partial);
 }
 

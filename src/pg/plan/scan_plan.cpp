@@ -3,7 +3,14 @@
 namespace cobol_fdw::pg {
 namespace {
 
-enum Position { kRelations, kIsBehindBarrier, kOutputAttributes, kEarlyConditions };
+enum Position {
+  kRelations,
+  kIsBehindBarrier,
+  kOutputAttributes,
+  kLevels,
+  kEarlyCount,
+  kCheckedCount
+};
 
 }  // namespace
 
@@ -12,15 +19,20 @@ List* pack(const ScanPlan& plan) {
   List* packed = lappend(NIL, relations);
   packed = lappend(packed, makeInteger(plan.access.is_behind_barrier));
   packed = lappend(packed, plan.output_attributes);
-  return lappend(packed, plan.early_conditions);
+  packed = lappend(packed, plan.levels);
+  packed = lappend(packed, makeInteger(plan.early_count));
+  return lappend(packed, makeInteger(plan.checked_count));
 }
 
 ScanPlan unpack(const List* fdw_private) {
   const auto list_at = [&](Position at) { return static_cast<List*>(list_nth(fdw_private, at)); };
+  const auto integer_at = [&](Position at) { return intVal(list_nth(fdw_private, at)); };
   return {{linitial_oid(list_at(kRelations)), lsecond_oid(list_at(kRelations)),
-           intVal(list_nth(fdw_private, kIsBehindBarrier)) != 0},
+           integer_at(kIsBehindBarrier) != 0},
           list_at(kOutputAttributes),
-          list_at(kEarlyConditions)};
+          list_at(kLevels),
+          integer_at(kEarlyCount),
+          integer_at(kCheckedCount)};
 }
 
 }  // namespace cobol_fdw::pg

@@ -7,26 +7,32 @@
 
 namespace cobol_fdw::pg {
 
-AttrNumber ColumnFinder::attribute_of(const Var* var) const {
+std::optional<AttrNumber> ColumnFinder::attribute_of(const Var* var) const {
+  if (range_index_ && (static_cast<Index>(var->varno) != range_index_ || var->varlevelsup > 0)) {
+    return std::nullopt;
+  }
   if (var->varno != INDEX_VAR) return var->varattno;
   const auto* entry = list_nth_node(TargetEntry, scan_targets_, var->varattno - 1);
   return castNode(Var, entry->expr)->varattno;
 }
 
 std::vector<size_t> ColumnFinder::columns_in(Expr* expression) const {
-  const List* vars =
-      call_server([&] { return pull_var_clause(as_node(expression), PVC_RECURSE_PLACEHOLDERS); });
+  const List* vars = call_server([&] {
+    return pull_var_clause(as_node(expression), PVC_RECURSE_PLACEHOLDERS | PVC_RECURSE_AGGREGATES);
+  });
   std::vector<AttrNumber> numbers;
-  for (const Var* var : Each<Var>(vars)) numbers.push_back(attribute_of(var));
+  for (const Var* var : Each<Var>(vars)) {
+    if (const std::optional<AttrNumber> number = attribute_of(var)) numbers.push_back(*number);
+  }
   return table_.columns_of(numbers);
 }
 
 std::optional<size_t> ColumnFinder::plain_column(Expr* expression) const {
   while (const auto* relabeling = AS_NODE(RelabelType, expression)) expression = relabeling->arg;
   const auto* var = AS_NODE(Var, expression);
-  if (var == nullptr || attribute_of(var) <= 0) return std::nullopt;
-  const size_t column = table_.columns_of({attribute_of(var)}).front();
-  if (table_.column(column).is_array || table_.has_domain(column)) return std::nullopt;
+  const std::optional<AttrNumber> number = var != nullptr ? attribute_of(var) : std::nullopt;
+  const std::optional<size_t> column = number ? table_.column_of(*number) : std::nullopt;
+  if (!column || table_.column(*column).is_array || table_.has_domain(*column)) return std::nullopt;
   return column;
 }
 

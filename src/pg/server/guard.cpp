@@ -166,4 +166,16 @@ void throw_if_interrupted() {
   if (INTERRUPTS_PENDING_CONDITION()) call_server([] { CHECK_FOR_INTERRUPTS(); });
 }
 
+bool wait_on_latch(int descriptor, int milliseconds) {
+  return call_server([&] {
+    const int wanted = WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH |
+                       (descriptor >= 0 ? WL_SOCKET_READABLE : 0);
+    const int events =
+        WaitLatchOrSocket(MyLatch, wanted, descriptor, milliseconds, PG_WAIT_EXTENSION);
+    if ((events & WL_LATCH_SET) != 0) ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+    return (events & WL_SOCKET_READABLE) != 0;
+  });
+}
+
 }  // namespace cobol_fdw::pg

@@ -2,21 +2,14 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/pg/extension.hpp"
-#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
-#include "cobol_fdw/pg/sql/ddl.hpp"
+#include "cobol_fdw/pg/sql/column_ddl.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 #include "cobol_fdw/scan/workspace.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
-
-struct NewColumn {
-  std::string name;
-  std::string type;
-  Setting binding;
-  std::string comment;
-};
 
 void explain_choices(const layout::GeneratedColumns& generated, const std::string& table) {
   if (generated.fell_back_to_arrays) {
@@ -38,61 +31,17 @@ void explain_choices(const layout::GeneratedColumns& generated, const std::strin
               "Say so in the option rules, or choose one with the option layout.");
 }
 
-std::vector<NewColumn> columns_for(TableOptions options, const std::string& name) {
-  const scan::Table table(std::move(options));
-  const layout::GeneratedColumns generated =
-      layout::generate_columns(table.layout(), table.shape(), table.options());
-  if (generated.columns.size() > layout::kMaxColumns) {
+void check_column_count(size_t count, const std::string& table) {
+  if (count > layout::kMaxColumns) {
     throw Error(ErrorKind::LimitExceeded,
-                concat("foreign table ", quote(name), " would have more than ", layout::kMaxColumns,
-                       " columns"))
+                concat("foreign table ", quote(table), " would have more than ",
+                       layout::kMaxColumns, " columns"))
         .with_hint("List the columns that you need, or choose a view with the option layout.");
   }
-  if (generated.columns.empty()) {
+  if (count == 0) {
     throw Error(ErrorKind::OptionValue,
-                concat("foreign table ", quote(name), " would have no columns"))
+                concat("foreign table ", quote(table), " would have no columns"))
         .with_hint("Check the options fillers and layout.");
-  }
-  explain_choices(generated, name);
-
-  std::vector<NewColumn> columns;
-  columns.reserve(generated.columns.size());
-  for (const layout::GeneratedColumn& column : generated.columns) {
-    columns.push_back({column.name, column.type, binding_option(table.layout(), column.origin),
-                       column_comment(column.origin)});
-  }
-  return columns;
-}
-
-// Server-style.
-void alter_table(Oid relation, std::span<const NewColumn> columns) {
-  StringInfoData sql;
-  initStringInfo(&sql);
-  appendStringInfo(&sql, "ALTER FOREIGN TABLE %s",
-                   quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)),
-                                              get_rel_name(relation)));
-  for (const NewColumn& column : columns) {
-    // The other types are keywords, which no search_path can hide.
-    const bool is_name = column.type.starts_with("text") || column.type.starts_with("bytea") ||
-                         column.type.starts_with("jsonb");
-    appendStringInfo(&sql, "%s ADD COLUMN %s %s%s", &column == columns.data() ? "" : ",",
-                     quote_identifier(to_database(column.name)), is_name ? "pg_catalog." : "",
-                     column.type.c_str());
-    append_options(&sql, {&column.binding, 1});
-  }
-  if (SPI_execute(sql.data, false, 0) != SPI_OK_UTILITY) elog(ERROR, "could not add columns");
-}
-
-// Server-style.
-void add_columns(Oid relation, std::span<const NewColumn> columns) {
-  // The memory of one ALTER TABLE grows with the square of its columns, to gigabytes.
-  constexpr size_t kColumnsAtOnce = 32;
-  for (size_t done = 0; done < columns.size(); done += kColumnsAtOnce) {
-    alter_table(relation, columns.subspan(done, std::min(kColumnsAtOnce, columns.size() - done)));
-  }
-  for (const NewColumn& column : columns) {
-    CreateComments(relation, RelationRelationId, get_attnum(relation, to_database(column.name)),
-                   message_text(column.comment));
   }
 }
 
@@ -103,22 +52,51 @@ void bind_rules(Oid relation) {
   const scan::Workspace bound(table.table(), host, decode::Kernels::Scalar);
 }
 
-void complete_table(Oid relation) {
-  std::string name;
-  TableOptions options;
-  {
-    // ALTER refuses a table that is open.
-    const OpenRelation table(relation);
-    const bool has_columns = RelationGetNumberOfAttributes(table.get()) > 0;
-    if (has_columns || table.get()->rd_rel->relispartition || !is_cobol_table(relation)) return;
-    name = to_utf8(RelationGetRelationName(table.get()));
-    options = read_options(table.get());
+// The tables of one IMPORT FOREIGN SCHEMA have the same copybook and rules, so what follows from
+// those is worked out for the first table only.
+class TableCompleter {
+ public:
+  void complete(Oid relation) {
+    std::string name;
+    TableOptions options;
+    {
+      // ALTER refuses a table that is open.
+      const OpenRelation open(relation);
+      const bool has_columns = RelationGetNumberOfAttributes(open.get()) > 0;
+      if (has_columns || open.get()->rd_rel->relispartition || !is_cobol_table(relation)) return;
+      name = to_utf8(RelationGetRelationName(open.get()));
+      options = read_options(open.get());
+    }
+
+    auto table = std::make_unique<const scan::Table>(std::move(options));
+    const bool is_like_last = last_ != nullptr && &table->layout() == &last_->layout() &&
+                              table->options().shape.rules == last_->options().shape.rules;
+    if (!is_like_last) names_.emplace(table->layout());
+    last_ = std::move(table);
+
+    add_columns(relation, columns_of(*last_, name, read_settings(relation).place_maker()));
+    if (!is_like_last && last_->options().shape.rules) bind_rules(relation);
   }
-  const bool has_rules = options.shape.rules.has_value();
-  const std::vector<NewColumn> columns = columns_for(std::move(options), name);
-  call_server([&] { add_columns(relation, columns); });
-  if (has_rules) bind_rules(relation);
-}
+
+ private:
+  std::vector<NewColumn> columns_of(const scan::Table& table, const std::string& name,
+                                    const layout::PlaceMaker& places) const {
+    const layout::GeneratedColumns generated =
+        layout::generate_columns(table.layout(), table.shape(), names_.value(), table.options());
+    check_column_count(generated.columns.size(), name);
+    explain_choices(generated, name);
+
+    std::vector<NewColumn> columns;
+    columns.reserve(generated.columns.size());
+    for (const layout::GeneratedColumn& column : generated.columns) {
+      columns.emplace_back(column, table.layout(), table.options(), places);
+    }
+    return columns;
+  }
+
+  std::unique_ptr<const scan::Table> last_;
+  std::optional<layout::Names> names_;
+};
 
 // Server-style.
 List* created_tables() {
@@ -146,9 +124,15 @@ Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS) {
   }
   SPI_connect();
   const List* tables = created_tables();
-  for (int i = 0; i < list_length(tables); ++i) {
-    guard([&] { complete_table(list_nth_oid(tables, i)); });
-  }
+  guard([&] {
+    TableCompleter completer;
+    MemoryContext memory = make_child_context(CurrentMemoryContext);
+    for (int i = 0; i < list_length(tables); ++i) {
+      MemoryContextReset(memory);
+      const MemoryScope scope(memory);
+      completer.complete(list_nth_oid(tables, i));
+    }
+  });
   SPI_finish();
   PG_RETURN_VOID();
 }

@@ -3,6 +3,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/sql/column_ddl.hpp"
 #include "cobol_fdw/pg/sql/ddl.hpp"
 #include "cobol_fdw/pg/table/catalog.hpp"
 
@@ -61,32 +62,24 @@ Settings settings_for(const Item& view, const scan::Table& table, Settings setti
 std::vector<NewTable> plan_tables(const ImportForeignSchemaStmt* statement, Oid server) {
   const Settings settings = settings_of(statement->options);
   validate(Scope::Table, settings);
-  const scan::Table table(read_options(server, settings, GetUserId()));
+  const scan::Table table(read_options(with_server_settings(server, settings), GetUserId()));
   if (!table.options().shape.layouts.empty()) {
     throw Error(ErrorKind::OptionValue, R"(IMPORT FOREIGN SCHEMA sets the option "layout" itself)")
         .with_hint("Choose among the tables with LIMIT TO.");
   }
 
-  layout::Names names(table.layout());
+  const layout::Names names(table.layout());
+  std::set<std::string> taken;
   std::vector<NewTable> tables;
   for (const Item* view : record_types(table)) {
     // A copybook without an 01 has no name of its own to give.
     std::string name = !view->is_written() ? to_utf8(statement->remote_schema)
-                       : view->is_filler() ? names.claim("filler")
+                       : view->is_filler() ? names.free_name("filler", taken)
                                            : names.name_of(*view);
+    taken.insert(name);
     tables.push_back({std::move(name), settings_for(*view, table, settings)});
   }
   return tables;
-}
-
-// Server-style.
-char* create_statement(const NewTable& table, const char* server) {
-  StringInfoData sql;
-  initStringInfo(&sql);
-  appendStringInfo(&sql, "CREATE FOREIGN TABLE %s () SERVER %s",
-                   quote_identifier(to_database(table.name)), quote_identifier(server));
-  append_options(&sql, table.settings);
-  return sql.data;
 }
 
 }  // namespace
@@ -95,8 +88,10 @@ List* import_schema(ImportForeignSchemaStmt* statement, Oid server) {
   return guard([&] {
     List* commands = NIL;
     for (const NewTable& table : plan_tables(statement, server)) {
-      call_server(
-          [&] { commands = lappend(commands, create_statement(table, statement->server_name)); });
+      const std::string sql =
+          concat("CREATE FOREIGN TABLE ", identifier_sql(table.name), " () SERVER ",
+                 identifier_sql(to_utf8(statement->server_name)), options_sql(table.settings));
+      call_server([&] { commands = lappend(commands, to_database(sql)); });
     }
     return commands;
   });

@@ -23,7 +23,7 @@ class ItemColumns {
   explicit ItemColumns(const layout::Layout& layout) : labels_(layout.items().size()) {}
 
   void add(const layout::Origin& origin, Label label) {
-    if (origin.source || origin.is_index) return;
+    if (!origin.is_field()) return;
     Label& first = labels_[origin.address.item->id];
     if (first.name.empty()) first = std::move(label);
   }
@@ -104,7 +104,9 @@ void show_text(const char* source, const List* options, ResultSet& result) {
 
   ItemColumns columns(table.layout());
   for (const layout::GeneratedColumn& column :
-       layout::generate_columns(table.layout(), table.shape(), table.options()).columns) {
+       layout::generate_columns(table.layout(), table.shape(), layout::Names(table.layout()),
+                                table.options())
+           .columns) {
     columns.add(column.origin, {column.name, column.type});
   }
   list_items(table.layout(), columns, result);

@@ -1,6 +1,7 @@
 // cobol_decode and cobol_read: a table's rows for other bytes than its own.
 
 #include "cobol_fdw/pg/exec/reporting.hpp"
+#include "cobol_fdw/pg/exec/statement_files.hpp"
 #include "cobol_fdw/pg/exec/table_reader.hpp"
 #include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
@@ -41,6 +42,7 @@ class RowFunction {
     InputOptions input = table_.table().options().input;
     input.program.reset();
     input.filename = path;
+    input.slice = {};
     const DescriptorReservation descriptor;
     read(scan::open_feed(table_.table(), input), result);
   }

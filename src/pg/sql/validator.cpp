@@ -28,17 +28,10 @@ Scope scope_of(Oid catalog) {
 void validate(Scope scope, const Settings& settings) {
   check_settings(scope, settings);
   scan::check_syntax(settings);
-  check_may_set(settings);
-}
-
-void append_options(StringInfo sql, std::span<const Setting> settings) {
-  const char* separator = " OPTIONS (";
   for (const Setting& setting : settings) {
-    appendStringInfo(sql, "%s%s %s", separator, quote_identifier(to_database(setting.name)),
-                     quote_literal_cstr(to_database(setting.value)));
-    separator = ", ";
+    if (setting.name == "place") layout::parse_place(setting.value);
   }
-  appendStringInfoChar(sql, ')');
+  check_may_set(settings);
 }
 
 }  // namespace cobol_fdw::pg

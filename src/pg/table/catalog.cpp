@@ -125,17 +125,24 @@ bool is_cobol_table(Oid relation) {
   });
 }
 
-TableOptions read_options(Oid server, const Settings& table_settings, Oid role) {
+TableSettings with_server_settings(Oid server, Settings table) {
   const List* server_options = call_server([&] { return GetForeignServer(server)->options; });
-  TableOptions options = table_options(settings_of(server_options), table_settings);
-  confine_to_usable_directory(options.input, server, role);
+  return {server, settings_of(server_options), std::move(table)};
+}
+
+TableSettings read_settings(Oid relation) {
+  const ForeignTable* table = call_server([&] { return GetForeignTable(relation); });
+  return with_server_settings(table->serverid, settings_of(table->options));
+}
+
+TableOptions read_options(const TableSettings& settings, Oid role) {
+  TableOptions options = table_options(settings.server, settings.table);
+  confine_to_usable_directory(options.input, settings.server_id, role);
   return options;
 }
 
 TableOptions read_options(Relation relation) {
-  const ForeignTable* table =
-      call_server([&] { return GetForeignTable(RelationGetRelid(relation)); });
-  return read_options(table->serverid, settings_of(table->options), relation->rd_rel->relowner);
+  return read_options(read_settings(RelationGetRelid(relation)), relation->rd_rel->relowner);
 }
 
 std::vector<Attribute> read_attributes(Relation relation) {

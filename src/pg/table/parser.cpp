@@ -1,11 +1,13 @@
 // Values that only the server can make of a field's text: by a type's input function, or by a date
 // pattern with more than digits in it.
 
-#include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
+#include "cobol_fdw/pg/table/privileges.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -150,29 +152,6 @@ ErrorKind kind_of(int sqlstate) {
   }
 }
 
-// Like call_server, but an error also releases what the code held.
-template <typename Function>
-Datum call_in_subtransaction(Function function) {
-  MemoryContext memory = CurrentMemoryContext;
-  ResourceOwner owner = CurrentResourceOwner;
-  const auto end_with = [&](void (*ending)()) {
-    call_server(ending);
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-  };
-
-  call_server([] { BeginInternalSubTransaction(nullptr); });
-  MemoryContextSwitchTo(memory);
-  try {
-    const Datum value = call_server(function);
-    end_with(ReleaseCurrentSubTransaction);
-    return value;
-  } catch (const ServerError&) {
-    end_with(RollbackAndReleaseCurrentSubTransaction);
-    throw;
-  }
-}
-
 class Parser final : public decode::Decoder {
  public:
   Parser(DecoderPtr texts, const scan::Column& column, const ValueType& type, MemoryContext parent)
@@ -183,16 +162,11 @@ class Parser final : public decode::Decoder {
     MemoryContextReset(batch_memory_);
     texts_->decode(cells, decoded_);
     out.reset(form(), decoded_.count);
-    for (size_t row = 0; row < out.count; ++row) {
-      check_interrupts();
-      if (decoded_.status[row] != Status::Ok) {
-        out.mark(row, decoded_.status[row]);
-      } else if (const auto result = parse(decoded_.text(row)); result.error != nullptr) {
-        out.mark(row, Status::Rejected);
-      } else {
-        store(result.value, out, row);
-      }
+    for (size_t row = 0; !decoded_.all_ok && row < out.count; ++row) {
+      if (decoded_.status[row] != Status::Ok) out.mark(row, decoded_.status[row]);
     }
+    parse([&](size_t row, Datum value) { store(value, out, row); },
+          [&](size_t row, const ErrorData&) { out.mark(row, Status::Rejected); });
   }
 
   decode::Explanation explain(Bytes bytes, Status fault) override {
@@ -201,7 +175,8 @@ class Parser final : public decode::Decoder {
     const auto size = static_cast<uint32_t>(bytes.size());
     texts_->decode({bytes.data(), {&offset, 1}, {&size, size < column_.field.size ? 1U : 0U}},
                    decoded_);
-    const ErrorData* error = parse(decoded_.text(0)).error;
+    const ErrorData* error = nullptr;
+    parse([](size_t, Datum) {}, [&](size_t, const ErrorData& refusal) { error = &refusal; });
     // Since the batch was read, an enum may have got a label, or a setting another value.
     if (error == nullptr) {
       return {ErrorKind::InvalidValue, problem(), "The type refused it, but now takes it.",
@@ -227,11 +202,6 @@ class Parser final : public decode::Decoder {
   }
 
  private:
-  struct Result {
-    Datum value = 0;
-    const ErrorData* error = nullptr;
-  };
-
   void prepare() {
     const MemoryScope scope(parent_memory_);
     call_server([&] {
@@ -244,34 +214,45 @@ class Parser final : public decode::Decoder {
   }
 
   std::string problem() const {
+    const MemoryScope scope(batch_memory_);
     const char* type =
         call_server([&] { return format_type_with_typemod(type_.base, type_.modifier); });
     return concat("invalid value for type ", to_utf8(type));
   }
 
-  static std::string reason(const ErrorData& error) {
+  std::string reason(const ErrorData& error) const {
+    const MemoryScope scope(batch_memory_);
     return concat("The type refuses it: ", to_utf8(error.message), ".");
   }
 
-  // A scalar type holds nothing but memory when it refuses a value. A row type holds its descriptor
-  // and a domain's constraint anything, so those need a rollback, which parallel mode forbids.
-  Result parse(std::string_view text) {
+  // Of the texts last decoded. A parallel query can have no subtransaction, and without one it is
+  // not safe to go on after the constraint of a domain has failed.
+  template <typename Take, typename Refuse>
+  void parse(Take take, Refuse refuse) {
     const MemoryScope scope(batch_memory_);
-    const auto make = [&] { return make_value(pnstrdup(text.data(), text.size())); };
-    const bool rolls_back = type_.may_contain_domain && !IsInParallelMode();
-    try {
-      return {rolls_back ? call_in_subtransaction(make) : call_server(make)};
-    } catch (const ServerError& error) {
-      if (!blames_value(error.data->sqlerrcode)) throw;
-      if (rolls_back || !type_.may_contain_domain) return {0, error.data};
-      Error refusal =
-          Error(kind_of(error.data->sqlerrcode), problem())
-              .with_detail("A parallel query cannot go on after this type has refused a value.")
-              .with_evidence(reason(*error.data))
-              .with_hint("Set max_parallel_workers_per_gather to 0.");
-      refusal.context = concat("column ", quote(column_.name));
-      throw std::move(refusal);
-    }
+    const bool runs_users_code = type_.may_contain_domain || type_.base >= FirstGenbkiObjectId;
+    const Rollback rollback =
+        runs_users_code && !IsInParallelMode() ? Rollback::Subtransaction : Rollback::Resources;
+    const auto attempt = [&](size_t row) {
+      if (decoded_.status[row] != Status::Ok) return;
+      const std::string_view text = decoded_.text(row);
+      take(row, make_value(pnstrdup(text.data(), text.size())));
+    };
+    attempt_each(decoded_.count, rollback, attempt, [&](size_t row, ErrorData* error) {
+      if (!blames_value(error->sqlerrcode)) throw TypeError{{error}, column_.index, ""};
+      if (type_.may_contain_domain && rollback == Rollback::Resources) throw cannot_go_on(*error);
+      refuse(row, *error);
+    });
+  }
+
+  Error cannot_go_on(const ErrorData& error) const {
+    Error refusal =
+        Error(kind_of(error.sqlerrcode), problem())
+            .with_detail("A parallel query cannot go on after this type has refused a value.")
+            .with_evidence(reason(error))
+            .with_hint("Set max_parallel_workers_per_gather to 0.");
+    refusal.context = concat("column ", quote(column_.name));
+    return refusal;
   }
 
   Datum make_value(char* text) {
@@ -295,8 +276,7 @@ class Parser final : public decode::Decoder {
         out.floats[row] = DatumGetFloat8(value);
         break;
       default:
-        // A narrower integer is sign-extended in its Datum.
-        out.integers[row] = DatumGetInt64(value);
+        out.integers[row] = integer_in(value, type_.base);
     }
   }
 

@@ -1,7 +1,7 @@
 #include "cobol_fdw/pg/table/privileges.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/bound_table.hpp"
 #include "cobol_fdw/scan/bad_value.hpp"
@@ -36,13 +36,57 @@ Error no_usage(Oid server, Oid role) {
                           " needs USAGE on it for paths in its directory."));
 }
 
-// Server-style. Without a column's name it asks about all of them.
-bool may_read(Oid role, Oid relation, const char* column) {
-  if (check_enable_rls(relation, role, true) == RLS_ENABLED) return false;
-  if (pg_class_aclcheck(relation, role, ACL_SELECT) == ACLCHECK_OK) return true;
-  const AttrNumber number = column != nullptr ? get_attnum(relation, column) : InvalidAttrNumber;
-  return number != InvalidAttrNumber &&
-         pg_attribute_aclcheck(relation, number, role, ACL_SELECT) == ACLCHECK_OK;
+// Server-style, as is the next. A child may have columns that its parent lacks.
+bool has_all_columns(Oid parent, Oid child) {
+  Relation relation = relation_open(child, NoLock);
+  bool has_all = true;
+  for (int i = 0; i < RelationGetNumberOfAttributes(relation) && has_all; ++i) {
+    const auto* column = TupleDescAttr(RelationGetDescr(relation), i);
+    has_all = column->attisdropped || get_attnum(parent, NameStr(column->attname)) > 0;
+  }
+  relation_close(relation, NoLock);
+  return has_all;
+}
+
+// Without a column's name it asks about the whole record.
+bool may_read(Oid role, const Access& access, const char* column) {
+  const Oid named = access.named_relation;
+  if (check_enable_rls(named, role, true) == RLS_ENABLED) return false;
+  const auto may_select = [&](Oid relation) {
+    return pg_class_aclcheck(relation, role, ACL_SELECT) == ACLCHECK_OK;
+  };
+  const AttrNumber number = column != nullptr ? get_attnum(named, column) : InvalidAttrNumber;
+  if (number != InvalidAttrNumber) {
+    return may_select(named) ||
+           pg_attribute_aclcheck(named, number, role, ACL_SELECT) == ACLCHECK_OK;
+  }
+  return may_select(access.relation) ||
+         (may_select(named) && has_all_columns(named, access.relation));
+}
+
+bool may_see(const Access& access, AttrNumber number) {
+  return !access.is_behind_barrier && call_server([&] {
+    const char* column =
+        number != InvalidAttrNumber ? get_attname(access.relation, number, false) : nullptr;
+    // The caller of a SECURITY DEFINER function gets its errors.
+    return may_read(GetUserId(), access, column) && may_read(GetOuterUserId(), access, column);
+  });
+}
+
+// Throws unless a relation is one of ours, which the session's settings allow to be read.
+void check_is_ours(const OpenRelation& open) {
+  const bool is_ours = is_cobol_table(RelationGetRelid(open.get()));
+  call_server([&] {
+    if (!is_ours) {
+      ereport(
+          ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+          errmsg("\"%s\" is not a cobol_fdw foreign table", RelationGetRelationName(open.get())));
+    }
+    if (foreign_tables_are_restricted()) {
+      ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+              errmsg("access to non-system foreign table is restricted"));
+    }
+  });
 }
 
 }  // namespace
@@ -77,15 +121,22 @@ void check_may_read_file(const std::string& path, Oid relation) {
 void check_may_select(Oid relation) {
   // The lock comes first, or the table could be dropped or changed after the check.
   const OpenRelation open(relation);
-  const bool is_ours = is_cobol_table(relation);
+  check_is_ours(open);
   call_server([&] {
-    const char* name = RelationGetRelationName(open.get());
-    if (!is_ours) {
-      ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-              errmsg("\"%s\" is not a cobol_fdw foreign table", name));
-    }
     const AclResult result = pg_class_aclcheck(relation, GetUserId(), ACL_SELECT);
-    if (result != ACLCHECK_OK) aclcheck_error(result, OBJECT_FOREIGN_TABLE, name);
+    if (result == ACLCHECK_OK) return;
+    aclcheck_error(result, OBJECT_FOREIGN_TABLE, RelationGetRelationName(open.get()));
+  });
+}
+
+void lock_own_table(Oid relation, LOCKMODE mode) {
+  const OpenRelation open(relation);
+  check_is_ours(open);
+  call_server([&] {
+    if (!owns_relation(relation, GetUserId())) {
+      aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, RelationGetRelationName(open.get()));
+    }
+    LockRelationOid(relation, mode);
   });
 }
 
@@ -94,17 +145,31 @@ void withhold_secrets(Error& error, const Access& access, const BoundTable* tabl
   const AttrNumber number = of_value != nullptr && of_value->column && table != nullptr
                                 ? table->attribute(*of_value->column).number
                                 : InvalidAttrNumber;
-  const bool may_see = !access.is_behind_barrier && call_server([&] {
-    const char* column =
-        number != InvalidAttrNumber ? get_attname(access.relation, number, false) : nullptr;
-    // The caller of a SECURITY DEFINER function gets its errors.
-    return may_read(GetUserId(), access.named_relation, column) &&
-           may_read(GetOuterUserId(), access.named_relation, column);
-  });
-  if (may_see) return;
+  if (may_see(access, number)) return;
   error.evidence.clear();
   // Which options would take a value tells of its bytes.
   if (of_value != nullptr) error.hint.clear();
+}
+
+ServerError without_secrets(const TypeError& error, const Access& access, const BoundTable& table) {
+  ErrorData* data = error.error.data;
+  const Attribute& attribute = table.attribute(error.column);
+  const bool withholds = !is_about_the_session(*data) && !may_see(access, attribute.number);
+  call_server([&] {
+    if (withholds) {
+      data->message = psprintf("type %s refuses a value of column \"%s\"",
+                               format_type_be(attribute.type.declared),
+                               message_text(attribute.definition.name));
+      data->detail = data->hint = data->context = data->internalquery = nullptr;
+      data->schema_name = data->table_name = data->column_name = nullptr;
+      data->datatype_name = data->constraint_name = nullptr;
+      data->cursorpos = data->internalpos = 0;
+    }
+    if (error.context.empty()) return;
+    char* record = message_text(error.context);
+    data->context = data->context != nullptr ? psprintf("%s\n%s", record, data->context) : record;
+  });
+  return error.error;
 }
 
 }  // namespace cobol_fdw::pg

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cobol_fdw/pg/exec/datums.hpp"
+#include "cobol_fdw/pg/exec/special_column.hpp"
 #include "cobol_fdw/pg/table/bound_table.hpp"
 #include "cobol_fdw/scan/scan.hpp"
 
@@ -63,21 +63,14 @@ class ColumnSet {
     size_t position;
   };
 
-  // An array or a domain, which takes the server's help in each row.
   struct Special {
+    SpecialColumn column;
     size_t index;  // in readers_
-    const Attribute* attribute;
-    DatumColumn elements = {};
-    std::vector<size_t> first_elements = {};  // by row
-    void* domain_cache = nullptr;
-    void* element_domain_cache = nullptr;
   };
 
   void finish_specials(size_t row, TupleTableSlot* slot);
-  Datum make_array(Special& column, size_t row) const;
 
   scan::Stage stage_;
-  MemoryContext memory_;
   std::vector<scan::ColumnReader*> readers_;  // in the order of the slot
   std::vector<size_t> positions_;
   std::vector<DatumMaker> makers_;

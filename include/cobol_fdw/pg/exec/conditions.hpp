@@ -15,6 +15,7 @@ struct Condition {
   ExprState* state = nullptr;
   std::vector<size_t> columns;
   std::optional<FilterShape> filter;  // if it is pushed down
+  int level = 0;                      // as in ScanPlan
   bool picks_files = false;           // it needs no more than a file's name
 };
 
@@ -29,13 +30,13 @@ class Conditions {
   std::span<const Condition> pushed() const { return all().first(pushed_count_); }
   std::span<const Condition> residual() const { return all().subspan(pushed_count_); }
 
-  // Marks the files whose names rule out all their rows.
-  void skip_files(std::vector<records::DataFile>& files) const;
+  // Marks the files whose names rule out all their rows. `positions` are the columns' in the slot.
+  void skip_files(std::vector<records::DataFile>& files,
+                  const std::vector<size_t>& positions) const;
 
  private:
-  bool rules_out(const std::string& name) const;
-
   ForeignScanState* node_;
+  const BoundTable& table_;
   std::vector<Condition> conditions_;
   size_t pushed_count_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cobol_fdw/pg/exec/aggregate_pass.hpp"
+#include "cobol_fdw/pg/exec/column_set.hpp"
 #include "cobol_fdw/pg/exec/conditions.hpp"
 #include "cobol_fdw/pg/exec/shared_scan.hpp"
 
@@ -17,6 +18,9 @@ class Execution {
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution();
+
+  // Reads the input once, if the plan says so.
+  void check_first();
 
   // Fills the empty slot, or leaves it empty at the end.
   void next(TupleTableSlot* slot);
@@ -41,7 +45,7 @@ class Execution {
   class Pass;
 
   const std::vector<records::DataFile>& files();
-  void start_pass(TupleTableSlot* slot);
+  void start_pass(std::span<const Condition> residual, const std::vector<size_t>& output_columns);
   void end_pass();
   static void on_detach(dsm_segment* segment, Datum execution);
   void leave_shared() noexcept;
@@ -59,10 +63,12 @@ class Execution {
   std::optional<SharedScan> shared_;
   dsm_segment* segment_ = nullptr;  // only in the leader
   scan::Tally tally_;
+  scan::Tally checked_tally_;  // of check_first()
 
   // A pass holds the file and all the buffers, and only while it runs: a query can have thousands
   // of partitions.
   MemoryContext pass_memory_;
+  Destination destination_;
   std::unique_ptr<Pass> pass_;
   bool is_at_end_ = false;
 };

@@ -14,8 +14,8 @@ struct ResidualConditions {
   std::span<const Condition> conditions;
   ExprContext* context = nullptr;
   Oid relation = InvalidOid;  // for tableoid
-  // Behind a security barrier the view's conditions are mixed with the user's, so a bad value
-  // stops the query only if no condition at all rejects its row.
+  // A barrier view hides a row whichever of its conditions rejects it, so there a bad value stops
+  // the query only if no condition of the same level rejects its row.
   bool defers_errors = false;
 };
 
@@ -43,6 +43,7 @@ class RowPass {
   struct Test {
     ColumnSet columns;
     ExprState* state;
+    int level;
   };
 
   static std::vector<Test> make_tests(scan::Scan& scan, std::span<const Condition> conditions,

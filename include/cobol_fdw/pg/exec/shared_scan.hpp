@@ -31,11 +31,14 @@ class SharedScan final : public records::SharedCursor {
   void* state() override;
   void lock() override;
   void unlock() noexcept override;
+  void wait_until(const std::function<bool()>& holds) override;
+  void wake_others() override;
 
  private:
   // The cursor's state follows it, then each file's stamp and name.
   struct Header {
     LWLock cursor_lock;
+    ConditionVariable cursor_moved;
     slock_t tally_lock;
     scan::Tally worker_tally;
     pg_atomic_uint64 bytes_read;

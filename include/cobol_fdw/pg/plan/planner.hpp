@@ -16,8 +16,7 @@ struct PlannedTable {
   Cost startup_cost = 0;
   Cost run_cost = 0;  // of finding the rows and decoding their columns, but not of returning them
   int workers = 0;
-  // Whether several workers may each run the whole scan, which would repeat its NOTICE.
-  bool is_repeatable = false;
+  double parallel_divisor = 1;  // how many processes' worth of work they do together
 };
 
 void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation);
@@ -28,10 +27,11 @@ ForeignScan* get_plan(PlannerInfo* root, RelOptInfo* rel, Oid relation, ForeignP
                       List* targets, List* clauses, Plan* outer_plan);
 bool is_parallel_safe(PlannerInfo* root, RelOptInfo* rel, RangeTblEntry* entry);
 
-// How many processes' worth of work a parallel scan gets, as the planner reckons it.
-double parallel_divisor(int workers);
+// Once, when the library is loaded.
+void install_planner_hook();
 
-void make_partial(Path* path, int workers);
+// With no workers, the path runs in the leader alone.
+void set_workers(Path* path, int workers);
 
 // The plan for a path that get_upper_paths made.
 ForeignScan* make_aggregate_plan(PlannerInfo* root, ForeignPath* path, List* targets);

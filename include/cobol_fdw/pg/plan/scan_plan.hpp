@@ -9,7 +9,17 @@ namespace cobol_fdw::pg {
 struct ScanPlan {
   Access access;
   List* output_attributes = NIL;  // of integers; unused by a plan that aggregates
-  List* early_conditions = NIL;   // the indexes of those that security lets run before the others
+
+  // The security level of each condition. No condition sees a row that a lower level hides.
+  List* levels = NIL;
+  // How many of the first conditions see hidden rows, and so may keep a file from being opened.
+  int early_count = 0;
+
+  // Where a barrier view hides rows above the scan, as a join does, the query's conditions could
+  // decide which bad values are met. The scan then starts by reading every row that passes this
+  // many conditions, and only that reading reports bad values.
+  int checked_count = -1;
+  bool checks_first() const { return checked_count >= 0; }
 };
 
 // Server-style: to and from fdw_private.

@@ -14,9 +14,14 @@ namespace cobol_fdw::pg {
 // Finds a table's columns in expressions.
 class ColumnFinder {
  public:
-  // In a finished plan, Vars point into the scan's own target list if it has one.
-  explicit ColumnFinder(const BoundTable& table, const List* scan_targets = NIL)
-      : table_(table), scan_targets_(scan_targets) {}
+  // For the planner, whose expressions may also have the Vars of other relations.
+  ColumnFinder(const BoundTable& table, const RelOptInfo* rel)
+      : table_(table), range_index_(rel->relid) {}
+
+  // For a finished plan, in which those have become parameters, and the table's own Vars point
+  // into the scan's target list if it has one.
+  ColumnFinder(const BoundTable& table, const ForeignScan* plan)
+      : table_(table), scan_targets_(plan->fdw_scan_tlist) {}
 
   const BoundTable& table() const { return table_; }
 
@@ -29,10 +34,11 @@ class ColumnFinder {
   std::optional<size_t> comparable_column(Expr* expression) const;
 
  private:
-  AttrNumber attribute_of(const Var* var) const;
+  std::optional<AttrNumber> attribute_of(const Var* var) const;
 
   const BoundTable& table_;
-  const List* scan_targets_;
+  std::optional<Index> range_index_;
+  const List* scan_targets_ = NIL;
 };
 
 // Types whose values the scan can compare with each other.
@@ -51,12 +57,6 @@ struct FilterShape {
   Expr* operand = nullptr;  // the same for every row
   Oid collation = InvalidOid;
   std::vector<FilterShape> parts = {};
-
-  // A pattern that ends in its escape character is an error, but only for some values.
-  bool may_fail() const {
-    return kind == Kind::Like ||
-           std::any_of(parts.begin(), parts.end(), std::mem_fn(&FilterShape::may_fail));
-  }
 };
 
 std::optional<FilterShape> match_filter(Expr* condition, const ColumnFinder& finder);

@@ -57,6 +57,14 @@ inline bool has_server_usage(Oid server, Oid role) {
 #endif
 }
 
+inline bool owns_relation(Oid relation, Oid role) {
+#if PG_VERSION_NUM >= 160000
+  return object_ownercheck(RelationRelationId, relation, role);
+#else
+  return pg_class_ownercheck(relation, role);
+#endif
+}
+
 inline bool orders_by_bytes(Oid collation) {
 #if PG_VERSION_NUM >= 180000
   return pg_newlocale_from_collation(collation)->collate_is_c;
@@ -73,6 +81,22 @@ inline void reserve_setting_prefix(const char* prefix) {
 #endif
 }
 
+// From 17 on, the planner drops IS NULL and IS NOT NULL for the columns in this set.
+inline void forget_not_null_columns([[maybe_unused]] RelOptInfo* rel) {
+#if PG_VERSION_NUM >= 170000
+  rel->notnullattnums = nullptr;
+#endif
+}
+
+// The setting came with the minor releases of August 2024.
+inline bool foreign_tables_are_restricted() {
+#ifdef RESTRICT_RELKIND_FOREIGN_TABLE
+  return (restrict_nonsystem_relation_kind & RESTRICT_RELKIND_FOREIGN_TABLE) != 0;
+#else
+  return false;
+#endif
+}
+
 // Before 16 the server takes a tree's callbacks as pointers to functions without parameters.
 template <typename Context>
 Node* mutate_children(Node* node, Node* (*mutator)(Node*, Context*), Context* context) {
@@ -82,6 +106,18 @@ Node* mutate_children(Node* node, Node* (*mutator)(Node*, Context*), Context* co
   return expression_tree_mutator(
       node, reinterpret_cast<Node* (*)()>(reinterpret_cast<void (*)()>(mutator)), context);
 #endif
+}
+
+// Of an expression or a query.
+template <typename Context>
+bool walk_children(Node* node, bool (*walker)(Node*, Context*), Context* context) {
+#if PG_VERSION_NUM >= 160000
+  const auto callback = walker;
+#else
+  const auto callback = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker));
+#endif
+  return IsA(node, Query) ? query_tree_walker(castNode(Query, node), callback, context, 0)
+                          : expression_tree_walker(node, callback, context);
 }
 
 }  // namespace cobol_fdw::pg

@@ -54,7 +54,8 @@ std::string_view condition_name(ErrorKind kind);
 // From C++.
 void send_notice(std::string_view message, std::string_view detail, std::string_view hint);
 
-// The interrupt_hook.
+// The interrupt_hook and the wait_hook.
 void throw_if_interrupted();
+bool wait_on_latch(int descriptor, int milliseconds);
 
 }  // namespace cobol_fdw::pg

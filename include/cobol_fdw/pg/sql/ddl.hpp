@@ -10,9 +10,6 @@ namespace cobol_fdw::pg {
 // From C++: all that can be checked of one object's options without opening a file.
 void validate(Scope scope, const Settings& settings);
 
-// Server-style: appends OPTIONS (name 'value', ...).
-void append_options(StringInfo sql, std::span<const Setting> settings);
-
 List* import_schema(ImportForeignSchemaStmt* statement, Oid server);
 
 }  // namespace cobol_fdw::pg

@@ -18,6 +18,8 @@ class ResultSet {
   // Without a descriptor, the columns are those of the function's declaration.
   explicit ResultSet(FunctionCallInfo call, TupleDesc descriptor = nullptr);
 
+  EState* statement() const { return result_->econtext->ecxt_estate; }
+
   void add(std::initializer_list<Cell> cells);
 
   // Server-style.

@@ -10,7 +10,8 @@
 
 namespace cobol_fdw::pg {
 
-// A foreign table whose columns are bound to its copybook as that stands now.
+// A foreign table whose columns are bound to its copybook as that stands now. A column that does
+// not bind is left out of table(), and fails only the queries that read it.
 class BoundTable {
  public:
   explicit BoundTable(Oid relation) : BoundTable(OpenRelation(relation).get()) {}
@@ -31,7 +32,11 @@ class BoundTable {
     return attribute(column).type.is_domain() || values.is_domain() || values.may_contain_domain;
   }
 
-  // The columns for attribute numbers, of which 0 stands for all and negative ones for none.
+  // Nothing for a column that does not bind, a system column or the whole row.
+  std::optional<size_t> column_of(AttrNumber number) const;
+
+  // The columns to read for attribute numbers, of which 0 stands for all and negative ones for
+  // none. It throws for a column that does not bind, unless that is simply NULL.
   std::vector<size_t> columns_of(const std::vector<AttrNumber>& numbers) const;
   std::vector<size_t> all_columns() const { return columns_of({InvalidAttrNumber}); }
 
@@ -39,9 +44,19 @@ class BoundTable {
   size_t memory() const;
 
  private:
+  struct Unbound {
+    Attribute attribute;
+    std::optional<Error> failure;  // none where missing_fields makes the column NULL
+  };
+
+  BoundTable(Relation relation, const TableSettings& settings);
+  void bind(Attribute attribute, const layout::PlaceMaker& places, layout::Binder& binder);
+  bool checks_every_column(const std::vector<size_t>& columns) const;
+
   std::string name_;
   scan::Table table_;
-  std::vector<Attribute> attributes_;
+  std::vector<Attribute> attributes_;  // by column, and so in the order of their numbers
+  std::vector<Unbound> unbound_;
 };
 
 }  // namespace cobol_fdw::pg

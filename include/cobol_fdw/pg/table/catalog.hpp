@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cobol_fdw/layout/remembered_place.hpp"
 #include "cobol_fdw/pg/server/postgres.hpp"
 #include "cobol_fdw/scan/table.hpp"
 
@@ -35,8 +36,19 @@ Settings settings_of(const List* options);
 
 bool is_cobol_table(Oid relation);
 
+// A table's options and its server's, as they are written.
+struct TableSettings {
+  Oid server_id = InvalidOid;
+  Settings server;
+  Settings table;
+
+  layout::PlaceMaker place_maker() const { return {server, table}; }
+};
+TableSettings with_server_settings(Oid server, Settings table);
+TableSettings read_settings(Oid relation);
+
 // A table's options over its server's, as far as `role` may use them to reach files.
-TableOptions read_options(Oid server, const Settings& table_settings, Oid role);
+TableOptions read_options(const TableSettings& settings, Oid role);
 TableOptions read_options(Relation relation);
 
 // The columns that have not been dropped.

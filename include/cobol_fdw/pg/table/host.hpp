@@ -10,7 +10,7 @@ namespace cobol_fdw::pg {
 using DecoderPtr = std::unique_ptr<decode::Decoder>;
 
 // Does for a scan what only the server can. `memory` must outlast the use of its decoders.
-class ServerHost final : public scan::Host {
+class ServerHost : public scan::Host {
  public:
   ServerHost(const BoundTable& table, MemoryContext memory) : table_(table), memory_(memory) {}
 

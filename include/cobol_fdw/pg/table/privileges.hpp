@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/options/catalog.hpp"
-#include "cobol_fdw/pg/server/postgres.hpp"
+#include "cobol_fdw/pg/server/guard.hpp"
 
 // Who may read what. All of this is called from C++.
 namespace cobol_fdw::pg {
@@ -24,6 +24,9 @@ void check_may_read_file(const std::string& path, Oid relation);
 // Throws unless a relation is one of ours, and the current user may read all of it.
 void check_may_select(Oid relation);
 
+// Throws unless a relation is one of ours, and the current user owns it. Only then does it lock it.
+void lock_own_table(Oid relation, LOCKMODE mode);
+
 // How a query came to a table, which decides whether its errors may quote the data.
 struct Access {
   Oid relation = InvalidOid;
@@ -31,9 +34,17 @@ struct Access {
   bool is_behind_barrier = false;   // in a security_barrier view
 };
 
+// An error of a column's domain or input function, any part of which may quote the value.
+struct TypeError {
+  ServerError error;
+  size_t column;
+  std::string context;  // the record, if it is known
+};
+
 // Takes the data out of an error unless the user may read it. `table` is null where the error
 // cannot be of one column.
 void withhold_secrets(Error& error, const Access& access, const BoundTable* table);
+ServerError without_secrets(const TypeError& error, const Access& access, const BoundTable& table);
 
 template <typename Function>
 auto withholding_secrets(const Access& access, const BoundTable* table, Function function) {
@@ -42,6 +53,8 @@ auto withholding_secrets(const Access& access, const BoundTable* table, Function
   } catch (Error& error) {
     withhold_secrets(error, access, table);
     throw;
+  } catch (const TypeError& error) {
+    throw without_secrets(error, access, *table);
   }
 }
 

@@ -1,0 +1,85 @@
+#include "cobol_fdw/pg/exec/statement_files.hpp"
+
+#include <ctime>
+#include <filesystem>
+#include <map>
+
+#include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/scan/input.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using Files = std::vector<records::DataFile>;
+
+// What one statement has seen. It lives as long as the statement's executor state.
+class SeenFiles {
+ public:
+  static SeenFiles& of(EState* statement) {
+    const auto found = statements().find(statement);
+    return found != statements().end() ? *found->second
+                                       : *make_owned<SeenFiles>(statement->es_query_cxt, statement);
+  }
+
+  explicit SeenFiles(const EState* statement) : statement_(statement) {
+    statements().emplace(statement, this);
+  }
+  SeenFiles(const SeenFiles&) = delete;
+  SeenFiles& operator=(const SeenFiles&) = delete;
+  ~SeenFiles() { statements().erase(statement_); }
+
+  const Files& list(const InputOptions& input) {
+    const std::pair key(input.directory, input.filename);
+    if (const auto found = lists_.find(key); found != lists_.end()) return found->second;
+
+    // Another table may have reached the same file by another pattern.
+    Files files = scan::find_files(input);
+    const std::filesystem::path directory = input.directory.value_or("");
+    for (records::DataFile& file : files) {
+      const std::string path = (directory / file.name).lexically_normal();
+      file.stamp = stamps_.emplace(path, file.stamp).first->second;
+    }
+    return lists_.emplace(key, std::move(files)).first->second;
+  }
+
+ private:
+  // The map is never destroyed, because the server's exit handler may yet end a statement.
+  static std::map<const EState*, SeenFiles*>& statements() {
+    static auto* const all = new std::map<const EState*, SeenFiles*>;
+    return *all;
+  }
+
+  const EState* statement_;
+  std::map<std::pair<records::Directory, std::optional<std::string>>, Files> lists_;
+  std::map<std::string, records::FileStamp> stamps_;
+};
+
+// postgres_fdw starts a REPEATABLE READ transaction on every node before any of them looks at a
+// file. So a file that is older than each of those transactions is the same file to all the nodes.
+void check_predates_transaction(const records::DataFile& file) {
+  // A file's times come from a clock that lags by up to a tick.
+  timespec tick{};
+  clock_getres(CLOCK_REALTIME_COARSE, &tick);
+  const auto changed = static_cast<int64>((file.stamp.status_changed_ns + tick.tv_nsec) / 1000);
+  if (time_t_to_timestamptz(0) + changed < GetCurrentTransactionStartTimestamp()) return;
+  call_server([&] {
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("file \"%s\" has changed since the transaction began", message_text(file.name)),
+            errdetail("The other slices of the file may be reading its previous version."),
+            errhint("Run the query again in a new transaction."));
+  });
+}
+
+}  // namespace
+
+Files files_for_statement(EState* statement, const InputOptions& input) {
+  Files files =
+      statement != nullptr ? SeenFiles::of(statement).list(input) : scan::find_files(input);
+  const bool is_divided =
+      input.slice.count > 1 && files.size() == 1 && files.front().name == input.filename;
+  if (is_divided && IsolationUsesXactSnapshot()) check_predates_transaction(files.front());
+  return files;
+}
+
+}  // namespace cobol_fdw::pg
