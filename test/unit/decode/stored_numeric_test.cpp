@@ -1,13 +1,13 @@
 #include "cobol_fdw/decode/stored_numeric.hpp"
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <limits>
 #include <random>
 
 #include "cobol_fdw/base/bytes.hpp"
 #include "cobol_fdw/decode/words.hpp"
+#include "test/unit/decode/instruction_sets.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -44,10 +44,7 @@ TEST(StoredNumeric, HasASizeAHeaderAndDigits) {
 
 TEST(StoredNumeric, EveryKernelAgreesWithTheReference) {
   std::mt19937_64 random(4);
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    const bool has_kernels = target != HWY_SCALAR && target != HWY_EMU128;
+  for_each_instruction_set([&](bool has_kernels) {
     for (int scale = 0; scale < 8; ++scale) {
       for (int digits = 1; digits <= kMaxDigits; ++digits) {
         const Int128 limit = kPowersOfTen[digits];
@@ -64,8 +61,7 @@ TEST(StoredNumeric, EveryKernelAgreesWithTheReference) {
       }
       expect_as_reference<int64_t>({scale, 63}, {INT64_MIN, INT64_MAX});
     }
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  });
 }
 
 }  // namespace
