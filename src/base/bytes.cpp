@@ -16,13 +16,12 @@ std::string to_hex(Bytes bytes) {
 }
 
 std::string hex_excerpt(Bytes bytes) {
-  constexpr size_t kMostShown = 80;
   std::string hex;
-  for (size_t i = 0; i < std::min(bytes.size(), kMostShown); ++i) {
+  for (size_t i = 0; i < std::min(bytes.size(), kMaxExcerptBytes); ++i) {
     if (i > 0) hex += ' ';
     hex += to_hex(bytes.subspan(i, 1));
   }
-  return bytes.size() > kMostShown ? hex + " ..." : hex;
+  return bytes.size() > kMaxExcerptBytes ? hex + " ..." : hex;
 }
 
 }  // namespace cobol_fdw

@@ -6,6 +6,19 @@
 #include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw {
+namespace {
+
+// ICU has the alias cpNNN for only some of IBM's code pages.
+std::string icu_name(const std::string& encoding) {
+  const std::string name = to_lower(encoding);
+  const std::string page = name.substr(0, name.find(','));
+  UErrorCode status = U_ZERO_ERROR;
+  const bool is_numbered = page.size() > 2 && page.starts_with("cp") && is_digit(page[2]);
+  return is_numbered && ucnv_countAliases(page.c_str(), &status) == 0 ? "ibm-" + name.substr(2)
+                                                                      : name;
+}
+
+}  // namespace
 
 IcuConverter open_converter(const std::string& encoding) {
   // ICU would take an empty name for the locale's encoding, open a name with a slash as a file,
@@ -18,7 +31,7 @@ IcuConverter open_converter(const std::string& encoding) {
 
   // ICU's functions do nothing once the status is a failure.
   UErrorCode status = well_formed ? U_ZERO_ERROR : U_ILLEGAL_ARGUMENT_ERROR;
-  IcuConverter converter(ucnv_open(to_lower(encoding).c_str(), &status), ucnv_close);
+  IcuConverter converter(ucnv_open(icu_name(encoding).c_str(), &status), ucnv_close);
   ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
   ucnv_setFromUCallBack(converter.get(), UCNV_FROM_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                         &status);

@@ -83,7 +83,8 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
     check_interrupts();
     const size_t distance =
         edit_distance(name.substr(0, kCompared), candidate.substr(0, kCompared));
-    if (distance < least) {
+    const size_t longer = std::min(std::max(name.size(), candidate.size()), kCompared);
+    if (distance < least && 2 * distance <= longer) {
       least = distance;
       nearest = candidate;
     }

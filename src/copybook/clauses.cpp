@@ -17,6 +17,16 @@ bool is_free_name(const Token& token) {
   return token.is_word() && is_data_name(token.text) && !clause_of(token.text);
 }
 
+// SQL and FORMAT are not reserved, so they begin a clause only before these words.
+bool at_sql_type(const Cursor& cursor) {
+  return cursor.peek().is("SQL") && cursor.peek(1).is("TYPE");
+}
+
+bool at_datetime_format(const Cursor& cursor) {
+  return cursor.peek().is("FORMAT") &&
+         cursor.peek(cursor.peek(1).is("OF") ? 2 : 1).is("DATE", "TIME", "TIMESTAMP");
+}
+
 class ClauseReader {
  public:
   ClauseReader(Cursor& cursor, OperandReader& operands, Description& description)
@@ -30,6 +40,12 @@ class ClauseReader {
       const Token& start = cursor_.peek();
       if (const auto clause = start.is_word() ? clause_of(start.text) : std::nullopt) {
         read(*clause);
+      } else if (at_sql_type(cursor_)) {
+        read_sql_usage();
+      } else if (at_datetime_format(cursor_)) {
+        check_first(entry_.picture.has_value(), cursor_.next());
+        read_datetime_format(cursor_, operands_, entry_);
+        has_datetime_format_ = true;
       } else if (is_bare_picture(start)) {
         entry_.picture = operands_.picture(entry_);
       } else {
@@ -37,6 +53,7 @@ class ClauseReader {
       }
     }
     if (entry_.occurs) finish_occurs();
+    if (has_datetime_format_ && entry_.usage == Usage::Packed) pack_datetime();
     if (entry_.byte_length && (!entry_.picture || entry_.picture->category != Category::Utf8)) {
       throw item_error(entry_, "has BYTE-LENGTH without PICTURE U");
     }
@@ -44,6 +61,7 @@ class ClauseReader {
 
  private:
   Error unknown_clause(const Token& token) const {
+    check_characters(token.text, cursor_.workspace().position_of(token));
     Error error = cursor_.error(token, concat("unrecognized clause ", excerpt(token.text)));
     if (token.column > kRightMargin && token.column <= kRightMargin + kLabelWidth) {
       error.hint =
@@ -135,10 +153,23 @@ class ClauseReader {
     }
   }
 
+  void read_sql_usage() {
+    check_first(entry_.picture || entry_.usage, cursor_.next());
+    cursor_.expect("TYPE");
+    read_sql_type(cursor_, description_);
+  }
+
+  void pack_datetime() {
+    const uint32_t digits = entry_.picture->positions;
+    if (digits == 0 || digits > kMaxDigits) throw item_error(entry_, "has no FORMAT of digits");
+    entry_.picture = parse_picture(std::string(digits, '9'), std::nullopt);
+  }
+
   void read_usage(const Token& first) {
     const Token* word = &first;
     if (!usage_of(first.text)) {
       cursor_.accept("IS");
+      if (at_sql_type(cursor_)) return read_sql_usage();
       if (!cursor_.peek().is_word()) throw cursor_.expected("a usage");
       word = &cursor_.next();
     }
@@ -154,6 +185,9 @@ class ClauseReader {
     if (word->is("OBJECT")) {
       cursor_.expect("REFERENCE");
       if (is_free_name(cursor_.peek())) cursor_.next();
+    }
+    if (usage >= Usage::BinaryChar && usage <= Usage::BinaryDouble && !cursor_.accept("SIGNED")) {
+      entry_.is_unsigned = cursor_.accept("UNSIGNED");
     }
     cursor_.accept("NATIVE");
   }
@@ -213,7 +247,8 @@ class ClauseReader {
     do {
       operands_.qualified_name();
       // A usage that is not known must not pass for one more name.
-    } while (is_free_name(cursor_.peek()) && !looks_like_usage(cursor_.peek().text));
+    } while (is_free_name(cursor_.peek()) && !looks_like_usage(cursor_.peek().text) &&
+             !at_sql_type(cursor_) && !at_datetime_format(cursor_));
   }
 
   static bool looks_like_usage(std::string_view word) {
@@ -234,7 +269,7 @@ class ClauseReader {
     if (occurs.max == 0) throw item_error(entry_, "has OCCURS with a maximum of 0");
     if (occurs.min > occurs.max)
       throw item_error(entry_, "has OCCURS with a minimum above its maximum");
-    if (!occurs.depending_on) occurs.min = occurs.max;
+    if (!occurs.depending_on && occurs.max > 1) occurs.min = occurs.max;
   }
 
   Cursor& cursor_;
@@ -242,6 +277,7 @@ class ClauseReader {
   Description& description_;
   Entry& entry_;
   bool is_unbounded_ = false;
+  bool has_datetime_format_ = false;
 };
 
 // Whether the word after a level number is the entry's name. Copybooks that no compiler has seen
@@ -251,8 +287,10 @@ bool at_name(const Cursor& cursor) {
   const Token& next = cursor.peek(1);
   if (!word.is_word() || !is_data_name(word.text)) return false;
   const std::optional<Clause> clause = clause_of(word.text);
-  if (!clause || clause == Clause::Scope) return true;
-  if (word.is("DATE")) return !next.is("FORMAT");
+  if (at_sql_type(cursor)) return !cursor.peek(2).is("IS");
+  if (at_datetime_format(cursor)) return cursor.peek(2).is("FORMAT");
+  if (!clause || clause == Clause::Scope || is_other_compilers_usage(word.text)) return true;
+  if (word.is("DATE")) return !next.is("FORMAT") || cursor.peek(2).is("DATE", "OF");
   if (word.is("OBJECT")) return !next.is("REFERENCE");
   if (word.is("USAGE", "INDEX", "POINTER", "DYNAMIC")) return next.is("PIC", "PICTURE");
   if (!word.is("TYPE", "VALUE", "VALUES", "SIGN", "BLANK")) return false;
@@ -298,7 +336,7 @@ void skip_file_description(Cursor& cursor) {
 
 // Passes what stands between entries: stray periods, headers and file descriptions.
 void skip_to_entry(Cursor& cursor) {
-  while (!cursor.at_end() && !is_level_number(cursor.peek().text)) {
+  while (!cursor.at_end() && !cursor.at(Token::Kind::Sql) && !is_level_number(cursor.peek().text)) {
     if (cursor.peek().is("FD", "SD")) {
       skip_file_description(cursor);
     } else if (cursor.peek(1).is("SECTION", "DIVISION") &&
@@ -331,7 +369,7 @@ void read_clauses(Cursor& cursor, OperandReader& operands, Description& descript
 }
 
 std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands) {
-  for (skip_to_entry(cursor); !cursor.at_end(); skip_to_entry(cursor)) {
+  for (skip_to_entry(cursor); !cursor.at_sentence_end(); skip_to_entry(cursor)) {
     std::optional<Description> description(std::in_place);
     Entry& entry = description->entry;
     entry.position = cursor.workspace().position_of(cursor.peek());

@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::string_view kReplacementCharacter = "\xEF\xBF\xBD";
 
-std::string_view after_first_word(std::string_view text) {
-  return strip(text.substr(std::min(text.find(' '), text.size())));
-}
-
 bool is_listing_statement(std::string_view text) {
   const std::string_view word = first_word(text);
   if (!is_one_of(word, "EJECT", "SKIP1", "SKIP2", "SKIP3", "TITLE")) return false;
@@ -34,9 +30,7 @@ void check_directive(std::string_view text, const Position& position) {
       std::count(setting.begin(), setting.end(), ' ') <= 1) {
     return;
   }
-  check_characters(text, position);
-  throw error_at(position, concat("compiler directive ", excerpt(text), " is not supported"))
-      .with_detail("It could change the layout of the record.");
+  throw unsupported_directive(text, position);
 }
 
 class Joiner {
@@ -125,12 +119,20 @@ bool is_directive(std::string_view text) {
                                                                        "SET", "IF", "ELSE", "END"));
 }
 
-void check_characters(std::string_view text, const Position& position) {
+Error unsupported_directive(std::string_view text, const Position& position) {
+  check_characters(text, position);
+  return error_at(position, concat("compiler directive ", excerpt(text), " is not supported"))
+      .with_detail("It could change the layout of the record.");
+}
+
+bool is_text(std::string_view text) {
   const auto is_control = [](char c) { return static_cast<uint8_t>(c) < ' ' && c != '\t'; };
-  if (std::none_of(text.begin(), text.end(), is_control) &&
-      text.find(kReplacementCharacter) == std::string_view::npos) {
-    return;
-  }
+  return std::none_of(text.begin(), text.end(), is_control) &&
+         text.find(kReplacementCharacter) == std::string_view::npos;
+}
+
+void check_characters(std::string_view text, const Position& position) {
+  if (is_text(text)) return;
   throw error_at(position, "copybook has bytes that are not text in its encoding")
       .with_hint("Set the option copybook_encoding, for example to 'latin1', 'UTF-16' or 'cp037'.");
 }

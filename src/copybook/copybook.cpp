@@ -32,11 +32,14 @@ Entry parse_picture_option(std::string_view text, const CopybookOptions& options
   Description description;
   Entry& entry = description.entry;
   entry.position = workspace.position_of(cursor.peek());
-  if (!clause_of(cursor.peek().text)) entry.picture = operands.picture(entry);
+  if (!clause_of(cursor.peek().text) && !cursor.peek().is("FORMAT")) {
+    entry.picture = operands.picture(entry);
+  }
   read_clauses(cursor, operands, description);
   cursor.end_sentence();
   if (!cursor.at_end()) throw cursor.expected("nothing after the period");
-  if (entry.occurs || entry.redefines || description.is_typedef || description.type != nullptr) {
+  if (entry.occurs || entry.redefines || description.is_typedef || description.type != nullptr ||
+      description.length_usage) {
     throw cursor.error(tokens.front(), concat("invalid value for option ", quote("picture")))
         .with_hint("Give a picture, a usage and a sign, such as '9(4) COMP-6'.");
   }

@@ -212,6 +212,11 @@ std::string_view last_word(std::string_view text) {
   return first_word(text.substr(text.rfind(' ') + 1));
 }
 
+std::string_view after_first_word(std::string_view text) {
+  text.remove_prefix(indent_of(text));
+  return strip(text.substr(std::min(text.find(' '), text.size())));
+}
+
 bool begins_entry(std::string_view text) {
   text.remove_prefix(indent_of(text));
   const std::string_view level = first_word(text);

@@ -58,6 +58,9 @@ const Literal* OperandReader::find_constant(std::string_view name, const Token& 
 
 std::optional<Literal> OperandReader::simple_literal() {
   const Token& token = cursor_.peek();
+  if (cursor_.at(Token::Kind::Literal)) {
+    check_characters(token.text, cursor_.workspace().position_of(token));
+  }
   std::optional<Literal> literal = placed_at(token, cursor_, [&]() -> std::optional<Literal> {
     if (cursor_.at(Token::Kind::Literal)) return quoted_literal(token.text);
     return word_literal(token.text, decimal_point_ == DecimalPoint::Comma ? ',' : '.');
@@ -177,6 +180,7 @@ Picture OperandReader::picture(const Entry& entry) {
 // Compilers disagree on whether * and / bind more tightly here, so such sums have no value.
 std::optional<Literal> OperandReader::constant_value() {
   const auto operand = [&]() -> std::optional<Literal> {
+    if (!is_text(cursor_.peek().text)) return std::nullopt;
     const auto known = constants_.find(to_upper(cursor_.peek().text));
     return known != constants_.end() && !known->second ? std::nullopt : simple_literal();
   };

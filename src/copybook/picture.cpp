@@ -49,7 +49,7 @@ class PictureParser {
           : invalid(concat("An edited number has at most ", kLongestNumber, " positions."));
     } else if (has_only(used_, "S9VP")) {
       describe_number();
-    } else if (has_any(used_, "E")) {
+    } else if (has_any(symbols_, "E")) {
       describe_float();
     } else {
       describe_edited_number();
@@ -73,9 +73,7 @@ class PictureParser {
     if (!rest.starts_with('(')) return 1;
     const size_t close = rest.find(')');
     const std::string_view digits = rest.substr(1, close - 1);
-    if (close == npos || !is_digits(digits) || has_only(digits, "0")) {
-      throw invalid("Parentheses must hold a whole number above 0.");
-    }
+    if (close == npos || !is_digits(digits)) throw invalid("Parentheses must hold a whole number.");
     rest.remove_prefix(close + 1);
     uint32_t repeat = UINT32_MAX;  // stays if the number is larger still
     std::from_chars(digits.data(), digits.data() + digits.size(), repeat);
@@ -93,7 +91,9 @@ class PictureParser {
       }
       rest.remove_prefix(is_pair ? 2 : 1);
       const uint64_t repeat = is_pair ? 1 : take_repeat(rest);
-      if (!is_among(symbol, used_)) used_ += symbol;
+      // A symbol that is repeated 0 times is not there, but X(0) is still text.
+      const bool is_used = repeat > 0 || (rest.empty() && used_.empty());
+      if (is_used && !is_among(symbol, used_)) used_ += symbol;
       length_ += is_pair ? 2 : repeat;
       if (length_ > kLongestNumber) continue;
       symbols_.append(repeat, symbol);

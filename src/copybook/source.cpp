@@ -142,9 +142,12 @@ std::vector<Line> split_lines(std::string_view text) {
   return lines;
 }
 
-Code read_code(const SourceText& source, const CopybookOptions& options, const SourceName& name) {
+Code read_code(const SourceText& source, const CopybookOptions& options, const SourceName& name,
+               CompilerOptions& compiler_options) {
   const std::string text = decode_source(source, options.encoding);
   std::vector<Line> lines = split_lines(text);
+  std::deque<std::string> rewritten;
+  translate_library_lines(lines, rewritten, name);
   if (options.format == CopybookFormat::Standard) {
     lines = standard_code(lines, name);
   } else if (options.format == CopybookFormat::Free) {
@@ -152,11 +155,8 @@ Code read_code(const SourceText& source, const CopybookOptions& options, const S
   } else {
     lines = auto_code(std::move(lines), name);
   }
-  // Options for the compiler come before all else.
-  const auto is_options = [](const Line& line) {
-    return is_one_of(first_word(line.text), "CBL", "PROCESS");
-  };
-  lines.erase(lines.begin(), std::find_if_not(lines.begin(), lines.end(), is_options));
+  take_compiler_options(lines, compiler_options);
+  check_not_program(lines, name);
   return join_lines(lines, options.format, name);
 }
 

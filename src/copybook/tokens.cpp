@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/declarations.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
 #include "cobol_fdw/copybook/messages.hpp"
 
@@ -47,7 +48,7 @@ class Lexer {
       locate();
       read_token();
       if (token_.is("SQL") && !tokens_.empty() && tokens_.back().is("EXEC")) {
-        skip_sql();
+        read_sql();
       } else {
         tokens_.push_back(token_);
       }
@@ -114,7 +115,11 @@ class Lexer {
         ++length;
     }
     token_.text = rest.substr(0, length > 0 ? length : rest.find('\n'));
-    if (!is_plain(token_.text)) {
+    // An item's initial value is never read, so it may hold any bytes. Literals that are read are
+    // checked then.
+    const bool may_be_value = token_.kind == Kind::Literal && length > 0 && !tokens_.empty() &&
+                              tokens_.back().is("VALUE", "VALUES", "IS", "ARE", "ALL", "&");
+    if (!may_be_value && !is_plain(token_.text)) {
       check_characters(token_.text, workspace_.position_of(token_));
     }
     if (length == 0) {
@@ -123,8 +128,8 @@ class Lexer {
     at_ += length;
   }
 
-  // SQL has literals and comments of its own, so it is passed over unread.
-  void skip_sql() {
+  // SQL has literals and comments of its own, so it is not cut into COBOL's tokens.
+  void read_sql() {
     constexpr std::string_view kEnd = "END-EXEC";
     const size_t start = at_;
     while (at_ < text_.size() && !same_word(text_.substr(at_, kEnd.size()), kEnd)) ++at_;
@@ -134,7 +139,22 @@ class Lexer {
       throw workspace_.error(tokens_.back(), "EXEC SQL has no END-EXEC");
     }
     at_ += kEnd.size();
+    Token statement = tokens_.back();
     tokens_.pop_back();
+    const auto add = [&](Kind kind, std::string_view text) {
+      statement.kind = kind;
+      statement.text = text;
+      statement.touches_previous = false;
+      tokens_.push_back(statement);
+    };
+    if (declares_table(sql)) {
+      add(Kind::Sql, sql);
+    } else if (const auto member = included_member(sql)) {
+      check_characters(*member, workspace_.position_of(statement));
+      add(Kind::Word, "COPY");
+      if (!member->empty()) add(is_quote(member->front()) ? Kind::Literal : Kind::Word, *member);
+      add(Kind::Period, ".");
+    }
   }
 
   std::string_view text_;
@@ -151,7 +171,7 @@ class Lexer {
 Tokens Workspace::tokenize(const SourceText& source, const CopybookOptions& options) {
   auto name = std::make_shared<const std::string>(
       source.name.empty() ? "the copybook" : concat("copybook ", quote(source.name)));
-  Code code = read_code(source, options, name);
+  Code code = read_code(source, options, name, compiler_options_);
   return tokenize(std::move(code), std::move(name));
 }
 
@@ -208,11 +228,14 @@ void Cursor::expect(std::string_view word) {
 
 void Cursor::end_sentence() {
   if (!at_sentence_end()) throw expected("a period");
-  next();
+  if (at(Kind::Period)) next();
 }
 
 Error Cursor::expected(std::string_view what) const {
-  const std::string found = at_end() ? "the end of the text" : excerpt(peek().text);
+  check_characters(at(Kind::Literal) ? peek().text : "", workspace_.position_of(peek()));
+  const std::string found = at_end()        ? "the end of the text"
+                            : at(Kind::Sql) ? "EXEC SQL"
+                                            : excerpt(peek().text);
   return error(peek(), concat("expected ", what, ", but found ", found));
 }
 

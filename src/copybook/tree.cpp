@@ -1,8 +1,11 @@
 // From a list of entries to a tree: levels, and TYPE clauses.
 
+#include <utility>
+
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
+#include "cobol_fdw/copybook/declarations.hpp"
 #include "cobol_fdw/copybook/levels.hpp"
 #include "cobol_fdw/copybook/messages.hpp"
 
@@ -18,7 +21,7 @@ size_t size_of(const Reference& reference) {
 // About the least text that could spell an entry, without its children.
 size_t size_of(const Entry& entry) {
   size_t size = entry.name.size() + (entry.redefines ? entry.redefines->size() : 0) +
-                (entry.picture ? entry.picture->text.size() : 0);
+                (entry.picture ? entry.picture->text.size() : 0) + entry.date_format.size();
   for (const ValueRange& range : entry.values) {
     size += 2 + range.low.text.size() + (range.high ? range.high->text.size() : 0);
   }
@@ -26,6 +29,23 @@ size_t size_of(const Entry& entry) {
   if (entry.renames) size += size_of(entry.renames->first);
   if (entry.renames && entry.renames->last) size += size_of(*entry.renames->last);
   return size;
+}
+
+// Db2's precompiler makes a level 49 pair of an SQL TYPE that varies in length. Here the data keeps
+// the item's name, so that it is the one column.
+Entry with_length(Entry data, Usage length_usage) {
+  Entry pair;
+  pair.position = data.position;
+  pair.level = std::exchange(data.level, kDeepestLevel);
+  pair.redefines = std::exchange(data.redefines, std::nullopt);
+  pair.occurs = std::exchange(data.occurs, std::nullopt);
+  Entry& length = pair.children.emplace_back();
+  length.position = data.position;
+  length.level = kDeepestLevel;
+  length.usage = length_usage;
+  length.is_implicit = true;
+  pair.children.push_back(std::move(data));
+  return pair;
 }
 
 class TreeBuilder {
@@ -36,6 +56,11 @@ class TreeBuilder {
     Entry& entry = description.entry;
     count(entry);
     if (description.type != nullptr) give_type(entry, *description.type);
+    if (description.length_usage) {
+      if (description.is_typedef) throw item_error(entry, "is a TYPEDEF of an SQL TYPE");
+      if (entry.level == kDeepestLevel) throw item_error(entry, "has an SQL TYPE at level 49");
+      entry = with_length(std::move(entry), *description.length_usage);
+    }
     if (description.is_typedef) {
       if (!is_outermost(entry)) {
         throw item_error(entry, "is a TYPEDEF, but is not at level 01");
@@ -47,17 +72,25 @@ class TreeBuilder {
       open_type_ = &definition;
     } else if (entry.level == kConditionLevel) {
       if (open_.empty()) throw item_error(entry, "is a condition name, but follows no item");
-      open_.back()->children.push_back(std::move(entry));
+      std::vector<Entry>& below = open_.back()->children;
+      const bool is_pair = !below.empty() && below.front().is_implicit;
+      (is_pair ? below.back().children : below).push_back(std::move(entry));
       return;
     } else {
       close_before(entry);
       std::vector<Entry>& siblings = open_.empty() ? roots_ : open_.back()->children;
       open_.push_back(&siblings.emplace_back(std::move(entry)));
     }
-    last_has_type_ = description.type != nullptr;
+    last_has_type_ = description.type != nullptr || description.length_usage;
   }
 
-  std::vector<Entry> finish() && { return std::move(roots_); }
+  void declare_table(std::string_view sql) { declarations_.push_back({sql, roots_.size()}); }
+
+  std::vector<Entry> finish() && {
+    match_declarations(declarations_, roots_);
+    for (Entry& root : roots_) root.compiler_options = workspace_.compiler_options();
+    return std::move(roots_);
+  }
 
  private:
   void count(const Entry& entry) {
@@ -113,6 +146,8 @@ class TreeBuilder {
     entry.byte_length = type.byte_length;
     entry.usage = type.usage;
     entry.sign = type.sign;
+    entry.is_unsigned = type.is_unsigned;
+    entry.date_format = type.date_format;
     entry.synchronized = entry.synchronized || type.synchronized;
     entry.blank_when_zero = entry.blank_when_zero || type.blank_when_zero;
     entry.children = type.children;
@@ -138,6 +173,7 @@ class TreeBuilder {
 
   Workspace& workspace_;
   std::vector<Entry> roots_;
+  std::vector<TableDeclaration> declarations_;
   std::unordered_map<std::string, Entry> types_;
   std::vector<Entry*> open_;          // the last item and the groups around it, outermost first
   const Entry* open_type_ = nullptr;  // the TYPEDEF that they are part of
@@ -149,8 +185,12 @@ class TreeBuilder {
 
 std::vector<Entry> read_tree(Cursor& cursor, OperandReader& operands) {
   TreeBuilder builder(cursor.workspace());
-  while (std::optional<Description> description = read_entry(cursor, operands)) {
-    builder.add(*description);
+  while (!cursor.at_end()) {
+    if (cursor.at(Token::Kind::Sql)) {
+      builder.declare_table(cursor.next().text);
+    } else if (std::optional<Description> description = read_entry(cursor, operands)) {
+      builder.add(*description);
+    }
   }
   return std::move(builder).finish();
 }

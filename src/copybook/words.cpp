@@ -52,8 +52,17 @@ constexpr Spelling<Usage> kUsages[] = {
     {"PACKED-DECIMAL", Usage::Packed}, {"NATIONAL", Usage::National},
     {"DISPLAY-1", Usage::Dbcs},        {"UTF-8", Usage::Utf8},
     {"INDEX", Usage::Index},           {"POINTER", Usage::Pointer},
-    {"POINTER-32", Usage::Pointer},    {"FUNCTION-POINTER", Usage::Pointer},
+    {"POINTER-32", Usage::Pointer32},  {"FUNCTION-POINTER", Usage::Pointer},
     {"OBJECT", Usage::Pointer},        {"PROCEDURE-POINTER", Usage::ProcedurePointer},
+};
+
+constexpr Spelling<Usage> kOtherCompilersUsages[] = {
+    {"BINARY-CHAR", Usage::BinaryChar}, {"BINARY-SHORT", Usage::BinaryShort},
+    {"BINARY-LONG", Usage::BinaryLong}, {"BINARY-DOUBLE", Usage::BinaryDouble},
+    {"FLOAT-SHORT", Usage::ShortFloat}, {"FLOAT-LONG", Usage::LongFloat},
+    {"NATIVE-2", Usage::Native2},       {"NATIVE-4", Usage::Native4},
+    {"NATIVE-8", Usage::Native8},       {"PROGRAM-POINTER", Usage::ProcedurePointer},
+    {"COMP-N", Usage::CompN},           {"COMPUTATIONAL-N", Usage::CompN},
 };
 
 // What may follow COMP or COMPUTATIONAL.
@@ -123,7 +132,12 @@ std::optional<Clause> clause_of(std::string_view word) {
   return usage_of(word) ? std::optional(Clause::Usage) : std::nullopt;
 }
 
+bool is_other_compilers_usage(std::string_view word) {
+  return look_up(kOtherCompilersUsages, word).has_value();
+}
+
 std::optional<Usage> usage_of(std::string_view word) {
+  if (const auto usage = look_up(kOtherCompilersUsages, word)) return usage;
   const std::string_view stem = word.substr(0, word.find('-'));
   if (!is_one_of(stem, "COMP", "COMPUTATIONAL")) return look_up(kUsages, word);
   return look_up(kComputationalEndings, word.substr(stem.size()));

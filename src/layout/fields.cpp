@@ -32,39 +32,99 @@ uint32_t fewest_bytes(int digits, bool sign_bit) {
   return (bits + 7) / 8;
 }
 
-uint32_t binary_size(const Picture& picture, Usage usage, BinarySize sizing) {
+bool is_sized_by_digits(Usage usage) {
+  return usage == Usage::UnsignedBinary || usage == Usage::CompN;
+}
+
+uint32_t binary_size(const Picture& picture, Usage usage, const LayoutOptions& options) {
+  const bool is_gnucobol = options.dialect == Dialect::Gnucobol;
   if (picture.digits > kMostWordDigits) return fewest_bytes(picture.digits, true);
-  if (usage == Usage::UnsignedBinary || sizing == BinarySize::AnyBytes) {
+  if (is_sized_by_digits(usage)) {
+    return fewest_bytes(picture.digits, picture.is_signed && !is_gnucobol);
+  }
+  if (options.binary_size == BinarySize::AnyBytes) {
     return fewest_bytes(picture.digits, picture.is_signed);
   }
   const uint32_t word = std::bit_ceil(fewest_bytes(picture.digits, true));
-  return sizing == BinarySize::Words ? std::max(word, 2U) : word;
+  const bool may_be_byte = options.binary_size == BinarySize::BytesAndWords ||
+                           usage == Usage::LittleEndianBinary ||
+                           (is_gnucobol && usage == Usage::NativeBinary);
+  return may_be_byte ? word : std::max(word, 2U);
 }
 
-std::optional<Field> pictureless_field(Usage usage) {
+// GnuCOBOL stores COMP-N as it does COMP-X.
+bool has_native_order(Usage usage, Dialect dialect) {
+  return usage == Usage::NativeBinary || (usage == Usage::CompN && dialect == Dialect::Microfocus);
+}
+
+Field whole_bytes(uint32_t size, bool is_signed, bool native_order) {
+  Field field = sized(FieldKind::Binary, size);
+  field.is_signed = is_signed;
+  field.full_range = true;
+  field.native_order = native_order;
+  return field;
+}
+
+std::optional<Field> pictureless_field(Usage usage, bool is_unsigned, Dialect dialect) {
+  const auto steps_from = [&](Usage first) {
+    return static_cast<int>(usage) - static_cast<int>(first);
+  };
   switch (usage) {
     case Usage::ShortFloat:
       return sized(FieldKind::Float, 4);
     case Usage::LongFloat:
       return sized(FieldKind::Float, 8);
     case Usage::Index:
-    case Usage::Pointer:
+    case Usage::Pointer32:
       return sized(FieldKind::Raw, 4);
+    case Usage::Pointer:
+      return sized(FieldKind::Raw, dialect == Dialect::Ibm ? 4 : 8);
     case Usage::ProcedurePointer:
       return sized(FieldKind::Raw, 8);
+    case Usage::BinaryChar:
+    case Usage::BinaryShort:
+    case Usage::BinaryLong:
+    case Usage::BinaryDouble:
+      return whole_bytes(1U << steps_from(Usage::BinaryChar), !is_unsigned, true);
+    case Usage::Native2:
+    case Usage::Native4:
+    case Usage::Native8:
+      return whole_bytes(2U << steps_from(Usage::Native2), true, false);
     default:
       return std::nullopt;
   }
 }
 
-std::optional<Field> alphanumeric_field(uint32_t positions, Usage usage) {
+std::optional<Field> alphanumeric_field(uint32_t positions, Usage usage,
+                                        const LayoutOptions& options) {
   if (usage == Usage::Display) return sized(FieldKind::Text, positions);
   if (usage == Usage::Binary) return sized(FieldKind::Raw, positions);
-  if (usage != Usage::UnsignedBinary && usage != Usage::NativeBinary) return std::nullopt;
-  if (positions > kLongestBinary) return std::nullopt;
-  Field field = sized(FieldKind::Binary, positions);
-  field.full_range = true;
-  field.native_order = usage == Usage::NativeBinary;
+  if (!is_sized_by_digits(usage) && usage != Usage::NativeBinary) return std::nullopt;
+  if (positions == 0 || positions > kLongestBinary) return std::nullopt;
+  const bool is_word = usage == Usage::NativeBinary && options.dialect == Dialect::Gnucobol &&
+                       options.binary_size != BinarySize::AnyBytes;
+  return whole_bytes(is_word ? std::bit_ceil(positions) : positions, false,
+                     has_native_order(usage, options.dialect));
+}
+
+// PIC N, with the usage that applies to it.
+std::optional<Field> national_field(uint32_t positions, Usage usage, const LayoutOptions& options) {
+  if (usage != Usage::Display && usage != Usage::National && usage != Usage::Dbcs) {
+    return std::nullopt;
+  }
+  Field field = sized(FieldKind::National, positions * 2);
+  const bool is_bare = usage == Usage::Display;
+  const Nsymbol usual = options.dialect == Dialect::Microfocus ? Nsymbol::Dbcs : Nsymbol::National;
+  if (usage == Usage::Dbcs || (is_bare && options.nsymbol.value_or(usual) == Nsymbol::Dbcs)) {
+    field.kind = FieldKind::Dbcs;
+  } else if (options.dialect == Dialect::Gnucobol && !options.nsymbol) {
+    // GnuCOBOL 3.1 gives each position two bytes, and fills them with ordinary text.
+    field.kind = FieldKind::Text;
+    field.needs_nsymbol = true;
+  } else {
+    field.needs_nsymbol = is_bare && !options.nsymbol;
+    field.little_endian = options.dialect == Dialect::Microfocus;
+  }
   return field;
 }
 
@@ -78,12 +138,16 @@ Field number(FieldKind kind, uint32_t size, const Picture& picture) {
 }
 
 // A number that is stored as characters.
-std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign) {
+std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign,
+                                   const LayoutOptions& options) {
   if (usage != Usage::Display && usage != Usage::National) return std::nullopt;
   const Picture& picture = *entry.picture;
   Field field = number(FieldKind::Zoned, picture.positions, picture);
   field.blank_when_zero = entry.blank_when_zero;
-  field.national = usage == Usage::National;
+  // GnuCOBOL 3.1 ignores USAGE NATIONAL on a number.
+  field.national =
+      usage == Usage::National && (options.dialect != Dialect::Gnucobol || options.nsymbol);
+  field.little_endian = field.national && options.dialect == Dialect::Microfocus;
   if (picture.category != Category::Numeric) {
     const bool is_edited = picture.category == Category::NumericEdited;
     field.kind = is_edited ? FieldKind::Edited : FieldKind::ExternalFloat;
@@ -113,13 +177,13 @@ std::optional<Field> computational_field(const Picture& picture, Usage usage,
     case Usage::Binary:
     case Usage::NativeBinary:
     case Usage::UnsignedBinary:
+    case Usage::CompN:
     case Usage::LittleEndianBinary: {
-      Field field =
-          number(FieldKind::Binary, binary_size(picture, usage, options.binary_size), picture);
-      field.native_order = usage == Usage::NativeBinary;
+      Field field = number(FieldKind::Binary, binary_size(picture, usage, options), picture);
+      field.native_order = has_native_order(usage, options.dialect);
       field.little_endian = usage == Usage::LittleEndianBinary;
       field.full_range =
-          field.native_order || usage == Usage::UnsignedBinary || options.trunc == Trunc::Bin;
+          usage == Usage::NativeBinary || is_sized_by_digits(usage) || options.trunc == Trunc::Bin;
       return field;
     }
     default:
@@ -138,10 +202,9 @@ std::optional<Field> pictured_field(const Entry& entry, Usage usage, Sign sign,
   switch (picture.category) {
     case Category::Alphanumeric:
       // A group's usage is meant for its numbers.
-      return alphanumeric_field(picture.positions, entry.usage.value_or(Usage::Display));
+      return alphanumeric_field(picture.positions, entry.usage.value_or(Usage::Display), options);
     case Category::National:
-      if (usage == Usage::Dbcs) return sized(FieldKind::Dbcs, picture.positions * 2);
-      return text(Usage::National, FieldKind::National, picture.positions * 2);
+      return national_field(picture.positions, usage, options);
     case Category::Dbcs:
       return text(Usage::Dbcs, FieldKind::Dbcs, picture.positions * 2);
     case Category::Utf8:
@@ -150,22 +213,27 @@ std::optional<Field> pictured_field(const Entry& entry, Usage usage, Sign sign,
       if (auto field = computational_field(picture, usage, options)) return field;
       [[fallthrough]];
     default:
-      return printed_field(entry, usage, sign);
+      return printed_field(entry, usage, sign, options);
   }
 }
 
-uint32_t sync_boundary(const Field& field, std::optional<Usage> usage) {
+uint32_t sync_boundary(const Field& field, Usage usage, const LayoutOptions& options) {
+  const bool is_address = field.kind == FieldKind::Raw && pictureless_field(usage, false, {});
+  if (field.kind != FieldKind::Binary && field.kind != FieldKind::Float && !is_address) return 1;
+  if (options.dialect == Dialect::Gnucobol) return std::has_single_bit(field.size) ? field.size : 1;
+  // Micro Focus aligns only under IBMCOMP, which is also what gives it IBM's sizes.
+  if (options.dialect == Dialect::Microfocus && options.binary_size != BinarySize::Words) return 1;
   if (field.kind == FieldKind::Float) return field.size;
-  if (field.kind == FieldKind::Binary && usage != Usage::UnsignedBinary) {
-    return field.size <= 2 ? field.size : 4;
-  }
-  return usage && pictureless_field(*usage) ? 4 : 1;
+  if (is_sized_by_digits(usage)) return 1;
+  return field.size <= 2 ? field.size : 4;
 }
 
 void find_varchar(Item& group) {
   if (group.children.size() != 2) return;
   const Item& length = *group.children[0];
   Item& text = *group.children[1];
+  const bool is_sql_type = length.entry->is_implicit && length.field.kind == FieldKind::Binary;
+  if (is_sql_type) text.length_prefix = &length;
   const auto is_plain_49 = [](const Item& item) {
     return item.entry->level == copybook::kDeepestLevel && !item.is_table() &&
            !item.entry->redefines;
@@ -179,39 +247,19 @@ void find_varchar(Item& group) {
 struct Inherited {
   std::optional<Usage> usage;
   std::optional<Sign> sign;
+  bool is_unsigned = false;
   bool synchronized = false;
 };
 
-void assign(Item& item, Inherited inherited, const LayoutOptions& options) {
-  const Entry& entry = *item.entry;
-  if (entry.usage) inherited.usage = entry.usage;
-  if (entry.sign) inherited.sign = entry.sign;
-  inherited.synchronized = inherited.synchronized || entry.synchronized;
-
-  if (item.role == Role::Elementary) {
-    item.field = field_of(entry, options, inherited.usage, inherited.sign);
-    if (inherited.synchronized) item.alignment = sync_boundary(item.field, inherited.usage);
-    return;
-  }
-  if (entry.picture) throw item_error(entry, "has both a PICTURE and items below it");
-  for (Item* child : item.children) {
-    assign(*child, inherited, options);
-    item.alignment = std::max(item.alignment, child->alignment);
-  }
-  find_varchar(item);
-}
-
-}  // namespace
-
-Field field_of(const Entry& entry, const LayoutOptions& options, std::optional<Usage> group_usage,
-               std::optional<Sign> group_sign) {
-  const Usage usage = entry.usage.value_or(group_usage.value_or(Usage::Display));
+Field inheriting_field(const Entry& entry, const Inherited& inherited,
+                       const LayoutOptions& options) {
+  const Usage usage = inherited.usage.value_or(Usage::Display);
   if (!entry.picture) {
-    if (const auto field = pictureless_field(usage)) return *field;
+    if (auto field = pictureless_field(usage, inherited.is_unsigned, options.dialect))
+      return *field;
     throw item_error(entry, "has neither a PICTURE nor items below it");
   }
-  const auto field =
-      pictured_field(entry, usage, entry.sign.value_or(group_sign.value_or(Sign{})), options);
+  auto field = pictured_field(entry, usage, inherited.sign.value_or(Sign{}), options);
   if (!field) {
     throw item_error(entry,
                      concat("has a USAGE that does not go with PICTURE ", entry.picture->text));
@@ -219,7 +267,45 @@ Field field_of(const Entry& entry, const LayoutOptions& options, std::optional<U
   if (entry.sign && (field->kind != FieldKind::Zoned || !field->is_signed)) {
     throw item_error(entry, "has a SIGN clause, but is not a DISPLAY number with an S");
   }
+  field->date_format = entry.date_format;
   return *field;
+}
+
+void assign(Item& item, Inherited inherited, LayoutOptions options) {
+  const Entry& entry = *item.entry;
+  if (!options.trunc) options.trunc = entry.compiler_options.trunc;
+  if (!options.nsymbol) options.nsymbol = entry.compiler_options.nsymbol;
+  if (entry.usage) {
+    inherited.usage = entry.usage;
+    inherited.is_unsigned = entry.is_unsigned;
+  }
+  if (entry.sign) inherited.sign = entry.sign;
+  // GnuCOBOL ignores SYNC on a group, and on an item that redefines another.
+  inherited.synchronized = options.dialect == Dialect::Gnucobol
+                               ? entry.synchronized && !entry.redefines
+                               : entry.synchronized || inherited.synchronized;
+
+  if (item.role == Role::Elementary) {
+    item.field = inheriting_field(entry, inherited, options);
+    if (inherited.synchronized) {
+      item.alignment = sync_boundary(item.field, inherited.usage.value_or(Usage::Display), options);
+    }
+    return;
+  }
+  if (entry.picture) throw item_error(entry, "has both a PICTURE and items below it");
+  for (Item* child : item.children) {
+    assign(*child, inherited, options);
+    // For GnuCOBOL, a group's boundary replaces that of all the items before it.
+    const bool replaces = options.dialect == Dialect::Gnucobol && child->role == Role::Group;
+    item.alignment = std::max(replaces ? 1 : item.alignment, child->alignment);
+  }
+  find_varchar(item);
+}
+
+}  // namespace
+
+Field field_of(const Entry& entry, const LayoutOptions& options) {
+  return inheriting_field(entry, {entry.usage, entry.sign, entry.is_unsigned}, options);
 }
 
 void assign_fields(Item& item, const LayoutOptions& options) {

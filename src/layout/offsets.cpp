@@ -24,13 +24,13 @@ void check_size(const Item& item, uint64_t end) {
                    ErrorKind::LimitExceeded);
 }
 
-uint64_t place(Item& item, uint64_t start);
+uint64_t place(Item& item, uint64_t start, Dialect dialect);
 
-uint64_t place_children(Item& group, uint64_t start) {
+uint64_t place_children(Item& group, uint64_t start, Dialect dialect) {
   uint64_t end = start;
   for (Item* child : group.children) {
     const bool redefines = child->storage != child;
-    end = std::max(end, place(*child, redefines ? child->storage->offset : end));
+    end = std::max(end, place(*child, redefines ? child->storage->offset : end, dialect));
     if (redefines && child->offset != child->storage->offset) {
       throw item_error(*child->entry, concat("redefines ", quote(child->storage->name()),
                                              ", which is not on its SYNC boundary"));
@@ -39,14 +39,34 @@ uint64_t place_children(Item& group, uint64_t start) {
   return end;
 }
 
+// IBM puts slack before the group whose first item needs it, and at the end of a table's element.
+void place_group(Item& group, uint64_t end) {
+  group.offset = group.children.front()->offset;
+  group.field.size = round_up(end - group.offset, group.is_table() ? group.alignment : 1);
+}
+
+// GnuCOBOL keeps slack within the group, and pads an element before its last elementary item.
+void place_gnucobol_group(Item& group, uint64_t start, uint64_t end) {
+  const bool repeats = group.is_table() && group.entry->occurs->max != 1;
+  group.offset = start;
+  group.field.size = round_up(end - start, repeats ? group.alignment : 1);
+  Item* last = &group;
+  while (last->role != Role::Elementary) last = last->children.back();
+  last->offset += group.field.size - (end - start);
+}
+
 // Puts an item at an offset, or after the slack that it needs, and returns where it ends.
-uint64_t place(Item& item, uint64_t start) {
+uint64_t place(Item& item, uint64_t start, Dialect dialect) {
   if (item.role == Role::Elementary) {
     item.offset = round_up(start, item.alignment);
+  } else if (dialect == Dialect::Gnucobol) {
+    place_gnucobol_group(item, start, place_children(item, start, dialect));
   } else {
-    const uint64_t end = place_children(item, start);
-    item.offset = item.children.front()->offset;
-    item.field.size = round_up(end - item.offset, item.is_table() ? item.alignment : 1);
+    place_group(item, place_children(item, start, dialect));
+  }
+  const bool is_record = item.parent != nullptr && item.parent->parent == nullptr && item.in_record;
+  if (item.field.size == 0 && (item.is_table() || is_record)) {
+    throw item_error(*item.entry, "takes no bytes");
   }
   if (item.is_table()) {
     const uint32_t most = item.entry->occurs->max;
@@ -78,14 +98,18 @@ void find_views(Item& group) {
     }
     if (storage == nullptr) storage = child;
     names.insert(child->name());
+    // The pair that an SQL TYPE stands for is known by the name of its data.
+    if (child->is_filler() && !child->children.empty() && child->children.back()->length_prefix) {
+      names.insert(child->children.back()->name());
+    }
     child->storage = storage;
     storage->views.push_back(child);
     find_views(*child);
   }
 }
 
-void assign_offsets(Item& item) {
-  place(item, 0);
+void assign_offsets(Item& item, Dialect dialect) {
+  place(item, 0, dialect);
 }
 
 }  // namespace cobol_fdw::layout

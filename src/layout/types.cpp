@@ -68,10 +68,12 @@ std::string sql_type(const ColumnType& type) {
 
 std::string_view usage_name(const Item& item) {
   if (item.role != Role::Elementary) return {};
-  constexpr std::string_view kNames[] = {"DISPLAY", "COMP",     "COMP-5",           "COMP-X",
-                                         "COMP-9",  "COMP-3",   "COMP-6",           "COMP-1",
-                                         "COMP-2",  "NATIONAL", "DISPLAY-1",        "UTF-8",
-                                         "INDEX",   "POINTER",  "PROCEDURE-POINTER"};
+  constexpr std::string_view kNames[] = {
+      "DISPLAY",       "COMP",     "COMP-5",      "COMP-X",       "COMP-9",
+      "COMP-3",        "COMP-6",   "COMP-1",      "COMP-2",       "NATIONAL",
+      "DISPLAY-1",     "UTF-8",    "INDEX",       "POINTER",      "PROCEDURE-POINTER",
+      "POINTER",       "COMP-N",   "BINARY-CHAR", "BINARY-SHORT", "BINARY-LONG",
+      "BINARY-DOUBLE", "NATIVE-2", "NATIVE-4",    "NATIVE-8"};
   const auto name = [&](copybook::Usage usage) { return kNames[static_cast<size_t>(usage)]; };
   switch (item.field.kind) {
     case FieldKind::Text:

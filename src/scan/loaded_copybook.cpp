@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/confinement.hpp"
 #include "cobol_fdw/records/files.hpp"
 
 namespace cobol_fdw::scan {
@@ -31,6 +32,11 @@ std::optional<copybook::SourceText> read_member(const InputOptions& input, const
 copybook::SourceText read_main_text(const InputOptions& input) {
   if (input.copybook_text) return {"", *input.copybook_text, true};
   std::optional<std::string> bytes = records::read_copybook_file(input.directory, *input.copybook);
+  if (!bytes && records::examine(input.directory, *input.copybook)) {
+    throw Error(ErrorKind::NotARegularFile,
+                concat("copybook ", quote(*input.copybook), " is a directory"))
+        .with_hint("Name the member in it that describes the records.");
+  }
   if (!bytes) {
     throw Error(ErrorKind::FileNotFound,
                 concat("copybook ", quote(*input.copybook), " does not exist"));

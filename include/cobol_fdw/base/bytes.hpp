@@ -25,6 +25,8 @@ inline std::string_view as_text(Bytes bytes) {
 // Upper-case hexadecimal: "C1F2".
 std::string to_hex(Bytes bytes);
 
+inline constexpr size_t kMaxExcerptBytes = 80;
+
 // The same for a message: "C1 F2", cut short with "..." when there are many bytes.
 std::string hex_excerpt(Bytes bytes);
 

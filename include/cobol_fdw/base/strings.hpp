@@ -49,7 +49,8 @@ std::vector<std::string> split_list(std::string_view list);
 
 std::string join(const std::vector<std::string>& items, std::string_view separator);
 
-// The candidate that takes the fewest edits to become the name; empty if there is none.
+// The candidate that takes the fewest edits to become the name. It is empty if each would need more
+// than half of the letters changed, since such a name would only mislead.
 std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates);
 
 }  // namespace cobol_fdw

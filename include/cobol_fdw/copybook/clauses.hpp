@@ -47,12 +47,19 @@ struct Description {
   Entry entry;
   bool is_typedef = false;
   const Token* type = nullptr;  // its name in a TYPE clause
+  // For an SQL TYPE whose data follows a length, the usage of that length.
+  std::optional<Usage> length_usage;
 };
+
+// These read what follows SQL TYPE and FORMAT, and give the entry the picture that is implied.
+void read_sql_type(Cursor& cursor, Description& description);
+void read_datetime_format(Cursor& cursor, OperandReader& operands, Entry& entry);
 
 // Reads the clauses that follow an entry's name, up to its period.
 void read_clauses(Cursor& cursor, OperandReader& operands, Description& description);
 
-// Reads the next entry that is no constant. Returns nothing at the end of the text.
+// Reads the next entry that is no constant. Returns nothing at the end of the text, and at an SQL
+// statement.
 std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands);
 
 // Nests all the entries by their levels, and expands types.

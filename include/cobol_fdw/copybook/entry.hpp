@@ -68,8 +68,30 @@ enum class Usage {
   Dbcs,  // DISPLAY-1
   Utf8,
   Index,
-  Pointer,           // POINTER, POINTER-32, FUNCTION-POINTER, OBJECT REFERENCE: 4 bytes
+  Pointer,           // POINTER, FUNCTION-POINTER, OBJECT REFERENCE: the size of an address
   ProcedurePointer,  // 8 bytes
+  Pointer32,
+  CompN,
+  // The name gives the size of the rest, so they have no picture.
+  BinaryChar,
+  BinaryShort,
+  BinaryLong,
+  BinaryDouble,
+  Native2,
+  Native4,
+  Native8,
+};
+
+// What a CBL or PROCESS line says about storage.
+struct CompilerOptions {
+  std::optional<Trunc> trunc;
+  std::optional<Nsymbol> nsymbol;
+};
+
+// How many columns an EXEC SQL DECLARE TABLE lists, and how many items its record has for them.
+struct TableMatch {
+  size_t columns = 0;
+  size_t items = 0;
 };
 
 struct Sign {
@@ -78,7 +100,8 @@ struct Sign {
 };
 
 struct Occurs {
-  uint32_t min = 0;  // equal to max without DEPENDING ON; with it, 1 where it is omitted
+  // It is 1 where it is omitted. Without DEPENDING ON it equals max, except in OCCURS 0 TO 1.
+  uint32_t min = 0;
   uint32_t max = 0;  // 0 for UNBOUNDED
   std::optional<Reference> depending_on;
 };
@@ -100,8 +123,14 @@ struct Entry {
   std::optional<Occurs> occurs;
   bool synchronized = false;
   bool blank_when_zero = false;
-  std::optional<Renames> renames;  // level 66
-  std::vector<ValueRange> values;  // level 88
+  bool is_unsigned = false;  // BINARY-LONG UNSIGNED and the like
+  std::string date_format;   // from IBM i's FORMAT clause, in to_timestamp's notation
+  bool is_implicit = false;  // storage that the copybook does not list, which gets no column
+  bool is_nullable = false;  // the item, or VARCHAR pair, of a declared column that may be NULL
+  std::optional<TableMatch> declared;  // on the first entry of a record that has a DECLARE TABLE
+  CompilerOptions compiler_options;    // on outermost entries
+  std::optional<Renames> renames;      // level 66
+  std::vector<ValueRange> values;      // level 88
   // In source order. A level 88 entry is a child of its item, and a level 66 entry of its 01.
   std::vector<Entry> children;
 };

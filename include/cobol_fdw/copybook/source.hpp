@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,6 +47,17 @@ std::string decode_source(const SourceText& source, const std::string& encoding)
 // The lines that are not blank, without their trailing spaces.
 std::vector<Line> split_lines(std::string_view text);
 
+// Turns Panvalet's ++INCLUDE and Librarian's -INC into COPY statements, whose text goes into
+// `rewritten`, and drops Tandem's directives. These lines keep to no copybook_format.
+void translate_library_lines(std::vector<Line>& lines, std::deque<std::string>& rewritten,
+                             const SourceName& source);
+
+// Drops the CBL and PROCESS lines with which code begins, and notes what they say.
+void take_compiler_options(std::vector<Line>& code, CompilerOptions& options);
+
+// Throws if the code is that of a whole program.
+void check_not_program(const std::vector<Line>& code, const SourceName& source);
+
 // Each of these drops the comment lines and the margins of one copybook_format.
 std::vector<Line> standard_code(const std::vector<Line>& lines, const SourceName& source);
 std::vector<Line> free_code(const std::vector<Line>& lines);
@@ -60,13 +72,17 @@ bool begins_entry(std::string_view text);
 
 // Whether a line of code speaks to the compiler, as >>SOURCE and $SET do.
 bool is_directive(std::string_view text);
+Error unsupported_directive(std::string_view text, const Position& position);
 
-// Throws for control characters, and for bytes that were invalid in the copybook's encoding.
+// Text has no control characters, and no bytes that were invalid in the copybook's encoding.
+bool is_text(std::string_view text);
 void check_characters(std::string_view text, const Position& position);
 
 // These leave out a final separator period or comma.
 std::string_view first_word(std::string_view text);
 std::string_view last_word(std::string_view text);
+
+std::string_view after_first_word(std::string_view text);
 
 // A line of code up to its *> comment, and the quote of the literal that it leaves open, or 0.
 struct Uncommented {
@@ -90,6 +106,7 @@ struct Code {
 // Also drops listing statements and compiler directives.
 Code join_lines(const std::vector<Line>& lines, CopybookFormat format, const SourceName& source);
 
-Code read_code(const SourceText& source, const CopybookOptions& options, const SourceName& name);
+Code read_code(const SourceText& source, const CopybookOptions& options, const SourceName& name,
+               CompilerOptions& compiler_options);
 
 }  // namespace cobol_fdw::copybook

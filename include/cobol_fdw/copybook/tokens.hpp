@@ -17,6 +17,7 @@ struct Token {
     Literal,     // with its prefix and quotes
     Period,      // a separator period
     PseudoText,  // the delimiter ==
+    Sql,         // the whole text of a DECLARE TABLE statement
     End,
   };
 
@@ -55,6 +56,9 @@ class Workspace {
   // Counts the work of REPLACING, which is the product of two sizes at worst.
   void compare(size_t bytes);
 
+  // Those of all the sources so far.
+  const CompilerOptions& compiler_options() const { return compiler_options_; }
+
   Position position_of(const Token& token) const;
   Error error(const Token& token, std::string message) const;
 
@@ -64,6 +68,7 @@ class Workspace {
   ErrorKind kind_;
   std::deque<std::string> texts_;
   std::vector<SourceName> sources_;
+  CompilerOptions compiler_options_;
   size_t size_ = 0;
   size_t compared_ = 0;
 };
@@ -81,7 +86,9 @@ class Cursor {
 
   bool at(Token::Kind kind) const { return peek().kind == kind; }
   bool at_end() const { return at(Token::Kind::End); }
-  bool at_sentence_end() const { return at(Token::Kind::Period) || at_end(); }
+  bool at_sentence_end() const {
+    return at(Token::Kind::Period) || at(Token::Kind::Sql) || at_end();
+  }
 
   // Passes the next token if it is one of these words.
   template <typename... Words>

@@ -115,4 +115,7 @@ std::optional<Clause> clause_of(std::string_view word);
 
 std::optional<Usage> usage_of(std::string_view word);
 
+// Whether a word is a usage that IBM's compiler does not reserve, so that items may bear it.
+bool is_other_compilers_usage(std::string_view word);
+
 }  // namespace cobol_fdw::copybook

@@ -42,7 +42,13 @@ struct Field {
   // Binary.
   bool full_range = false;     // the column is sized by the bytes, not by the picture
   bool native_order = false;   // COMP-5, which byte_order 'mixed' reverses
-  bool little_endian = false;  // COMP-9, whatever byte_order says
+  bool little_endian = false;  // COMP-9, whatever byte_order says; also Micro Focus's UTF-16
+
+  // A PIC N for which nothing gives a usage. It is taken as national, or as GnuCOBOL's plain text,
+  // where the encoding and the bytes leave no doubt.
+  bool needs_nsymbol = false;
+
+  std::string date_format;  // as in copybook::Entry
 
   bool is_text() const { return kind <= FieldKind::Utf8; }
   bool is_decimal() const { return kind >= FieldKind::Zoned && kind <= FieldKind::Edited; }

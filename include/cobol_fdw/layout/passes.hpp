@@ -16,7 +16,7 @@ void assign_fields(Item& item, const LayoutOptions& options);
 void find_views(Item& group);
 
 // Gives each item its offset, and each group its size.
-void assign_offsets(Item& item);
+void assign_offsets(Item& item, Dialect dialect = Dialect::Ibm);
 
 // Finds the counters of DEPENDING ON tables, and what slides with them. Returns the elastic tables.
 std::vector<const Item*> link_tables(std::deque<Item>& items, const NameIndex& names, Odo odo);
@@ -24,9 +24,7 @@ std::vector<const Item*> link_tables(std::deque<Item>& items, const NameIndex& n
 // Places the items of levels 66 and 88.
 void place_aliases(std::deque<Item>& items, const NameIndex& names);
 
-// How an elementary entry is stored, given the usage and sign that apply to it.
-Field field_of(const copybook::Entry& entry, const LayoutOptions& options,
-               std::optional<copybook::Usage> group_usage = {},
-               std::optional<copybook::Sign> group_sign = {});
+// How an elementary entry that is in no group is stored.
+Field field_of(const copybook::Entry& entry, const LayoutOptions& options);
 
 }  // namespace cobol_fdw::layout

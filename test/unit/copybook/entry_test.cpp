@@ -59,7 +59,7 @@ TEST(Clauses, SpellEveryUsage) {
                                                   {"DISPLAY-1", Usage::Dbcs},
                                                   {"UTF-8", Usage::Utf8},
                                                   {"INDEX", Usage::Index},
-                                                  {"POINTER-32", Usage::Pointer},
+                                                  {"POINTER-32", Usage::Pointer32},
                                                   {"OBJECT REFERENCE ACCOUNT", Usage::Pointer},
                                                   {"PROCEDURE-POINTER", Usage::ProcedurePointer}};
   for (const auto& [clause, usage] : usages) EXPECT_EQ(item(clause).usage, usage) << clause;
@@ -246,7 +246,7 @@ TEST(Pictures, WithADoubtfulCommaNeedTheOption) {
 
 TEST(Pictures, ThatAreMalformedAreRefused) {
   for (const char* text : {"",
-                           "X(0)",
+                           "9(0)",
                            "X(",
                            "X()",
                            "(3)",
