@@ -1,5 +1,6 @@
 // Binary integers of 1 to 16 bytes.
 
+#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
@@ -10,8 +11,9 @@ using layout::Field;
 
 class BinaryReader final : public DigitReader {
  public:
-  BinaryReader(const Field& field, ByteOrder order, Kernels kernels)
-      : size_(field.size),
+  BinaryReader(const Field& field, ByteOrder order, const CodePage& page, Kernels kernels)
+      : page_(page),
+        size_(field.size),
         is_signed_(field.is_signed),
         little_endian_(field.little_endian || order == ByteOrder::Little ||
                        (order == ByteOrder::Mixed && field.native_order)),
@@ -27,6 +29,13 @@ class BinaryReader final : public DigitReader {
 
   // Any bytes are a number, so none are Malformed.
   Explanation explain(Bytes) const override { return {}; }
+
+  // Two bytes are letters too often by chance.
+  bool spells_text(Bytes bytes) const override {
+    return bytes.size() > 2 && std::all_of(bytes.begin(), bytes.end(), [&](uint8_t byte) {
+             return byte != 0 && page_.ascii[byte] >= ' ' && page_.ascii[byte] <= '~';
+           });
+  }
 
   Int128 largest() const override {
     const size_t bits = 8 * size_ - (is_signed_ ? 1 : 0);
@@ -71,6 +80,7 @@ class BinaryReader final : public DigitReader {
     return true;
   }
 
+  const CodePage& page_;
   size_t size_;
   bool is_signed_;
   bool little_endian_;
@@ -80,7 +90,8 @@ class BinaryReader final : public DigitReader {
 }  // namespace
 
 DigitReaderPtr binary_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
-  return std::make_unique<BinaryReader>(field, options.byte_order, kernels);
+  return std::make_unique<BinaryReader>(field, options.byte_order,
+                                        CodePage::named(options.encoding.value()), kernels);
 }
 
 }  // namespace cobol_fdw::decode

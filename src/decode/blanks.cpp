@@ -1,9 +1,10 @@
 // Fields that were never given a value, and hold only spaces, low-values or high-values.
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/stages.hpp"
 
 namespace cobol_fdw::decode {
@@ -69,10 +70,13 @@ class NullIfBlank final : public Stage {
       : Stage(std::move(source)),
         size_(field.size),
         needs_column_option_(needs_column_option(field, type, options)),
-        fills_{{{"spaces", encoded_space(field, options.encoding.value()),
-                 when_null(&NullIf::spaces, field, type, options)},
-                {"low_values", {'\x00'}, when_null(&NullIf::low_values, field, type, options)},
-                {"high_values", {'\xFF'}, when_null(&NullIf::high_values, field, type, options)}}} {
+        fills_{{"spaces", encoded_space(field, options.encoding.value()),
+                when_null(&NullIf::spaces, field, type, options)},
+               {"low_values", {'\x00'}, when_null(&NullIf::low_values, field, type, options)},
+               {"high_values", {'\xFF'}, when_null(&NullIf::high_values, field, type, options)}} {
+    if (const auto space = foreign_space(field, options.encoding.value())) {
+      fills_.push_back({"spaces", {static_cast<char>(*space)}, fills_.front().is_null});
+    }
     for (const Fill& fill : fills_) widest_ = std::max(widest_, fill.is_null);
   }
 
@@ -110,7 +114,7 @@ class NullIfBlank final : public Stage {
 
   size_t size_;
   bool needs_column_option_;
-  std::array<Fill, 3> fills_;
+  std::vector<Fill> fills_;
   When widest_ = When::Never;
 };
 

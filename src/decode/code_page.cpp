@@ -1,11 +1,13 @@
 #include "cobol_fdw/decode/code_page.hpp"
 
 #include <unicode/uchar.h>
+#include <unicode/unistr.h>
 #include <unicode/ustring.h>
 
 #include <algorithm>
 #include <map>
 
+#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/decoder.hpp"
 
 namespace cobol_fdw::decode {
@@ -49,13 +51,17 @@ const CodePage& CodePage::named(std::string_view encoding) {
 }
 
 const CodePage& CodePage::of(const layout::Field& field, const std::string& encoding) {
-  if (field.kind == FieldKind::National || field.national) return named("UTF-16BE");
+  if (field.kind == FieldKind::National || field.national) {
+    return named(field.little_endian ? "UTF-16LE" : "UTF-16BE");
+  }
   return field.kind == FieldKind::Utf8 ? named("UTF-8") : named(encoding);
 }
 
 CodePage::CodePage(const std::string& encoding)
     : name(encoding), ebcdic(is_ebcdic(encoding)), converter_(open_converter(encoding)) {
   kind = kind_of(converter_.get());
+  has_double_bytes = kind != Kind::SingleByte &&
+                     (kind != Kind::MultiByte || ucnv_getType(converter_.get()) == UCNV_MBCS);
   space = ebcdic ? "\x40" : from_utf8(" ").value_or(" ");
   for (int byte = 0; byte < 256; ++byte) add_byte(byte);
   has_plain_text = ascii[0] == ' ' && ascii[static_cast<uint8_t>(space[0])] == ' ' &&
@@ -98,6 +104,48 @@ std::optional<std::string> CodePage::from_utf8(std::string_view text) const {
   return bytes;
 }
 
+bool CodePage::is_printable(Bytes bytes) const {
+  std::u16string units;
+  return to_utf16(bytes, units) && units.find_first_not_of(u'\0') != units.npos &&
+         std::none_of(units.begin(), units.end(), [](char16_t unit) {
+           return unit != 0 && unit != u'\t' && u_charType(unit) == U_CONTROL_CHAR;
+         });
+}
+
+std::optional<uint8_t> foreign_space(const layout::Field& field, const std::string& encoding) {
+  if (field.kind != FieldKind::National && !field.national) return std::nullopt;
+  const CodePage& page = CodePage::named(encoding);
+  // Two ASCII spaces are a dagger, which a field of one character may well hold.
+  if (page.space.size() != 1 || (!page.ebcdic && field.size == 2)) return std::nullopt;
+  return page.space[0];
+}
+
+void check_nsymbol(const layout::Field& field, const std::string& encoding) {
+  if (!field.needs_nsymbol || field.kind != FieldKind::National) return;
+  if (!CodePage::named(encoding).has_double_bytes) return;
+  throw Error(ErrorKind::OptionValue,
+              concat("a PIC N field has two readings in encoding ", quote(encoding)))
+      .with_detail("It holds UTF-16 or the encoding's double-byte text, as the compiler was told.")
+      .with_hint("Set the option nsymbol to 'national' for UTF-16, or to 'dbcs'.");
+}
+
+std::string spelling_of(Bytes bytes, const std::string& encoding) {
+  const std::string_view shown = as_text(bytes).substr(0, kMaxExcerptBytes);
+  const IcuConverter converter = open_converter(encoding);
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_SUBSTITUTE, nullptr, nullptr, nullptr,
+                      &status);
+  icu::UnicodeString text(shown.data(), static_cast<int32_t>(shown.size()), converter.get(),
+                          status);
+  for (int32_t i = 0; i < text.length(); ++i) {
+    const bool prints = U16_IS_SURROGATE(text[i]) || (u_isprint(text[i]) && text[i] != u'\uFFFD');
+    if (!prints) text.setCharAt(i, u'.');
+  }
+  std::string spelling;
+  text.toUTF8String(spelling);
+  return shown.size() < bytes.size() ? spelling + "..." : spelling;
+}
+
 char Numerals::numeral(int32_t code_point) {
   if (code_point < CodePage::kNotAscii) return static_cast<char>(code_point);
   return u_charType(code_point) == U_CURRENCY_SYMBOL ? '$' : '\0';
@@ -105,6 +153,7 @@ char Numerals::numeral(int32_t code_point) {
 
 std::optional<std::string> encode_text(std::string_view text, const layout::Field& field,
                                        const std::string& encoding) {
+  check_nsymbol(field, encoding);
   const CodePage& page = CodePage::of(field, encoding);
   const bool is_wide = field.kind == FieldKind::Dbcs || page.kind == CodePage::Kind::DoubleByte;
   return is_wide ? encode_double_bytes(text, page) : page.from_utf8(text);

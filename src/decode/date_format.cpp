@@ -28,7 +28,12 @@ constexpr Keyword kKeywords[] = {
     {"DDD", 3, &DateParts::day_of_year},
     {"DD", 2, &DateParts::day},
     {"HH24", 2, &DateParts::hour},
-    {"HH12", 2},
+    {"HH12", 2, &DateParts::hour},
+    {"HH", 2},
+    {"AM", 0, &DateParts::half_day},
+    {"PM", 0},
+    {"A.M.", 0},
+    {"P.M.", 0},
     {"MI", 2, &DateParts::minute},
     {"SSSSS", 5},
     {"SSSS", 5},
@@ -53,6 +58,34 @@ const Keyword* keyword_at(std::string_view pattern) {
   return nullptr;
 }
 
+// Calls `visit` with each keyword of a pattern, or else with null and the character that stands
+// there. Quoted text is passed over.
+template <typename Visit>
+void for_each_keyword(std::string_view pattern, Visit visit) {
+  const std::string upper = to_upper(pattern);
+  bool is_quoted = false;
+  for (std::string_view rest = upper; !rest.empty();) {
+    const Keyword* keyword = is_quoted ? nullptr : keyword_at(rest);
+    if (rest[0] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted) {
+      visit(keyword, rest[0]);
+    }
+    rest.remove_prefix(keyword != nullptr ? keyword->name.size() : 1);
+  }
+}
+
+// Takes AM or PM off the text, and moves the hour to the 24-hour clock. Db2 writes 00:00 AM too.
+bool take_half_day(std::string_view& text, DateParts& parts) {
+  const std::string letters = to_upper(text.substr(0, 2));
+  const bool is_pm = letters == "PM";
+  if ((!is_pm && letters != "AM") || parts.hour > 12) return false;
+  if (parts.hour == 0 && (is_pm || parts.minute != 0)) return false;
+  parts.hour = parts.hour % 12 + (is_pm ? 12 : 0);
+  text.remove_prefix(2);
+  return true;
+}
+
 bool is_mark(char c) {
   return c == '-' || c == '/' || c == '.' || c == ':' || c == ' ' || c == ',' || c == ';' ||
          c == '_';
@@ -72,6 +105,19 @@ size_t take_number(std::string_view& text, size_t most, int& number) {
 
 }  // namespace
 
+std::optional<int> full_year(int short_year, std::optional<int> first_year) {
+  constexpr int kUsualFirstYear = 1970;
+  constexpr int kUsualLastYear = 2039;
+  const int first = first_year.value_or(kUsualFirstYear);
+  const int year = first + (short_year + 100 - first % 100) % 100;
+  return first_year || year <= kUsualLastYear ? std::optional(year) : std::nullopt;
+}
+
+std::string first_year_hint() {
+  return "Set the option first_year to the first of the hundred years that the field can mean, "
+         "such as '1930' for births or '1990' for due dates.";
+}
+
 std::optional<DateFormat> DateFormat::compile(std::string_view pattern, Punctuation punctuation) {
   DateFormat format;
   const std::string upper = to_upper(pattern);
@@ -87,6 +133,8 @@ std::optional<DateFormat> DateFormat::compile(std::string_view pattern, Punctuat
     if (keyword == nullptr || keyword->part == nullptr || format.has(keyword->part)) {
       return std::nullopt;
     }
+    const bool is_of_half_day = keyword->name == "HH12" || keyword->name == "AM";
+    if (is_of_half_day && punctuation != Punctuation::Exact) return std::nullopt;
     format.elements_.push_back({keyword->part, keyword->digits, keyword->digits});
     if (keyword->name == "YY") format.has_short_year_ = true;
     rest.remove_prefix(keyword->name.size());
@@ -110,13 +158,18 @@ void DateFormat::allow_short_numbers() {
 
 size_t DateFormat::digits_in(std::string_view pattern) {
   size_t digits = 0;
-  const std::string upper = to_upper(pattern);
-  for (std::string_view rest = upper; !rest.empty();) {
-    const Keyword* keyword = keyword_at(rest);
-    digits += keyword != nullptr ? keyword->digits : is_mark(rest[0]) ? 0 : 1;
-    rest.remove_prefix(keyword != nullptr ? keyword->name.size() : 1);
-  }
+  for_each_keyword(pattern, [&](const Keyword* keyword, char c) {
+    digits += keyword != nullptr ? keyword->digits : is_mark(c) ? 0 : 1;
+  });
   return digits;
+}
+
+bool DateFormat::has_keyword(std::string_view pattern, std::string_view name) {
+  bool found = false;
+  for_each_keyword(pattern, [&](const Keyword* keyword, char) {
+    found = found || (keyword != nullptr && keyword->name == name);
+  });
+  return found;
 }
 
 bool DateFormat::match(std::string_view text, DateParts& parts) const {
@@ -127,6 +180,10 @@ bool DateFormat::match(std::string_view text, DateParts& parts) const {
         return false;
       }
       text.remove_prefix(1);
+      continue;
+    }
+    if (element.part == &DateParts::half_day) {
+      if (!take_half_day(text, parts)) return false;
       continue;
     }
     const size_t digits = take_number(text, element.width, parts.*element.part);
@@ -141,11 +198,7 @@ bool DateFormat::match(std::string_view text, DateParts& parts) const {
     }
   }
   if (!text.empty()) return false;
-  if (has_century_) {
-    parts.year += 1900 + 100 * parts.century;
-  } else if (has_short_year_) {
-    parts.year += parts.year < 70 ? 2000 : 1900;  // as to_timestamp has it
-  }
+  if (has_century_) parts.year += 1900 + 100 * parts.century;
   return true;
 }
 

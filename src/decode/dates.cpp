@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/date_format.hpp"
@@ -47,8 +48,9 @@ std::vector<Spelling> compile_all(const std::vector<std::string>& patterns) {
 
 // ISO's and Db2's. No text matches two of them.
 const std::vector<Spelling>& standard_spellings(TypeKind kind) {
-  static const auto times = compile_all({"HH24:MI:SS", "HH24.MI.SS", "HH24MISS", "HH24:MI:SS.US",
-                                         "HH24.MI.SS.US", "HH24:MI", "HH24.MI"});
+  static const auto times =
+      compile_all({"HH24:MI:SS", "HH24.MI.SS", "HH24MISS", "HH24:MI:SS.US", "HH24.MI.SS.US",
+                   "HH24:MI", "HH24.MI", "HH12:MI AM", "HH12:MI:SS AM", "HH12 AM"});
   static const auto dates = [] {
     std::vector<std::string> patterns = {"YYYY-MM-DD",           "YYYYMMDD",   "DD.MM.YYYY",
                                          "MM/DD/YYYY",           "YYYY/MM/DD", "YYYYMMDDHH24MISS",
@@ -64,12 +66,14 @@ const std::vector<Spelling>& standard_spellings(TypeKind kind) {
   return kind == TypeKind::Time ? times : dates;
 }
 
-// Zeros stand for no date, with or without punctuation; but 00:00:00 is midnight.
+// Zeros stand for no date, with or without punctuation; but in a time they are midnight.
 bool is_absent(std::string_view text, TypeKind kind) {
-  const bool is_time = kind == TypeKind::Time;
-  return std::all_of(text.begin(), text.end(), [&](char c) {
-    return c == '0' || c == ' ' || (!is_time && (c == '-' || c == '/' || c == '.' || c == ':'));
-  });
+  return text.find_first_not_of(kind == TypeKind::Time ? " " : "0 -/.:") == text.npos;
+}
+
+bool has_four_digits(std::string_view text) {
+  const auto both = [](char c, char) { return is_digit(c); };
+  return std::search_n(text.begin(), text.end(), 4, '0', both) != text.end();
 }
 
 std::optional<int64_t> days_of(const DateParts& parts, bool has_day_of_year) {
@@ -101,12 +105,13 @@ std::string_view type_name(TypeKind kind) {
 class DatetimeDecoder final : public Stage {
  public:
   DatetimeDecoder(DecoderPtr source, const ColumnType& type, std::string pattern,
-                  const std::optional<DateFormat>& format)
+                  const std::optional<DateFormat>& format, std::optional<int> first_year)
       : Stage(std::move(source)),
         kind_(type.kind),
         tick_(kPowersOfTen[kMostPlaces -
                            std::clamp(type.precision.value_or(kMostPlaces), 0, kMostPlaces)]),
-        pattern_(std::move(pattern)) {
+        pattern_(std::move(pattern)),
+        first_year_(first_year) {
     if (format) own_.emplace_back(*format);
     spellings_ = format ? own_ : standard_spellings(kind_);
   }
@@ -137,8 +142,13 @@ class DatetimeDecoder final : public Stage {
       explanation.reason = own_.empty()
                                ? concat(text, " is in no ISO or Db2 spelling.")
                                : concat(text, " does not match the format ", quote(pattern_), ".");
-    } else if (is_ambiguous(parts)) {
-      explanation.reason = concat(text, " may have the day or the month first.");
+    } else if (is_ambiguous(parts) || (spellings_[current_].may_be_day_first && parts.month > 12)) {
+      explanation.reason = concat(text, parts.month > 12 ? " does not have the month first."
+                                                         : " may have the day or the month first.");
+      explanation.hint = "Set the column's option format to 'MM/DD/YYYY' or 'DD/MM/YYYY'.";
+    } else if (!add_century(parts)) {
+      explanation.reason = concat("The year of ", text, " may be in either of two centuries.");
+      explanation.hint = first_year_hint();
     } else {
       explanation.reason = concat("There is no such ", type_name(kind_), " as ", text, ".");
     }
@@ -161,10 +171,22 @@ class DatetimeDecoder final : public Stage {
     return spellings_[current_].may_be_day_first && parts.day <= 12 && parts.day != parts.month;
   }
 
+  bool add_century(DateParts& parts) const {
+    if (!spellings_[current_].format.lacks_century()) return true;
+    const std::optional<int> year = full_year(parts.year, first_year_);
+    parts.year = year.value_or(0);
+    return year.has_value();
+  }
+
   Status convert(std::string_view text, int64_t& value) {
     if (is_absent(text, kind_)) return Status::Null;
     DateParts parts;
-    if (!match(text, parts) || is_ambiguous(parts)) return Status::BadDate;
+    if (!match(text, parts)) {
+      value = 0;
+      const bool is_midnight = kind_ == TypeKind::Time && text.find_first_not_of('0') == text.npos;
+      return is_midnight ? Status::Ok : Status::BadDate;
+    }
+    if (is_ambiguous(parts) || !add_century(parts)) return Status::BadDate;
     const Spelling& spelling = spellings_[current_];
     const auto days = days_of(parts, spelling.has_day_of_year);
     const auto time = microseconds_of(parts, spelling.takes_hour_24);
@@ -186,6 +208,7 @@ class DatetimeDecoder final : public Stage {
   TypeKind kind_;
   int64_t tick_;  // the microseconds in the column's last decimal place
   std::string pattern_;
+  std::optional<int> first_year_;
   std::vector<Spelling> own_;
   std::span<const Spelling> spellings_;
   size_t current_ = 0;
@@ -194,18 +217,31 @@ class DatetimeDecoder final : public Stage {
 // For a format that only to_timestamp knows.
 class ServerDatetime final : public Stage {
  public:
-  ServerDatetime(DecoderPtr source, TypeKind kind) : Stage(std::move(source)), kind_(kind) {}
+  ServerDatetime(DecoderPtr source, TypeKind kind, std::string_view pattern)
+      : Stage(std::move(source)),
+        kind_(kind),
+        has_full_year_(DateFormat::has_keyword(pattern, "YYYY")) {}
 
   void decode(const Cells& cells, Values& out) override {
     check_each(cells, out, [&](size_t row) {
-      return is_absent(out.text(row), kind_) ? Status::Null : Status::Ok;
+      if (is_absent(out.text(row), kind_)) return Status::Null;
+      // The server would read 01-JAN-24 as a day in the first century.
+      return has_full_year_ && !has_four_digits(out.text(row)) ? Status::BadDate : Status::Ok;
     });
+  }
+
+  Explanation explain(Bytes bytes, Status fault) override {
+    if (fault != Status::BadDate) return Stage::explain(bytes, fault);
+    return {ErrorKind::InvalidDate, concat("invalid ", type_name(kind_)),
+            concat(quote(input_for(bytes).text(0)), " has no year of four digits."),
+            "If its years have two, write YY in the column's option format."};
   }
 
   bool needs_server() const override { return true; }
 
  private:
   TypeKind kind_;
+  bool has_full_year_;
 };
 
 // Without a format, a number is padded only where its picture leaves no doubt: 240229 is not a
@@ -214,6 +250,13 @@ size_t standard_width(const Field& field, TypeKind kind) {
   constexpr int kTimeDigits = 6;
   const bool is_whole_time = field.digits == kTimeDigits || field.digits == kTimeDigits + 1;
   return kind == TypeKind::Time && is_whole_time ? kTimeDigits : 1;
+}
+
+// The most digits that a numeric field's values have.
+size_t digits_of(const Field& field) {
+  const size_t zeros = std::max(-field.scale, 0);
+  if (!field.full_range) return field.digits + zeros;
+  return static_cast<size_t>(8 * field.size * std::log10(2)) + 1 + zeros;
 }
 
 void check_format(const std::optional<DateFormat>& format, const Field& field, TypeKind kind,
@@ -227,8 +270,23 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
     throw unsuitable(
         concat("A ", type_name(kind), " needs ", kind == TypeKind::Time ? "an hour." : "a year."));
   }
+  const auto has_any = [&](auto... names) {
+    return (DateFormat::has_keyword(pattern, names) || ...);
+  };
+  if (has_any("HH", "HH12") && !has_any("AM", "PM", "A.M.", "P.M.")) {
+    throw unsuitable("Without AM or PM, an hour of the 12-hour clock has two meanings.")
+        .with_hint("Write HH24 for the hour.");
+  }
+  if (kind == TypeKind::Time && has_any("MM", "DD") && !has_any("YY", "YYYY")) {
+    throw unsuitable("A time has neither a month nor a day.").with_hint("Write MI for the minute.");
+  }
   if (!format && to_upper(pattern).starts_with("CYY")) {
     throw unsuitable("A century digit goes only with years, months, days and the 24-hour clock.");
+  }
+  if (is_number && DateFormat::digits_in(pattern) > digits_of(field)) {
+    throw unsuitable(concat("The format has ", count_of(DateFormat::digits_in(pattern), "digit"),
+                            ", and the field has ", digits_of(field), "."))
+        .with_hint("For years of two digits, write YY and set the option first_year.");
   }
   const int places = format ? format->decimal_places() : 0;
   const bool has_all_digits = static_cast<int>(DateFormat::digits_in(pattern)) == field.digits;
@@ -257,9 +315,10 @@ DecoderPtr to_datetime(DecoderPtr source, const Field& field, const ColumnType& 
     source = print_digits(std::move(source), width);
   }
   if (options.date_format && !format) {
-    return std::make_unique<ServerDatetime>(std::move(source), type.kind);
+    return std::make_unique<ServerDatetime>(std::move(source), type.kind, pattern);
   }
-  return std::make_unique<DatetimeDecoder>(std::move(source), type, pattern, format);
+  return std::make_unique<DatetimeDecoder>(std::move(source), type, pattern, format,
+                                           options.first_year);
 }
 
 }  // namespace cobol_fdw::decode

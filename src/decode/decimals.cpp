@@ -110,7 +110,7 @@ class DecimalDecoder final : public Decoder {
     return {ErrorKind::OutOfRange, concat("value out of range for type ", type),
             digits ? concat("The value is ", print(*digits), ".")
                    : concat("The value has more than ", kMaxDigits, " digits."),
-            range_hint(!digits || *digits >= pictured_ || *digits <= -pictured_)};
+            range_hint(bytes, !digits || *digits >= pictured_ || *digits <= -pictured_)};
   }
 
   Form form() const override { return form_; }
@@ -159,8 +159,12 @@ class DecimalDecoder final : public Decoder {
            std::string(std::max(-field_scale_, 0), '0');
   }
 
-  std::string range_hint(bool exceeds_picture) const {
+  std::string range_hint(Bytes bytes, bool exceeds_picture) const {
     if (!exceeds_picture || is_full_range_) return "Declare the column with a wider type.";
+    if (reader_->spells_text(bytes)) {
+      return "The field holds text, not a number. Check that the copybook matches the file; if it "
+             "does, null_when or on_error can make the value NULL.";
+    }
     if (!is_binary_) {
       return "The field holds more digits than its picture, which comp3_validation 'strict' would "
              "refuse. If that is right, declare the column with a wider type.";

@@ -2,6 +2,8 @@
 
 #include "cobol_fdw/decode/decoder.hpp"
 
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/stages.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
@@ -37,6 +39,21 @@ void check_options(const ColumnType& type, const ValueOptions& options) {
   }
 }
 
+// A file in ASCII comes from some other machine than z/OS, so the defaults would be a guess.
+void check_machine(const Field& field, const ValueOptions& options) {
+  const bool is_float = field.kind == FieldKind::Float;
+  if (!is_float && !(field.native_order && field.size > 1)) return;
+  if (options.byte_order_is_set && (!is_float || options.float_format_is_set)) return;
+  if (CodePage::named(options.encoding.value()).ebcdic) return;
+  throw Error(ErrorKind::OptionValue,
+              concat("cannot tell how a ", is_float ? "floating-point" : "COMP-5",
+                     " field is stored in a file that is not EBCDIC"))
+      .with_detail("That depends on the machine that wrote the file.")
+      .with_hint(concat("Set the option dialect, or else ",
+                        is_float ? "byte_order and float_format ('mixed' and 'ieee' for x86)."
+                                 : "byte_order ('mixed' for x86)."));
+}
+
 DecoderPtr from_text(DecoderPtr text, const Field& field, const ColumnType& type,
                      const ValueOptions& options) {
   if (is_datetime(type.kind)) return to_datetime(std::move(text), field, type, options);
@@ -55,6 +72,10 @@ DecoderPtr from_decimal(const Field& field, const ColumnType& type, const ValueO
 }
 
 DecoderPtr from_float(const Field& field, const ColumnType& type, const ValueOptions& options) {
+  if (field.kind == FieldKind::Float && options.float_format == FloatFormat::Hex &&
+      is_exact(type.kind)) {
+    return leave_to_server(print_hex_float(field, options), type);
+  }
   DecoderPtr number = field.kind == FieldKind::Float ? read_float(field, options)
                                                      : read_external_float(field, options);
   const TypeKind own = layout::natural_type(field, options.float_format).kind;
@@ -69,6 +90,11 @@ DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions opti
                    Kernels kernels) {
   if (type.kind == TypeKind::Bytea) return read_bytes(field);
   if (options.as_hex) return from_text(read_hex(field), field, type, options);
+  check_machine(field, options);
+  check_nsymbol(field, options.encoding.value());
+  if (is_datetime(type.kind) && !options.date_format && !field.date_format.empty()) {
+    options.date_format = field.date_format;
+  }
   if (field.is_decimal()) return from_decimal(field, type, options, kernels);
   if (field.is_float()) return from_float(field, type, options);
   if (is_datetime(type.kind)) options.trim = Trim::Both;

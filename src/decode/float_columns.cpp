@@ -19,31 +19,34 @@ Float parse(std::string_view text) {
   return number;
 }
 
-// From the first digit that is not zero to the last.
-std::string_view significant(std::string_view digits) {
-  const size_t first = digits.find_first_of("123456789");
-  if (first == digits.npos) return {};
-  return digits.substr(first, digits.find_last_of("123456789") + 1 - first);
+// A number's digits from the first that is not zero to the last, without its point or exponent.
+std::string significant(std::string_view number) {
+  std::string digits(number.substr(0, number.find_first_of("eE")));
+  std::erase_if(digits, [](char c) { return !is_digit(c); });
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits.erase(0, digits.find_first_not_of('0'));
 }
 
 template <typename Float>
-bool prints_as(Float nearest, Decimal number) {
+bool prints_as(Float nearest, std::string_view number) {
   std::array<char, 32> shortest;
   char* const start = shortest.data();
-  char* end =
+  char* const end =
       std::to_chars(start, start + shortest.size(), nearest, std::chars_format::scientific).ptr;
-  end = std::remove(start, std::find(start, end, 'e'), '.');
-  NumberText text;
-  return significant({start, end}) == significant(text.of(Decimal{number.unscaled}));
+  return significant({start, end}) == significant(number);
 }
 
 template <typename Float>
-bool equals(Float nearest, Decimal number) {
-  // number = unscaled / 5^scale / 2^scale
-  const Int128 fives = kPowersOfTen[number.scale] >> number.scale;
-  const double whole = std::ldexp(static_cast<double>(nearest), number.scale);
-  return number.unscaled % fives == 0 && std::abs(whole) < 0x1p127 && whole == std::trunc(whole) &&
-         static_cast<Int128>(whole) == number.unscaled / fives;
+bool fits(std::string_view number) {
+  const auto nearest = parse<Float>(number);
+  if (prints_as(nearest, number)) return true;
+  constexpr int kMaxExactDigits = 767;
+  std::array<char, kMaxExactDigits + 16> exact;
+  char* const start = exact.data();
+  char* const end = std::to_chars(start, start + exact.size(), nearest,
+                                  std::chars_format::scientific, kMaxExactDigits)
+                        .ptr;
+  return significant({start, end}) == significant(number);
 }
 
 template <typename Float>
@@ -61,9 +64,9 @@ class DecimalToFloat final : public Stage {
         return Status::Ok;
       }
       NumberText text;
-      const auto nearest = parse<Float>(text.of(number));
-      out.floats[row] = nearest;
-      return prints_as(nearest, number) || equals(nearest, number) ? Status::Ok : Status::Inexact;
+      const std::string_view digits = text.of(number);
+      out.floats[row] = parse<Float>(digits);
+      return fits<Float>(digits) ? Status::Ok : Status::Inexact;
     });
   }
 
@@ -112,6 +115,19 @@ class DoubleToReal final : public Stage {
 };
 
 }  // namespace
+
+bool fits_float(std::string_view number, Precision precision) {
+  number = strip(number);
+  if (number.starts_with('+')) number.remove_prefix(1);
+  // The server has its own words for what is out of range, or no decimal number.
+  double value = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+  if (error != std::errc() || end != number.data() + number.size() || !std::isfinite(value)) {
+    return true;
+  }
+  if (precision == Precision::Double) return fits<double>(number);
+  return std::abs(value) > std::numeric_limits<float>::max() || fits<float>(number);
+}
 
 DecoderPtr decimal_to_float(DecoderPtr source, Precision precision) {
   if (precision == Precision::Single) {

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
@@ -14,12 +16,22 @@ namespace {
 
 using layout::Field;
 
+// A hex float's magnitude is its fraction * 2^exponent.
+constexpr int kFractionBits = 56;
+
+int64_t fraction_of(uint64_t word) {
+  return static_cast<int64_t>(word & low_bits(kFractionBits));
+}
+
+int exponent_of(uint64_t word) {
+  return 4 * (static_cast<int>(word >> kFractionBits & 0x7F) - 64) - kFractionBits;
+}
+
 // A COMP-1 is a COMP-2 whose last four bytes are zero. The fraction is rounded to the nearest
 // double; scaling it is exact, as every exponent is well within a double's range.
 double from_hex_float(uint64_t word) {
-  constexpr int kFractionBits = 56;
-  const auto fraction = static_cast<int64_t>(word & ((uint64_t{1} << kFractionBits) - 1));
-  const int exponent = 4 * (static_cast<int>(word >> kFractionBits & 0x7F) - 64) - kFractionBits;
+  const int64_t fraction = fraction_of(word);
+  const int exponent = exponent_of(word);
   const uint64_t sign = word & uint64_t{1} << 63;
   const auto scale = std::bit_cast<double>(sign | static_cast<uint64_t>(exponent + 1023) << 52);
   return static_cast<double>(fraction) * scale + 0.0;  // adding zero makes minus zero plain zero
@@ -65,6 +77,47 @@ class FloatDecoder final : public Decoder {
   size_t size_;
   FloatFormat format_;
   ByteOrder order_;
+};
+
+// For exact columns. A COMP-2 has up to three bits more than a double, and the shortest spelling of
+// a large double ends in made-up zeros, so whole numbers are printed from the field itself.
+class HexFloatPrinter final : public Decoder {
+ public:
+  HexFloatPrinter(const Field& field, ByteOrder order) : size_(field.size), order_(order) {}
+
+  void decode(const Cells& cells, Values& out) override {
+    out.reset(Form::Text, cells.count());
+    for (size_t row = 0; row < out.count; ++row) {
+      const uint8_t* bytes = cells.base + cells.offsets[row];
+      const uint64_t word = order_ == ByteOrder::Big ? load_high<std::endian::big>(bytes, size_)
+                                                     : load_high<std::endian::little>(bytes, size_);
+      out.set_text(row, print(word & ~low_bits(64 - 8 * size_)));
+    }
+  }
+
+  Explanation explain(Bytes, Status) override { return {}; }
+
+  Form form() const override { return Form::Text; }
+
+ private:
+  std::string_view print(uint64_t word) {
+    static_assert(std::numeric_limits<long double>::digits >= kFractionBits);
+    const double nearest = from_hex_float(word);
+    const long double exact = std::copysign(
+        std::ldexp(static_cast<long double>(fraction_of(word)), exponent_of(word)), nearest);
+    // From here on, a double may pass a number with a fraction off as a whole one.
+    constexpr double kLeastCoarse = 0x1p48;
+    if (std::abs(nearest) < kLeastCoarse) return shortest_.of(nearest, Precision::Double, false);
+    const int places = exact == std::trunc(exact) ? 0 : 4;  // for sixteenths
+    char* const start = digits_.data();
+    const auto format = std::chars_format::fixed;
+    return {start, std::to_chars(start, start + digits_.size(), exact, format, places).ptr};
+  }
+
+  size_t size_;
+  ByteOrder order_;
+  NumberText shortest_;
+  std::array<char, 80> digits_;  // the largest hex float has 76
 };
 
 class ExternalFloatDecoder final : public Decoder {
@@ -132,6 +185,10 @@ class ExternalFloatDecoder final : public Decoder {
 
 DecoderPtr read_float(const Field& field, const ValueOptions& options) {
   return std::make_unique<FloatDecoder>(field, options);
+}
+
+DecoderPtr print_hex_float(const Field& field, const ValueOptions& options) {
+  return std::make_unique<HexFloatPrinter>(field, options.byte_order);
 }
 
 DecoderPtr read_external_float(const Field& field, const ValueOptions& options) {

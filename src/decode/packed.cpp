@@ -28,9 +28,10 @@ unsigned nibble_at(const uint8_t* bytes, size_t position) {
 
 class PackedReader final : public DigitReader {
  public:
-  PackedReader(const Field& field, Comp3Validation validation, bool ebcdic, Kernels kernels)
+  PackedReader(const Field& field, Comp3Validation validation, const CodePage& page,
+               Kernels kernels)
       : validation_(validation),
-        ebcdic_(ebcdic),
+        page_(page),
         is_signed_(field.is_signed),
         has_sign_(field.kind == layout::FieldKind::Packed),
         nibbles_(2 * field.size - (has_sign_ ? 1 : 0)),
@@ -44,20 +45,30 @@ class PackedReader final : public DigitReader {
   }
 
   Explanation explain(Bytes bytes) const override {
+    const bool is_text = spells_text(bytes);
+    const bool has_sign_b = has_sign_ && nibble_at(bytes.data(), nibbles_) == 0xB;
     std::vector<std::string> modes;
     for (const Mode& mode : kModes) {
-      if (read_one(bytes.data(), mode.validation).status != Status::Malformed) {
+      const bool would_mislead = (is_text && mode.validation == Comp3Validation::Unchecked) ||
+                                 (has_sign_b && !is_minus(0xB, mode.validation));
+      if (!would_mislead && read_one(bytes.data(), mode.validation).status != Status::Malformed) {
         modes.emplace_back(mode.name);
       }
     }
     // Laxer validation would turn translated bytes into believable wrong numbers.
     const std::string_view premise =
-        ebcdic_ ? "If the copybook matches the file"
-                : "A text-mode transfer ruins packed fields, and must be repeated in binary mode. "
-                  "If the file is intact and the copybook matches it";
+        page_.ebcdic
+            ? "If the copybook matches the file"
+            : "A text-mode transfer ruins packed fields, and must be repeated in binary mode. "
+              "If the file is intact and the copybook matches it";
+    const std::string remedy =
+        modes.empty() ? "the field holds no number, and null_when or on_error can make it NULL."
+                      : concat("comp3_validation ", join(modes, " or "), " would take this value.");
     return {ErrorKind::InvalidValue, "invalid packed decimal", reason(bytes),
-            concat(premise, ", comp3_validation ", join(modes, " or "), " would take this value.")};
+            concat(premise, ", ", remedy)};
   }
+
+  bool spells_text(Bytes bytes) const override { return page_.is_printable(bytes); }
 
   Int128 largest() const override {
     size_t digits = nibbles_;
@@ -132,7 +143,7 @@ class PackedReader final : public DigitReader {
   }
 
   Comp3Validation validation_;
-  bool ebcdic_;
+  const CodePage& page_;
   bool is_signed_;
   bool has_sign_;
   size_t nibbles_;  // the sign aside
@@ -143,9 +154,19 @@ class PackedReader final : public DigitReader {
 
 }  // namespace
 
+bool is_numeric_packed(Bytes bytes, const Field& field) {
+  const bool has_sign = field.kind == layout::FieldKind::Packed;
+  const size_t digits = 2 * bytes.size() - (has_sign ? 1 : 0);
+  for (size_t i = 0; i < digits; ++i) {
+    if (nibble_at(bytes.data(), i) > 9) return false;
+  }
+  const unsigned sign = has_sign ? nibble_at(bytes.data(), digits) : 0xF;
+  return sign == 0xF || (field.is_signed && (sign == 0xC || sign == 0xD));
+}
+
 DigitReaderPtr packed_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
   return std::make_unique<PackedReader>(field, options.comp3_validation,
-                                        CodePage::named(options.encoding.value()).ebcdic, kernels);
+                                        CodePage::named(options.encoding.value()), kernels);
 }
 
 }  // namespace cobol_fdw::decode

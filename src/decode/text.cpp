@@ -55,8 +55,11 @@ class TextDecoder final : public Decoder {
         field_kind_(field.kind),
         size_(field.size),
         trim_(options.trim),
+        foreign_space_(foreign_space(field, options.encoding.value())),
+        may_be_utf16_(field.kind == FieldKind::Text && field.needs_nsymbol),
         is_wide_(field.kind == FieldKind::Dbcs || page_.kind == Kind::DoubleByte),
-        has_kernel_(kernels == Kernels::Vector && page_.has_plain_text && !is_wide_) {}
+        has_kernel_(kernels == Kernels::Vector && page_.has_plain_text && !is_wide_ &&
+                    !may_be_utf16_ && !foreign_space_) {}
 
   void decode(const Cells& cells, Values& out) override {
     out.reset(Form::Text, cells.count());
@@ -67,6 +70,10 @@ class TextDecoder final : public Decoder {
       const Bytes bytes = cells.at(row, size_);
       if (is_low_values(bytes)) {
         out.mark(row, Status::Null);
+      } else if (is_foreign_blank(bytes)) {
+        out.set_text(row, std::string(trim_ == Trim::None ? size_ / page_.space.size() : 0, ' '));
+      } else if (is_misread_utf16(bytes)) {
+        out.mark(row, Status::Malformed);
       } else if (plain == PlainText::None || !is_ascii(out.text(row))) {
         const bool mapped =
             page_.kind == Kind::SingleByte ? look_up(bytes, row, out) : convert(bytes, row, out);
@@ -75,7 +82,15 @@ class TextDecoder final : public Decoder {
     }
   }
 
-  Explanation explain(Bytes bytes, Status) override {
+  Explanation explain(Bytes bytes, Status fault) override {
+    if (fault == Status::Malformed) {
+      return {ErrorKind::InvalidValue, "invalid national text",
+              may_be_utf16_ ? "The bytes look like UTF-16, which GnuCOBOL 3.1 does not write."
+                            : "The text ends in spaces that have the other byte order.",
+              may_be_utf16_ ? "Set the option nsymbol to 'national'."
+                            : "Give the column a picture option of X's, and the encoding "
+                              "'UTF-16BE' or 'UTF-16LE'."};
+    }
     Explanation explanation{ErrorKind::Untranslatable,
                             concat("invalid text for encoding ", quote(page_.name)),
                             "The bytes are not a sequence of this encoding's characters.",
@@ -101,6 +116,19 @@ class TextDecoder final : public Decoder {
   Form form() const override { return Form::Text; }
 
  private:
+  bool is_foreign_blank(Bytes bytes) const {
+    return foreign_space_ && bytes.size() == size_ && size_ > 0 &&
+           std::all_of(bytes.begin(), bytes.end(), [&](uint8_t b) { return b == *foreign_space_; });
+  }
+
+  // UTF-16 of the wrong byte order is still valid, but its padding gives it away.
+  bool is_misread_utf16(Bytes bytes) const {
+    if (may_be_utf16_) return !bytes.empty() && bytes[0] == 0;
+    return field_kind_ == FieldKind::National && bytes.size() >= 2 && bytes.size() % 2 == 0 &&
+           bytes[bytes.size() - 2] == static_cast<uint8_t>(page_.space[1]) &&
+           bytes.back() == static_cast<uint8_t>(page_.space[0]);
+  }
+
   bool look_up(Bytes bytes, size_t row, Values& out) const {
     const auto is_pad = [&](uint8_t byte) { return page_.ascii[byte] == ' '; };
     // Each half of a double-byte character would pass for a character of its own.
@@ -158,6 +186,8 @@ class TextDecoder final : public Decoder {
   FieldKind field_kind_;
   size_t size_;
   Trim trim_;
+  std::optional<uint8_t> foreign_space_;
+  bool may_be_utf16_;
   bool is_wide_;
   bool has_kernel_;
   std::vector<uint8_t> framed_;

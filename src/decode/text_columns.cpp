@@ -11,6 +11,7 @@ namespace cobol_fdw::decode {
 namespace {
 
 using layout::ColumnType;
+using layout::TypeKind;
 
 size_t count_characters(std::string_view utf8) {
   return std::count_if(utf8.begin(), utf8.end(), [](char c) { return (c & 0xC0) != 0x80; });
@@ -64,14 +65,20 @@ class LeaveToServer final : public Stage {
       : Stage(std::move(source)), type_(type) {}
 
   void decode(const Cells& cells, Values& out) override {
-    if (type_.kind != layout::TypeKind::Numeric || !type_.precision) {
-      return Stage::decode(cells, out);
+    // These input functions would round without a word.
+    const auto check = [&](auto fits) {
+      check_each(cells, out,
+                 [&](size_t row) { return fits(out.text(row)) ? Status::Ok : Status::Inexact; });
+    };
+    if (type_.kind == TypeKind::Numeric && type_.precision) {
+      check([&](auto text) { return decimal_places(text).value_or(type_.scale) <= type_.scale; });
+    } else if (type_.kind == TypeKind::Real) {
+      check([](auto text) { return fits_float(text, Precision::Single); });
+    } else if (type_.kind == TypeKind::Double) {
+      check([](auto text) { return fits_float(text, Precision::Double); });
+    } else {
+      Stage::decode(cells, out);
     }
-    // The input function would round without a word.
-    check_each(cells, out, [&](size_t row) {
-      const bool fits = decimal_places(out.text(row)).value_or(type_.scale) <= type_.scale;
-      return fits ? Status::Ok : Status::Inexact;
-    });
   }
 
   Explanation explain(Bytes bytes, Status fault) override {

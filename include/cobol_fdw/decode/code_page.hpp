@@ -42,9 +42,13 @@ class CodePage {
   bool to_utf16(Bytes bytes, std::u16string& out) const;
   std::optional<std::string> from_utf8(std::string_view text) const;
 
+  // Whether bytes are nothing but printable characters and padding, and not only low-values.
+  bool is_printable(Bytes bytes) const;
+
   std::string name;
   Kind kind = Kind::SingleByte;
   bool ebcdic = false;
+  bool has_double_bytes = false;  // as the pages for Chinese, Japanese and Korean have
   std::string space;
 
   // In these three, the low-value is a space.
@@ -64,15 +68,24 @@ class CodePage {
   IcuConverter converter_;  // reset by each use, so it can be shared
 };
 
+// Moving spaces to a group fills its UTF-16 fields with the file's own space. This is that byte,
+// for such a field.
+std::optional<uint8_t> foreign_space(const layout::Field& field, const std::string& encoding);
+
+// Throws for a bare PIC N in a file whose encoding gives it a second reading.
+void check_nsymbol(const layout::Field& field, const std::string& encoding);
+
 // The characters of a number that is stored as text, in single bytes or in national units.
 class Numerals {
  public:
   Numerals(const layout::Field& field, const std::string& encoding)
-      : page_(&CodePage::named(encoding)), national_(field.national) {}
+      : page_(&CodePage::named(encoding)),
+        national_(field.national),
+        high_byte_(field.little_endian ? 1 : 0) {}
 
   char at(const uint8_t* bytes, size_t position) const {
     if (!national_) return page_->numerals[bytes[position]];
-    return numeral(bytes[2 * position] << 8 | bytes[2 * position + 1]);
+    return numeral(bytes[2 * position + high_byte_] << 8 | bytes[2 * position + 1 - high_byte_]);
   }
 
   const CodePage& page() const { return *page_; }
@@ -82,6 +95,7 @@ class Numerals {
  private:
   const CodePage* page_;
   bool national_;
+  size_t high_byte_;
 };
 
 }  // namespace cobol_fdw::decode

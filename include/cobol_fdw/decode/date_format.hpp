@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,16 +19,24 @@ struct DateParts {
   int minute = 0;
   int second = 0;
   int microsecond = 0;
+  int half_day = 0;               // stands for AM or PM in a format; the hour shows which
   bool has_finer_digits = false;  // a fraction of a microsecond
 };
+
+// The year that two digits stand for, among the hundred from `first_year` on. Where that is not
+// set, the years that could as well be past as future have none.
+std::optional<int> full_year(int short_year, std::optional<int> first_year);
+
+// The hint for a year that has none.
+std::string first_year_hint();
 
 // A to_timestamp pattern that consists of numbers and punctuation, and C for the centuries since
 // 1900. Where to_timestamp would guess, at text that is missing or left over, this does not match.
 class DateFormat {
  public:
   enum class Punctuation {
-    Any,  // as in to_timestamp, one mark matches another
-    Exact,
+    Any,      // as in to_timestamp, one mark matches another
+    Exact,    // for the standard spellings, which alone may have HH12 and AM
     Dropped,  // for numbers, which have none
   };
 
@@ -37,10 +46,15 @@ class DateFormat {
   // How many digits a number has in any pattern, even one that does not compile.
   static size_t digits_in(std::string_view pattern);
 
-  // Sets the parts, the year among them in full, if the text matches.
+  // Whether any pattern has this keyword, such as "YY", other than as part of a longer one.
+  static bool has_keyword(std::string_view pattern, std::string_view name);
+
+  // Sets the parts if the text matches. The year is in full unless lacks_century().
   bool match(std::string_view text, DateParts& parts) const;
 
   bool has(int DateParts::*part) const;
+
+  bool lacks_century() const { return has_short_year_ && !has_century_; }
 
   // The digits of a fraction of a second.
   int decimal_places() const;

@@ -56,6 +56,20 @@ std::unique_ptr<Decoder> make_decoder(const layout::Field& field, const layout::
 std::optional<std::string> encode_text(std::string_view text, const layout::Field& field,
                                        const std::string& encoding);
 
+// The characters that bytes spell in an encoding, for a message: UTF-8, with a period for each that
+// does not print, and cut short with "..." when there are many.
+std::string spelling_of(Bytes bytes, const std::string& encoding);
+
+// IBM's IS NUMERIC for a zoned or packed field: only digits, and the sign C, D or F if the field is
+// signed, or F if it is not.
+bool is_numeric(Bytes bytes, const layout::Field& field, const ValueOptions& options);
+
+// The byte that holds a zoned field's sign as a plain digit, or unchanged if it has no valid sign.
+uint8_t unsigned_digit(uint8_t sign_byte, const layout::Field& field, const ValueOptions& options);
+
+// Throws if the table itself sets an option about values that it cannot use.
+void check_own_options(const TableOptions& options);
+
 // The character with which such a field is padded.
 std::string encoded_space(const layout::Field& field, const std::string& encoding);
 

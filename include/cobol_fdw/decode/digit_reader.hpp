@@ -25,6 +25,9 @@ class DigitReader {
   // For bytes that were Malformed.
   virtual Explanation explain(Bytes bytes) const = 0;
 
+  // Whether bytes are more likely words than a number, so that no hint should make one of them.
+  virtual bool spells_text(Bytes) const { return false; }
+
   // No number is above this, or below its negation less one.
   virtual Int128 largest() const = 0;
 };
@@ -59,6 +62,9 @@ void read_each(const Cells& cells, Values& out, Reference reference) {
     reference(cells.base + cells.offsets[row]).store(row, out);
   }
 }
+
+// The part of is_numeric() for COMP-3 and COMP-6.
+bool is_numeric_packed(Bytes bytes, const layout::Field& field);
 
 using DigitReaderPtr = std::unique_ptr<DigitReader>;
 

@@ -79,11 +79,15 @@ class Stage : public Decoder {
 // For a number that a type could only hold rounded.
 Explanation would_round(std::string_view number, std::string_view type);
 
+// Whether a decimal number in text is, or prints as, the nearest float. Other text passes.
+bool fits_float(std::string_view number, Precision precision);
+
 // Sources.
 DecoderPtr read_bytes(const layout::Field& field);
 DecoderPtr read_hex(const layout::Field& field);
 DecoderPtr read_text(const layout::Field& field, const ValueOptions& options, Kernels kernels);
 DecoderPtr read_float(const layout::Field& field, const ValueOptions& options);
+DecoderPtr print_hex_float(const layout::Field& field, const ValueOptions& options);
 DecoderPtr read_external_float(const layout::Field& field, const ValueOptions& options);
 
 // The type is one of the integers, or numeric.

@@ -50,13 +50,28 @@ struct Column {
 struct With : ValueOptions {
   With encoded(std::string name) { return encoding = std::move(name), *this; }
   With validation(Comp3Validation mode) { return comp3_validation = mode, *this; }
-  With order(ByteOrder bytes) { return byte_order = bytes, *this; }
-  With ieee() { return float_format = FloatFormat::Ieee, *this; }
+  With validation(ZonedValidation mode) { return zoned_validation = mode, *this; }
+  With signs(std::string name) { return zoned_signs = std::move(name), *this; }
+  With from_year(int year) { return first_year = year, *this; }
+  With order(ByteOrder bytes) { return byte_order = bytes, byte_order_is_set = true, *this; }
+  With ieee() { return float_format = FloatFormat::Ieee, float_format_is_set = true, *this; }
   With trimmed(Trim sides) { return trim = sides, *this; }
   With nulls(NullIf fills) { return null_if = fills, *this; }
   With hex() { return as_hex = true, *this; }
   With format(std::string pattern) { return date_format = std::move(pattern), *this; }
 };
+
+// Layout options with one member set.
+template <typename Member, typename Value>
+LayoutOptions laid_out(Member LayoutOptions::*member, Value value) {
+  LayoutOptions options;
+  options.*member = value;
+  return options;
+}
+
+inline LayoutOptions sized(BinarySize size) {
+  return laid_out(&LayoutOptions::binary_size, size);
+}
 
 testing::AssertionResult contains(const std::string& text, std::string_view part);
 

@@ -61,22 +61,126 @@ TEST(Packed, APadNibbleIsRefusedOrCountedButNeverDropped) {
 
 TEST(Packed, HintsNameTheModesThatWouldDo) {
   const Column column("S9(3) COMP-3");
-  EXPECT_TRUE(contains(column.explain("45 6F"), "'lenient' or 'hardware' or 'unchecked'"));
+  EXPECT_TRUE(contains(column.explain("12 3F"), "'lenient' or 'hardware' or 'unchecked'"));
   EXPECT_TRUE(contains(column.explain("4B 6C"), "Byte 0 is 0x4B, and B is not a digit."));
-  EXPECT_TRUE(contains(column.explain("45 67"), "comp3_validation 'unchecked' would"));
+  EXPECT_TRUE(contains(column.explain("12 34"), "comp3_validation 'unchecked' would"));
   EXPECT_TRUE(contains(column.explain("40 40"), "add 'spaces' to the option null_if"));
   EXPECT_TRUE(contains(column.explain("00 00"), "'low_values'"));
 }
 
-TEST(Zoned, ReadsEverySignOfTheHardware) {
-  for (const char* plus : {"A3", "C3", "E3", "F3"}) {
-    EXPECT_EQ(Column("S99").read(std::string("F2") + plus), "23");
-    EXPECT_EQ(Column("99").read(std::string("F2") + plus), "23");
+TEST(Packed, NoHintMakesANumberOfTextOrAPlusOfAMinus) {
+  const Column amount("S9(7)V99 COMP-3");
+  for (const char* text : {"40 40 D5 61 C1", "D5 61 C1 00 00"}) {  // N/A
+    EXPECT_FALSE(contains(amount.explain(text), "comp3_validation"));
+    EXPECT_TRUE(contains(amount.explain(text), "holds no number"));
   }
-  for (const char* minus : {"B3", "D3"}) {
-    EXPECT_EQ(Column("S99").read(std::string("F2") + minus), "-23");
-    EXPECT_EQ(Column("99").read(std::string("F2") + minus), kMalformed);
+  EXPECT_TRUE(contains(amount.explain("00 00 01 23 4B"), "comp3_validation 'hardware' would"));
+  EXPECT_FALSE(contains(amount.explain("00 00 01 2A 4B"), "comp3_validation"));
+  const Column unchecked("S9(7)V99 COMP-3", With().validation(Comp3Validation::Unchecked));
+  EXPECT_FALSE(contains(unchecked.explain("D5 61 C1 40 40"), "wider"));
+  EXPECT_FALSE(contains(Column("9(9) COMP").explain("D5 61 C1 40"), "trunc"));
+  EXPECT_TRUE(contains(Column("9(9) COMP").explain("D5 61 C1 01"), "trunc 'bin'"));
+}
+
+TEST(Zoned, ValidationDecidesWhichZonesAreSigns) {
+  // What the zones 9 to F give: a plus, a minus or nothing.
+  const auto signs = [](const char* picture, ZonedValidation validation) {
+    std::string found;
+    for (const char zone : std::string_view("9ABCDEF")) {
+      const std::string value =
+          Column(picture, With().validation(validation)).read(std::string("F2") + zone + "3");
+      found += value == "23" ? '+' : value == "-23" ? '-' : value == kMalformed ? '.' : '?';
+    }
+    return found;
+  };
+  EXPECT_EQ(signs("S99", ZonedValidation::Hardware), ".+-+-++");
+  EXPECT_EQ(signs("99", ZonedValidation::Hardware), ".+.+.++");
+  EXPECT_EQ(signs("S99", ZonedValidation::Standard), "...+-.+");
+  EXPECT_EQ(signs("99", ZonedValidation::Standard), "...+..+");
+  EXPECT_EQ(signs("S99", ZonedValidation::Strict), "...+-..");
+  EXPECT_EQ(signs("99", ZonedValidation::Strict), "......+");
+  EXPECT_TRUE(contains(Column("999").explain("F1 F2 E7"), "most likely a letter"));
+}
+
+TEST(Zoned, StrictValidationTakesNoLeadingSpaces) {
+  const With strict = With().validation(ZonedValidation::Strict);
+  EXPECT_EQ(Column("999", strict).read_text(" 12"), kMalformed);
+  EXPECT_EQ(Column("S99 LEADING SEPARATE", strict).read_text("- 2"), kMalformed);
+  EXPECT_TRUE(contains(Column("999", strict).explain("40 F1 F2"), "zoned_validation 'standard'"));
+  EXPECT_EQ(Column("999", strict).read_text("   "), "NULL");
+  EXPECT_EQ(Column("999 BLANK WHEN ZERO", strict).read_text("   "), "0");
+  EXPECT_EQ(Column("S99", With(strict).encoded("ascii")).read_text("12"), "12");
+  EXPECT_EQ(Column("99", With(strict).encoded("ascii")).read_text("1B"), kMalformed);
+}
+
+TEST(Zoned, SignsMayBeFujitsusOrACodePagesLetters) {
+  const Column fujitsu("S99", With().encoded("ascii").signs("fujitsu"));
+  EXPECT_EQ(fujitsu.read_text("1@"), "10");
+  EXPECT_EQ(fujitsu.read_text("1Q"), "-11");
+  EXPECT_EQ(fujitsu.read_text("1Y"), "-19");
+  EXPECT_EQ(fujitsu.read_text("1J"), kMalformed);
+  EXPECT_EQ(fujitsu.read_text("1p"), kMalformed);
+  EXPECT_TRUE(contains(Column("S99", With().encoded("ascii")).explain("31 40"), "zoned_signs"));
+
+  const Column german("S99", With().encoded("latin1").signs("cp273"));
+  EXPECT_EQ(german.read_text("1ä"), "10");
+  EXPECT_EQ(german.read_text("1ü"), "-10");
+  EXPECT_EQ(german.read_text("1K"), "-12");
+  EXPECT_EQ(german.read_text("1{"), kMalformed);
+  EXPECT_EQ(Column("S99", With().encoded("UTF-8").signs("cp273"))
+                .read_all({"1ü", "1A", "1ö", "2ä"}, Kernels::Vector, true),
+            (Strings{"-10", "11", kMalformed, "20"}));
+}
+
+TEST(Numeric, IsAsIbmTestsIt) {
+  const auto holds = [](const char* clauses, const char* hex) {
+    const Column column(clauses);
+    return is_numeric(as_bytes(from_hex(hex)), column.field, column.options);
+  };
+  EXPECT_TRUE(holds("S99", "F1 C2") && holds("S99", "F1 D2") && holds("S99", "F1 F2"));
+  EXPECT_FALSE(holds("S99", "F1 E2") || holds("S99", "40 C2") || holds("99", "F1 C2"));
+  EXPECT_TRUE(holds("S9 COMP-3", "1F") && holds("9 COMP-3", "1F") && holds("99 COMP-6", "12"));
+  EXPECT_FALSE(holds("S9 COMP-3", "1B") || holds("9 COMP-3", "1C") || holds("99 COMP-6", "1A"));
+  const Column column("S9");
+  EXPECT_EQ(unsigned_digit(0xB7, column.field, column.options), 0xF7);
+  EXPECT_EQ(unsigned_digit(0x40, column.field, column.options), 0x40);
+}
+
+TEST(Machine, MustBeNamedForNativeFieldsOutsideEbcdic) {
+  const With ascii = With().encoded("latin1");
+  for (const char* clauses : {"S9(4) COMP-5", "BINARY-LONG", "COMP-1", "FLOAT-LONG"}) {
+    EXPECT_THROW(Column(clauses, ascii).decoder(), Error) << clauses;
+    EXPECT_NO_THROW(Column(clauses, ascii).as({TypeKind::Bytea}).decoder());
+    EXPECT_NO_THROW(Column(clauses).decoder());
   }
+  EXPECT_THROW(Column("COMP-2", With(ascii).order(ByteOrder::Mixed)).decoder(), Error);
+  EXPECT_THROW(Column("COMP-2", With(ascii).ieee()).decoder(), Error);
+  EXPECT_EQ(Column("S9(4) COMP-5", With(ascii).order(ByteOrder::Big)).read("01 00"), "256");
+  EXPECT_EQ(Column("BINARY-CHAR UNSIGNED", ascii).read("C8"), "200");
+  EXPECT_EQ(Column("NATIVE-2", With(ascii).order(ByteOrder::Mixed)).read("80 01"), "-32767");
+}
+
+TEST(ExactColumns, GetEveryDigitOfAWholeHexFloat) {
+  const Column column = Column("COMP-2").as({TypeKind::Numeric});
+  EXPECT_EQ(column.read("4E 20 00 00 00 00 00 01"), "9007199254740993");       // 2^53 + 1
+  EXPECT_EQ(column.read("D0 10 00 00 00 00 00 00"), "-1152921504606846976");   // 2^60
+  EXPECT_EQ(column.read("4D 80 00 00 00 00 00 01"), "2251799813685248.0625");  // 2^51 + 1/16
+  EXPECT_EQ(column.read("40 19 99 99 99 99 99 9A"), "0.1");
+}
+
+TEST(FloatColumns, TakeOnlyTextThatTheyDoNotRound) {
+  const Column real = Column("X(30)").as({TypeKind::Real});
+  for (const char* text : {"0.1", " +16777216", "1.50E3", "0.100000001490116119384765625", "NaN"}) {
+    EXPECT_EQ(real.read_text(text), text);
+  }
+  for (const char* text : {"16777217", "1234567.89", "1e-60"}) {
+    EXPECT_EQ(real.read_text(text), "<Inexact>") << text;
+  }
+  EXPECT_EQ(real.as({TypeKind::Double}).read_text("1234567.89"), "1234567.89");
+  EXPECT_EQ(real.as({TypeKind::Double}).read_text("9007199254740993"), "<Inexact>");
+}
+
+TEST(Zoned, ADigitIsNoSign) {
   EXPECT_EQ(Column("S99").read("F2 93"), kMalformed);
   EXPECT_EQ(Column("S99").read("F2 CA"), kMalformed);
   EXPECT_EQ(Column("S99").read("C2 C3"), kMalformed);
@@ -135,7 +239,8 @@ TEST(Binary, ReadsEachSizeAndOrder) {
 TEST(Binary, AValuePastThePictureMustFitTheColumn) {
   EXPECT_EQ(Column("9(4) COMP").read("75 30"), "30000");
   EXPECT_EQ(Column("9(4) COMP").read("80 00"), kOutOfRange);
-  EXPECT_EQ(Column("9(4) COMP", {}, {.trunc = Trunc::Bin}).read("80 00"), "32768");
+  EXPECT_EQ(Column("9(4) COMP", {}, laid_out(&LayoutOptions::trunc, Trunc::Bin)).read("80 00"),
+            "32768");
   EXPECT_EQ(Column("9(18) COMP").read("80 00 00 00 00 00 00 00"), kOutOfRange);
   EXPECT_EQ(Column("X(16) COMP-X").read(std::string(32, 'F')), kOutOfRange);
   EXPECT_TRUE(contains(Column("9(4) COMP").explain("80 00"), "trunc 'bin'"));

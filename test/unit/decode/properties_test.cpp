@@ -1,7 +1,6 @@
 // Seeded random values, put through encoders that share nothing with the decoders. Each property
 // holds for the scalar references and for the kernels of every instruction set that the CPU has.
 
-#include <hwy/targets.h>
 #include <unicode/ucnv.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "test/unit/decode/column.hpp"
+#include "test/unit/decode/instruction_sets.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -81,8 +81,6 @@ std::string convert(const char* to, const char* from, const std::string& text) {
 
 class Property : public testing::Test {
  protected:
-  ~Property() override { hwy::SetSupportedTargetsForTest(0); }
-
   size_t below(size_t limit) { return random_() % limit; }
 
   template <typename Item>
@@ -110,11 +108,8 @@ class Property : public testing::Test {
   void expect_everywhere(const Column& column, const Strings& cells, const Strings& expected,
                          bool with_sizes = false) {
     ASSERT_EQ(column.read_all(cells, Kernels::Scalar, with_sizes), expected);
-    for (const int64_t target : targets_) {
-      hwy::SetSupportedTargetsForTest(target);
-      ASSERT_EQ(column.read_all(cells, Kernels::Vector, with_sizes), expected)
-          << hwy::TargetName(target);
-    }
+    for_each_instruction_set(
+        [&](bool) { ASSERT_EQ(column.read_all(cells, Kernels::Vector, with_sizes), expected); });
   }
 
   // Damages some cells, which must then mean the same to every kernel, in several column types.
@@ -145,7 +140,6 @@ class Property : public testing::Test {
 
  private:
   std::mt19937 random_{20};
-  std::vector<int64_t> targets_ = hwy::SupportedAndGeneratedTargets();
 };
 
 TEST_F(Property, PackedNumbersSurvive) {
@@ -166,8 +160,9 @@ TEST_F(Property, ZonedNumbersSurvive) {
     for (const std::string_view sign : {"", " SIGN TRAILING", " SIGN LEADING",
                                         " SIGN TRAILING SEPARATE", " SIGN LEADING SEPARATE"}) {
       for (const bool ebcdic : {true, false}) {
+        const auto validation = static_cast<ZonedValidation>(below(3));
         const Column column(concat(picture(digits, !sign.empty()), sign),
-                            With().encoded(ebcdic ? "cp037" : "ascii"));
+                            With().encoded(ebcdic ? "cp037" : "ascii").validation(validation));
         check_numbers(column,
                       [&](const Number& n) { return encode_zoned(n, column.field, ebcdic); });
       }
@@ -180,8 +175,7 @@ TEST_F(Property, BinaryNumbersSurvive) {
     for (const bool is_signed : {false, true}) {
       for (const ByteOrder order : {ByteOrder::Big, ByteOrder::Little}) {
         const Column column(picture(digits, is_signed) + one_of({" COMP", " COMP-5"}),
-                            With().order(order),
-                            {.binary_size = static_cast<BinarySize>(below(3))});
+                            With().order(order), sized(static_cast<BinarySize>(below(3))));
         check_numbers(column, [&](const Number& n) {
           return encode_binary(n, column.field.size, order == ByteOrder::Little);
         });

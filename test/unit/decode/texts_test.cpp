@@ -1,3 +1,4 @@
+#include "cobol_fdw/decode/date_format.hpp"
 #include "test/unit/decode/column.hpp"
 
 namespace cobol_fdw::decode {
@@ -120,7 +121,7 @@ TEST(Dates, ReadsNumbersByTheirFormat) {
   EXPECT_EQ(dated("9(8)", TypeKind::Date, "DD/MM/YYYY").read_text("02012000"), "1");
   EXPECT_EQ(dated("9(6)", TypeKind::Date, "YYYYMM").read_text("200002"), "31");
   EXPECT_EQ(dated("9(6)", TypeKind::Date, "YYMMDD").read_text("700101"), "-10957");
-  EXPECT_EQ(dated("9(6)", TypeKind::Date, "YYMMDD").read_text("690101"), "25203");
+  EXPECT_EQ(dated("9(6)", TypeKind::Date, "YYMMDD").read_text("390101"), "14245");
   EXPECT_EQ(dated("9(6)V99", TypeKind::Time, "HH24MISSFF2").read_text("00010250"), "62500000");
   EXPECT_EQ(
       dated("9(20)", TypeKind::Timestamp, "YYYYMMDDHH24MISSUS").read_text("20000102000001000007"),
@@ -159,8 +160,98 @@ TEST(Dates, ZerosAndSpacesAreNull) {
   EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("40 40 40 40"), "NULL");
   EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("00 00 00 00"), "NULL");
   EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Date, "YYYYDDD").read("FF FF FF FF"), "<Malformed>");
-  EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text("000000"), "NULL");
+  EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text(""), "NULL");
+}
+
+TEST(Times, ZerosAreMidnight) {
+  EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text("000000"), "0");
   EXPECT_EQ(dated("X(8)", TypeKind::Time).read_text("00.00.00"), "0");
+  EXPECT_EQ(dated("X(8)", TypeKind::Time, "HH24:MI:SS").read_text("00000000"), "0");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Time, "HH24MISS").read("00 00 00 0F"), "0");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Time, "HH24MISS").read("00 00 00 00"), "NULL");
+  EXPECT_EQ(dated("9(4) COMP", TypeKind::Time, "HH24MI").read("00 00"), "0");
+}
+
+TEST(Times, MayBeOnTheTwelveHourClock) {
+  const Column column = dated("X(8)", TypeKind::Time);
+  EXPECT_EQ(column.read_text("01:30 PM"), "48600000000");
+  EXPECT_EQ(column.read_text("1:30 am"), "5400000000");
+  EXPECT_EQ(column.read_text("12:30 AM"), "1800000000");
+  EXPECT_EQ(column.read_text("12:00 PM"), "43200000000");
+  EXPECT_EQ(column.read_text("00:00 AM"), "0");
+  for (const char* text : {"13:30 PM", "00:30 PM", "01:60 AM", "01:30 XM"}) {
+    EXPECT_EQ(column.read_text(text), kBadDate) << text;
+  }
+}
+
+TEST(Dates, TwoDigitYearsNeedAWindowWhereTheyAreDoubtful) {
+  EXPECT_EQ(full_year(39, {}), 2039);
+  EXPECT_EQ(full_year(70, {}), 1970);
+  EXPECT_EQ(full_year(40, {}), std::nullopt);
+  EXPECT_EQ(full_year(69, {}), std::nullopt);
+  EXPECT_EQ(full_year(26, 1926), 1926);
+  EXPECT_EQ(full_year(25, 1926), 2025);
+  EXPECT_TRUE(contains(dated("9(4)", TypeKind::Date, "YYMM").explain("F5 F5 F0 F1"), "first_year"));
+  const Column column =
+      Column("9(6)", With().format("YYMMDD").from_year(1900)).as({TypeKind::Date});
+  EXPECT_EQ(column.read_text("991231"), "-1");
+  EXPECT_EQ(column.read_text("000229"), kBadDate);
+}
+
+TEST(Dates, FormatsThatWouldMisreadAreRefused) {
+  EXPECT_THROW(dated("9(6)", TypeKind::Date, "YYYYMMDD").decoder(), Error);
+  EXPECT_THROW(dated("S9(5) COMP-3", TypeKind::Date, "YYYYDDD").decoder(), Error);
+  EXPECT_NO_THROW(dated("BINARY-LONG", TypeKind::Date, "YYYYMMDD").decoder());
+  EXPECT_NO_THROW(dated("9(10)", TypeKind::Timestamp, "YYYYMMDD\"T\"HH24").decoder());
+  EXPECT_THROW(dated("X(6)", TypeKind::Time, "HHMISS").decoder(), Error);
+  EXPECT_THROW(dated("X(6)", TypeKind::Time, "HH24MMSS").decoder(), Error);
+  EXPECT_EQ(dated("X(11)", TypeKind::Date, "DD-MON-YYYY").read_text("01-JAN-24"), kBadDate);
+}
+
+TEST(Dates, AFormatClauseGivesTheFormat) {
+  EXPECT_EQ(dated("FORMAT DATE '%d/%m/@Y'", TypeKind::Date).read_text("02/01/2000"), "1");
+  EXPECT_EQ(dated("FORMAT DATE '@C%y%j' COMP-3", TypeKind::Date).read("01 00 00 3F"), "2");
+}
+
+TEST(National, NeedsNsymbolUnderADoubleByteEncoding) {
+  for (const char* encoding : {"ibm-930", "cp1399", "Shift_JIS"}) {
+    EXPECT_THROW(Column("N(2)", With().encoded(encoding)).decoder(), Error) << encoding;
+    EXPECT_EQ(Column("N NATIONAL", With().encoded(encoding)).read("65 E5"), "日");
+  }
+  EXPECT_EQ(Column("N", With().encoded("UTF-8")).read("65 E5"), "日");
+  const With japanese = With().encoded("ibm-930");
+  EXPECT_EQ(Column("N", japanese, laid_out(&LayoutOptions::nsymbol, Nsymbol::Dbcs)).read("45 62"),
+            "日");
+  EXPECT_EQ(
+      Column("N", japanese, laid_out(&LayoutOptions::nsymbol, Nsymbol::National)).read("65 E5"),
+      "日");
+}
+
+TEST(National, IsBlankWhenFilledWithTheFilesSpaces) {
+  EXPECT_EQ(Column("NN").read("40 40 40 40"), "");
+  EXPECT_EQ(Column("NN", With().trimmed(Trim::None)).read("40 40 40 40"), "  ");
+  EXPECT_EQ(Column("NN", With().nulls({.spaces = true})).read("40 40 40 40"), "NULL");
+  EXPECT_EQ(Column("99 NATIONAL").read("40 40 40 40"), "NULL");
+  EXPECT_EQ(Column("NN", With().encoded("ascii")).read("20 20 20 20"), "");
+  EXPECT_EQ(Column("NN").read("40 40 00 41"), "\u4040A");
+}
+
+TEST(National, FollowsTheDialect) {
+  const With latin = With().encoded("latin1");
+  const Column gnucobol("NN", latin, laid_out(&LayoutOptions::dialect, Dialect::Gnucobol));
+  EXPECT_EQ(gnucobol.read("41 42 43 20"), "ABC");
+  EXPECT_TRUE(contains(gnucobol.explain("00 41 00 42"), "nsymbol"));
+  const LayoutOptions microfocus = laid_out(&LayoutOptions::dialect, Dialect::Microfocus);
+  EXPECT_EQ(Column("NN NATIONAL", latin, microfocus).read("41 00 20 00"), "A");
+  EXPECT_EQ(Column("NN NATIONAL", latin, microfocus).read("00 41 00 20"), "<Malformed>");
+  EXPECT_EQ(Column("99 NATIONAL", latin, microfocus).read("31 00 32 00"), "12");
+  EXPECT_EQ(Column("NN", With().encoded("Shift_JIS"), microfocus).read("93 FA 81 40"), "日");
+}
+
+TEST(Spelling, ShowsWhatPrints) {
+  EXPECT_EQ(spelling_of(as_bytes(from_hex("40 D5 61 C1 00 25")), "cp037"), " N/A..");
+  EXPECT_EQ(spelling_of(as_bytes(from_hex("C3 A9 FF 41")), "UTF-8"), "é.A");
+  EXPECT_EQ(spelling_of(as_bytes(std::string(81, 'x')), "ascii"), std::string(80, 'x') + "...");
 }
 
 TEST(Dates, ReadsIsoAndDb2SpellingsWithoutAFormat) {
@@ -200,7 +291,7 @@ TEST(Dates, LeavesOtherFormatsToTheServer) {
   EXPECT_TRUE(named.decoder()->needs_server());
   EXPECT_EQ(named.read_text("02JAN2000"), "02JAN2000");
   EXPECT_EQ(named.read_text(""), "NULL");
-  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Time, "HH12MISS").read("00 10 20 3F"), "010203");
+  EXPECT_EQ(dated("9(7) COMP-3", TypeKind::Time, "SSSSS").read("00 01 20 3F"), "01203");
   EXPECT_FALSE(dated("9(8)", TypeKind::Date, "YYYYMMDD").decoder()->needs_server());
 }
 
