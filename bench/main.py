@@ -10,6 +10,7 @@ import references
 import scaling
 import sources
 import speedups
+import unloads
 from dataset import Dataset
 from files import FILES
 from report import hardware, print_table
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Section] = {
     "growth": scaling.report_growth,
     "limit": scaling.report_limit,
     "layouts": layouts.report,
+    "unloads": unloads.report,
     "compression": sources.report_compression,
     "nodes": sources.NODES,
 }
