@@ -5,6 +5,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
 #include "cobol_fdw/copybook/scanner.hpp"
+#include "cobol_fdw/copybook/words.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -115,7 +116,7 @@ class ConditionParser {
   Condition after_literal(Literal literal) {
     if (const auto relation = accept_relation()) {
       subject_.reset();
-      return comparison(scanner_.reference(), facts_of(*relation).mirror, std::move(literal));
+      return as_written(scanner_.reference(), facts_of(*relation).mirror, std::move(literal));
     }
     if (!subject_) throw scanner_.expected("a comparison after the literal");
     return abbreviated(std::move(literal));
@@ -140,8 +141,11 @@ class ConditionParser {
       return is_negated ? negation(std::move(test)) : test;
     }
     if (const auto sign = accept_sign()) {
-      return comparison(std::move(reference), is_negated ? facts_of(*sign).opposite : *sign,
-                        *word_literal("ZERO"));
+      Condition test =
+          comparison(std::move(reference), is_negated ? facts_of(*sign).opposite : *sign,
+                     *word_literal("ZERO"));
+      test.tests_sign = true;
+      return test;
     }
     if (scanner_.mark() != start) {
       throw scanner_.expected("a comparison, NUMERIC, POSITIVE, NEGATIVE or ZERO");
@@ -170,7 +174,18 @@ class ConditionParser {
       throw scanner_.error("condition is too long when its abbreviations are written out",
                            ErrorKind::LimitExceeded);
     }
-    return comparison(*subject_, relation_, std::move(object));
+    return as_written(*subject_, relation_, std::move(object));
+  }
+
+  // A comparison whose relation is the last that was read.
+  Condition as_written(Reference subject, Relation relation,
+                       std::variant<Literal, Reference> object) const {
+    const Literal* literal = std::get_if<Literal>(&object);
+    const bool is_zero = literal != nullptr && literal->kind == Literal::Kind::Number &&
+                         literal->number.unscaled == 0;
+    Condition condition = comparison(std::move(subject), relation, std::move(object));
+    condition.tests_sign = is_zero && is_strict_;
+    return condition;
   }
 
   std::optional<Relation> accept_sign() {
@@ -213,6 +228,7 @@ class ConditionParser {
     const bool is_negated = scanner_.accept_word("NOT");
     const std::optional<Relation> relation = accept_plain_relation();
     if (!relation) scanner_.return_to(start);
+    if (relation) is_strict_ = relation == Relation::Less || relation == Relation::Greater;
     return relation && is_negated ? facts_of(*relation).opposite : relation;
   }
 
@@ -220,6 +236,7 @@ class ConditionParser {
   // The last subject and relation, which an abbreviated condition leaves out.
   std::optional<Reference> subject_;
   Relation relation_ = Relation::Equal;
+  bool is_strict_ = false;  // that relation was written as < or >, with or without NOT
   size_t subject_size_ = 0;
   size_t written_out_ = 0;
   size_t object_lists_ = 0;  // how many are open; in one, a name is an object
@@ -234,6 +251,20 @@ bool accept_lone_word(Scanner& scanner, std::string_view word, AtPartEnd at_part
   const bool is_lone = is_word && at_part_end();
   scanner.return_to(is_lone ? end : start);
   return is_lone;
+}
+
+// Where the next name of a tree of views ends. The parentheses of a (TAG) that a hyphen joins to
+// the rest of a name are part of that name.
+size_t end_of_view(std::string_view text, size_t start) {
+  size_t end = start;
+  while ((end = text.find_first_of(",()", end)) != std::string_view::npos) {
+    const size_t tag = text[end] == '(' ? tag_length(text.substr(end)) : 0;
+    const bool is_joined =
+        (end > 0 && text[end - 1] == '-') || text.substr(end + tag).starts_with('-');
+    if (tag == 0 || !is_joined) return end;
+    end += tag;
+  }
+  return text.size();
 }
 
 }  // namespace
@@ -267,6 +298,35 @@ Reference parse_reference(std::string_view text, std::string_view option) {
   Reference reference = scanner.reference();
   if (!scanner.at_end()) throw scanner.expected("the end of the name");
   return reference;
+}
+
+std::vector<ParentName> parse_parents(std::string_view text) {
+  const auto invalid = [](std::string_view why) {
+    return Error(ErrorKind::OptionValue, concat("invalid value for option \"parent\": ", why))
+        .with_hint("Write a list such as \"A, B\", or a tree such as \"A (B (C), D)\".");
+  };
+  std::vector<ParentName> names;
+  std::optional<size_t> above;
+  size_t depth = 0;
+  for (size_t at = 0;; ++at) {
+    const size_t end = end_of_view(text, at);
+    names.push_back({parse_reference(text.substr(at, end - at), "parent"), above});
+    for (at = end; at < text.size() && text[at] == ')'; --depth) {
+      if (!above) throw invalid("a parenthesis is closed that is not open");
+      above = names[*above].above;
+      at = std::min(text.find_first_not_of(" \t\r\n", at + 1), text.size());
+    }
+    if (at == text.size()) break;
+    if (text[at] == ',') continue;
+    if (at != end) throw invalid("a comma must follow a closing parenthesis");
+    if (++depth > kMaxConditionDepth) {
+      throw Error(ErrorKind::LimitExceeded,
+                  concat("option \"parent\" is nested more than ", kMaxConditionDepth, " deep"));
+    }
+    above = names.size() - 1;
+  }
+  if (above) throw invalid("a parenthesis is not closed");
+  return names;
 }
 
 Condition condition_of(const std::vector<ValueRange>& values, const Reference& item) {

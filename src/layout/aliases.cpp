@@ -15,7 +15,9 @@ void take_place_of(Item& alias, const Item& item) {
   alias.offset = item.offset;
   alias.slides_with = item.slides_with;
   alias.ends_with = item.ends_with;
+  alias.uneven_table = item.uneven_table;
   alias.length_prefix = item.length_prefix;
+  alias.null_indicator = item.null_indicator;
 }
 
 Error bad_renames(const Item& alias, std::string_view what) {
@@ -45,11 +47,11 @@ void place_renames(Item& alias, const NameIndex& names) {
     throw bad_renames(alias, "a range that ends before its first item does");
   }
   if (last.ends_with != first.slides_with) {
-    throw bad_renames(alias, "a range that holds a table of varying size");
+    throw bad_renames(alias, "a range that holds an item of varying size");
   }
   alias.field = {};
   alias.field.size = end - first.offset;
-  alias.length_prefix = nullptr;
+  alias.length_prefix = alias.null_indicator = nullptr;
   while (!is_within(last, *alias.owner)) alias.owner = alias.owner->parent;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/copybook/declarations.hpp"
 #include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/layout/movement.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -21,6 +23,7 @@ Role role_of(const copybook::Entry& entry) {
 
 Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& options)
     : options_(options) {
+  copybook::prepare_unload(entries, options);
   std::vector<copybook::Entry>& records = root_entry_.children;
   for (copybook::Entry& entry : entries) {
     if (entry.level == copybook::kLoneLevel) {
@@ -39,17 +42,23 @@ Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& option
     throw Error(ErrorKind::Copybook, "copybook describes no record")
         .with_detail("Items of level 77 are not part of a record.");
   }
-  root_entry_.position = records.front().position;
+  root_entry_.position = indicator_entry_.position = records.front().position;
+  indicator_entry_.picture = copybook::parse_picture("X", {});
 
   std::vector<Item*> trees = {&add_item(root_entry_, nullptr)};
   for (const copybook::Entry& entry : loose_entries_) trees.push_back(&add_item(entry, nullptr));
   for (Item* tree : trees) {
     assign_fields(*tree, options_);
     find_views(*tree);
-    assign_offsets(*tree);
+    assign_offsets(*tree, options_.dialect);
   }
-  elastic_tables_ = link_tables(items_, by_name_, options_.odo.value_or(Odo::Slide));
+  elastic_tables_ = link_elastic_items(items_, by_name_, options_);
+  link_null_indicators();
   place_aliases(items_, by_name_);
+}
+
+void Layout::check_counter(const Item& table) const {
+  find_counter(table, by_name_, options_);
 }
 
 Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
@@ -62,13 +71,37 @@ Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
   item.owner = &item;
   item.in_record = parent != nullptr ? parent->in_record : entry.level != copybook::kLoneLevel;
   item.table = item.is_table() ? &item : parent != nullptr ? parent->table : nullptr;
-  if (!item.is_filler() || item.role == Role::Elementary) by_name_[item.name()].push_back(&item);
+  const bool is_named = !item.is_filler() || (item.role == Role::Elementary && item.is_written());
+  if (is_named) by_name_[item.name()].push_back(&item);
 
-  for (const copybook::Entry& child_entry : entry.children) {
-    Item& child = add_item(child_entry, &item);
-    (is_alias(child_entry) ? item.aliases : item.children).push_back(&child);
-  }
+  for (const copybook::Entry& child : entry.children) add_child(child, item);
   return item;
+}
+
+// A null indicator is a sibling of its column, and is laid out like any PIC X.
+void Layout::add_child(const copybook::Entry& entry, Item& parent) {
+  const auto add = [&](const copybook::Entry& child_entry) -> Item& {
+    Item& child = add_item(child_entry, &parent);
+    (is_alias(child_entry) ? parent.aliases : parent.children).push_back(&child);
+    return child;
+  };
+  const Item* indicator = nullptr;
+  const auto add_indicator = [&](NullIndicators side) {
+    if (entry.is_nullable && options_.null_indicators == side) indicator = &add(indicator_entry_);
+  };
+  add_indicator(NullIndicators::Before);
+  Item& child = add(entry);
+  add_indicator(NullIndicators::After);
+  child.null_indicator = indicator;
+}
+
+void Layout::link_null_indicators() {
+  for (Item& item : items_) {
+    if (item.entry == &indicator_entry_) item.role = Role::NullIndicator;
+    if (item.null_indicator == nullptr && item.parent != nullptr) {
+      item.null_indicator = item.parent->null_indicator;
+    }
+  }
 }
 
 std::vector<const Item*> tables_of(const Item& item) {
@@ -83,6 +116,23 @@ bool is_within(const Item& item, const Item& outer) {
   const Item* at = &item;
   while (at != nullptr && at != &outer) at = at->parent;
   return at != nullptr;
+}
+
+bool ends_record(const Item& item) {
+  for (const Item* at = &item; at->parent != nullptr; at = at->parent) {
+    if (at->storage != at->parent->children.back()->storage || at->parent->is_table()) return false;
+  }
+  return true;
+}
+
+const Item& record_of(const Item& item) {
+  const Item* at = &item;
+  while (at->parent != nullptr && at->parent->parent != nullptr) at = at->parent;
+  return *at;
+}
+
+uint32_t character_size(const Field& field) {
+  return field.kind == FieldKind::National || field.kind == FieldKind::Dbcs ? 2 : 1;
 }
 
 std::string path_of(const Item& item) {

@@ -95,7 +95,7 @@ const Item& Layout::resolve(const copybook::Reference& reference, std::string_vi
       nearest = spelling_of(*named->second.front());
     }
     throw problem("is not in the copybook")
-        .with_hint(concat("The nearest name is ", quote(nearest), "."));
+        .with_hint(nearest.empty() ? "" : concat("The nearest name is ", quote(nearest), "."));
   }
   if (items.size() > 1) {
     throw problem("is ambiguous")

@@ -5,19 +5,19 @@
 #include <tuple>
 
 #include "cobol_fdw/base/interrupt.hpp"
-#include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
 
-// A source is at fault only in a type other than its own. The errors column cannot list itself.
-bool may_hold_bad_value(const Column& column) {
-  if (!column.origin.source) return column.is_checked;
-  const Source source = *column.origin.source;
-  return source != Source::Errors &&
-         (column.type.kind != layout::natural_type(source).kind || column.type.precision);
+// A source is at fault only in a type other than its own.
+bool always_suits(const Column& column) {
+  const std::optional<Source> source = column.origin.source;
+  return source && column.type.kind == layout::natural_type(*source).kind && !column.type.precision;
+}
+
+bool is_unexcused(const Fault& fault) {
+  return !fault.is_excused;
 }
 
 bool varies_by_element(const Column& column) {
@@ -25,66 +25,80 @@ bool varies_by_element(const Column& column) {
          column.options.null_when;
 }
 
-std::string advice_on_length(const Table& table, Bytes record) {
-  if (table.options().record_format() == RecordFormat::Text) {
-    const std::string_view excess = as_text(record.subspan(table.record_length()));
-    if (excess.find('\r') != std::string_view::npos) {
-      return "If the lines end in a carriage return alone, convert the file's line ends to LF.";
-    }
-    const std::string& space = decode::CodePage::named(table.options().encoding()).space;
-    if (excess.find_first_not_of(space) == std::string_view::npos) {
-      return "The line only has spaces added at its end. To allow them, raise the option "
-             "record_length.";
-    }
-  }
-  return "Check that the copybook is this file's. If it describes only the start of each record, "
-         "raise the option record_length.";
-}
-
 }  // namespace
 
-RowAuditor::RowAuditor(Workspace& workspace, const std::function<bool(const Column&)>& covers)
-    : frame_(workspace.frame) {
+RowAuditor::RowAuditor(Workspace& workspace, Constraints constraints,
+                       const std::function<bool(const Column&)>& covers)
+    : workspace_(workspace), constraints_(constraints) {
+  const bool takes_all = constraints == Constraints::Checked;
   for (const Column& column : workspace.table.columns()) {
-    if (may_hold_bad_value(column) && covers(column)) {
-      readers_.push_back(std::make_unique<ColumnReader>(workspace, column));
-    }
+    // The errors column cannot list itself.
+    if (column.origin.source == Source::Errors || !covers(column)) continue;
+    if (always_suits(column) && !takes_all) continue;
+    auto reader = std::make_unique<ColumnReader>(workspace, column);
+    if (takes_all || reader->may_be_at_fault()) columns_.push_back({std::move(reader)});
   }
 }
 
 Mask RowAuditor::audit(const Rows& rows) {
+  Frame& frame = workspace_.frame;
   rows_ = rows;
-  is_clean_.resize(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) is_clean_[i] = !frame_.is_too_long(rows.records[i]);
-  for (const auto& reader : readers_) {
-    reader->read(rows);
-    for (const Fault& fault : reader->faults()) is_clean_[fault.row] = 0;
+  is_clean_.assign(rows.size(), 1);
+  for (size_t i = 0; i < rows.size() && frame.has_bad_records(); ++i) {
+    is_clean_[i] = !frame.is_bad_record(rows.records[i]);
+  }
+  for (Audited& column : columns_) {
+    column.reader->read(rows);
+    for (const Fault& fault : column.reader->faults()) is_clean_[fault.row] &= fault.is_excused;
+    if (constraints_ == Constraints::Checked) find_violations(column);
+    for (const Violation& violation : column.violations) is_clean_[violation.row] = 0;
   }
   return is_clean_;
 }
 
+void RowAuditor::find_violations(Audited& column) {
+  const ColumnReader& reader = *column.reader;
+  std::vector<Violation>& violations = column.violations;
+  violations = workspace_.host.check_domain(reader, rows_.size());
+  for (uint32_t row = 0; reader.column().not_null && row < rows_.size(); ++row) {
+    if (reader.is_null(row)) violations.push_back({row, null_violation(reader.column())});
+  }
+  // A bad value is reported as itself, and not as the NULL that would stand for it.
+  std::erase_if(violations, [&](const Violation& violation) {
+    return std::ranges::any_of(reader.faults_of(violation.row), is_unexcused);
+  });
+  std::ranges::stable_sort(violations, {}, &Violation::row);
+}
+
 void RowAuditor::list(size_t row, const Listener& report) const {
+  Frame& frame = workspace_.frame;
   const uint32_t record = rows_.records[row];
-  if (frame_.is_too_long(record)) return report(describe_too_long(frame_, record));
+  if (frame.is_bad_record(record)) return report(frame.describe_bad_record(record));
 
   // Several columns can show the same bytes, or depend on the same counter.
   std::set<BadValue::Identity> reported;
-  for (const auto& reader : readers_) {
+  const auto report_once = [&](const BadValue& value) {
+    check_interrupts();
+    if (reported.insert(value.identity()).second) report(value);
+  };
+  for (const auto& [reader, violations] : columns_) {
     for (const Fault& fault : reader->faults_of(row)) {
-      check_interrupts();
-      const BadValue value = reader->describe(fault);
-      if (reported.insert(value.identity()).second) report(value);
+      if (!fault.is_excused) report_once(reader->describe(fault));
+    }
+    for (const Violation& violation :
+         std::ranges::equal_range(violations, row, {}, &Violation::row)) {
+      report_once(reader->blame(rows_, row, violation.why));
     }
   }
 }
 
-RecordAuditor::RecordAuditor(Workspace& workspace, size_t most_rows)
+RecordAuditor::RecordAuditor(Workspace& workspace, size_t most_rows, Constraints constraints)
     : most_rows_(most_rows),
-      of_records_(workspace,
+      of_records_(workspace, constraints,
                   [&](const Column& column) {
                     return !workspace.table.is_unnested() || !varies_by_element(column);
                   }),
-      of_elements_(workspace, [&](const Column& column) {
+      of_elements_(workspace, constraints, [&](const Column& column) {
         return workspace.table.is_unnested() && varies_by_element(column);
       }) {
   if (workspace.table.is_unnested()) unnester_.emplace(workspace.frame);
@@ -108,7 +122,7 @@ void RecordAuditor::audit_elements(const Rows& records, const Listener& report) 
   for (size_t i = 0; unnester_->is_checked && i < records.size(); ++i) {
     if (!is_fault(expansion.status(i))) continue;
     is_clean_[i] = 0;
-    if (report) report(expansion.describe(i));
+    if (report) report(expansion.culprit(i).describe());
   }
 
   size_t owner = 0;  // the element's index in `records`
@@ -126,16 +140,6 @@ void RecordAuditor::audit_elements(const Rows& records, const Listener& report) 
       if (report && is_bad) of_elements_.list(i, report);
     }
   }
-}
-
-BadValue describe_too_long(const Frame& frame, size_t record) {
-  const Table& table = frame.table();
-  return frame.bad_record(
-      record, {ErrorKind::InvalidValue, "record is too long",
-               concat("It has ", count_of(frame.batch().lengths[record], "byte"), ", and ",
-                      table.options().records.length ? "record_length is " : "the layout has ",
-                      table.record_length(), "."),
-               advice_on_length(table, frame.batch().record(record))});
 }
 
 }  // namespace cobol_fdw::scan

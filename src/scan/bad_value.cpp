@@ -23,8 +23,12 @@ ValueError::ValueError(const BadValue& value, std::optional<size_t> column_read)
   if (!value.field.empty())
     detail = concat("The field is at offset ", value.position, " of its record.");
   if (!value.bytes.empty()) {
-    evidence = concat(value.field.empty() ? "The record's" : "Its", " bytes are ",
-                      hex_excerpt(value.bytes), ".", value.why.reason.empty() ? "" : " ");
+    const std::string characters = decode::spelling_of(value.bytes, std::string(value.encoding));
+    const bool spells = characters.find_first_not_of('.') != std::string::npos;
+    evidence =
+        concat(value.field.empty() ? "The record's" : "Its", " bytes are ",
+               hex_excerpt(value.bytes), spells ? concat(", which spell ", quote(characters)) : "",
+               ".", value.why.reason.empty() ? "" : " ");
   }
   evidence += value.why.reason;
   hint = value.why.hint;

@@ -44,7 +44,7 @@ void check_table(const Table& table, Host& host, decode::Kernels kernels, Feed f
   Workspace workspace(table, host, kernels);
   RecordLoader loader(workspace, most_rows);
   LayoutFilter filter(workspace.frame, {&table.layout().root()});
-  RecordAuditor auditor(workspace, most_rows);
+  RecordAuditor auditor(workspace, most_rows, Constraints::Checked);
   Deduplicator once(report);
 
   loader.open(std::move(feed));
@@ -57,8 +57,8 @@ void check_table(const Table& table, Host& host, decode::Kernels kernels, Feed f
     // Auditing a bad record again, alone, gives its values in order.
     for (size_t i = 0; i < records->size(); ++i) {
       if (verdicts[i] == LayoutFilter::Verdict::Unknown) report(filter.describe_unknown(i));
-      if (verdicts[i] == LayoutFilter::Verdict::PassedOver && workspace.is_too_long_parent(i)) {
-        report(describe_too_long(workspace.frame, i));
+      if (verdicts[i] == LayoutFilter::Verdict::PassedOver && workspace.is_bad_parent(i)) {
+        report(workspace.frame.describe_bad_record(i));
       }
       if (verdicts[i] != LayoutFilter::Verdict::Row || is_clean[i] != 0) continue;
       once.start_record(workspace.frame.file(i));

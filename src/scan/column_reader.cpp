@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/scan/invalid_views.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -54,10 +56,10 @@ std::unique_ptr<ValueReader> make_field_reader(Frame& frame, Host& host, const C
                                               column_decoder(column, host, frame.kernels()));
   const bool shows_bytes = column.type.kind == layout::TypeKind::Bytea ||
                            column.options.values.as_hex || column.options.picture;
-  if (!shows_bytes) {
-    reader->obey_length_prefix();
-    reader->check_as_counter();
-  }
+  // The value of a VARBINARY or a BLOB is its bytes.
+  const bool holds_bytes = column.field.kind == layout::FieldKind::Raw && !column.options.picture;
+  if (!shows_bytes || holds_bytes) reader->obey_length_prefix();
+  if (!shows_bytes) reader->check_as_counter();
   return reader;
 }
 
@@ -87,7 +89,8 @@ ValueForm form_of(const Column& column, Host& host) {
   return {decoder->form(), decoder->scale()};
 }
 
-ColumnReader::ColumnReader(Workspace& workspace, const Column& column) : column_(column) {
+ColumnReader::ColumnReader(Workspace& workspace, const Column& column)
+    : column_(column), own_frame_(workspace.frame) {
   if (column.is_source()) {
     reader_ = make_source_reader(workspace, column);
   } else {
@@ -100,9 +103,11 @@ void ColumnReader::bind_item(Workspace& workspace, layout::Address address) {
   const Item& item = *address.item;
   Frame* frame = &workspace.frame;
   if (const auto level = shape.parent_level(item)) {
-    ancestor_ = workspace.ancestors[*level].get();
-    frame = &workspace.ancestors[*level]->frame();
+    ancestor_ = &workspace.parents[*level];
+    frame = &workspace.parents[*level].frame();
   }
+  frame_ = frame;
+  unruled_storage_ = shape.unruled_storage(item);
   const auto guard = [&](const layout::Address& at) {
     return ViewGuard(*frame, doubtful_views(shape, item, at.bound_levels(), ancestor_ != nullptr),
                      at);
@@ -111,7 +116,7 @@ void ColumnReader::bind_item(Workspace& workspace, layout::Address address) {
   if (address.free_levels() > 0) {
     array_guard_.emplace(guard(address));
     array_.emplace(*frame, address);
-    address = {&item, layout::tables_of(item).size()};
+    address = layout::address_in_rows(item);
   }
   guard_.emplace(guard(address));
   if (column_.options.null_when) null_when_ = make_null_test(*frame, column_, address);
@@ -144,6 +149,7 @@ void ColumnReader::read(const Rows& own_rows) {
   for (uint32_t row = 0; is_fault(worst) && row < rows.size(); ++row) {
     if (is_fault(status[row])) faults_.push_back({row, row});
   }
+  excuse_faults(rows, rows);
 }
 
 Mask ColumnReader::wanted_values(const Rows& rows) {
@@ -176,6 +182,43 @@ void ColumnReader::read_array(const Rows& rows) {
       if (is_fault(values_->status[element])) faults_.push_back({row, element});
     }
   }
+  excuse_faults(rows, elements);
+}
+
+bool ColumnReader::may_be_at_fault() const {
+  return unruled_storage_ == nullptr || frame_->invalid_views(*unruled_storage_).are_possible();
+}
+
+// `elements` are the rows of the values, which differ from the others in an array column.
+void ColumnReader::excuse_faults(const Rows& rows, const Rows& elements) {
+  if (unruled_storage_ == nullptr || faults_.empty()) return;
+  for (Fault& fault : faults_) fault.is_excused = true;
+  if (!may_be_at_fault()) return;
+
+  const layout::Address& address = column_.origin.address;
+  const size_t levels = levels_above(*unruled_storage_);
+  // An array whose counter is bad has no elements to say which occurrence of a storage is meant.
+  const auto is_judged = [&](const Fault& fault) {
+    return fault.value != Fault::kWholeArray || levels <= address.bound_levels();
+  };
+  faulty_rows_.reserve(faults_.size(), levels);
+  size_t count = 0;
+  for (const Fault& fault : faults_) {
+    if (!is_judged(fault)) continue;
+    faulty_rows_.records[count] = rows.records[fault.row];
+    faulty_rows_.starts[count] = rows.starts[fault.row];
+    for (size_t level = 0; level < levels; ++level) {
+      faulty_rows_.subscripts[count * levels + level] =
+          level < address.row_levels       ? rows.subscripts_of(fault.row)[level]
+          : level < address.bound_levels() ? address.fixed[level - address.row_levels]
+                                           : elements.subscripts_of(fault.value)[level];
+    }
+    ++count;
+  }
+  const Mask are_invalid =
+      frame_->invalid_views(*unruled_storage_).test(faulty_rows_.view(count, levels));
+  count = 0;
+  for (Fault& fault : faults_) fault.is_excused = !is_judged(fault) || are_invalid[count++] == 0;
 }
 
 std::span<const Fault> ColumnReader::faults_of(size_t row) const {
@@ -186,8 +229,33 @@ std::span<const Fault> ColumnReader::faults_of(size_t row) const {
 }
 
 BadValue ColumnReader::describe(const Fault& fault) const {
-  return fault.value == Fault::kWholeArray ? array_->describe(fault.row)
-                                           : reader_->describe(fault.value);
+  BadValue value = fault.value == Fault::kWholeArray ? array_->culprit(fault.row).describe()
+                                                     : reader_->describe(fault.value);
+  if (!value.is_indirect && !column_.is_source()) {
+    value.encoding =
+        decode::CodePage::of(column_.field, column_.options.values.encoding.value()).name;
+  }
+  return value;
+}
+
+BadValue ColumnReader::blame(const Rows& rows, size_t row, decode::Explanation why) const {
+  const FieldReader* field = array_ ? nullptr : reader_->field();
+  if (field != nullptr && field->is_present(row)) return field->blame(row, std::move(why));
+
+  BadValue value = own_frame_.bad_record(rows.records[row], std::move(why));
+  value.bytes = {};
+  if (column_.is_source()) return value;
+  const layout::Address& address = column_.origin.address;
+  value.field = own_frame_.table().layout().spelling_of(*address.item) +
+                layout::subscript_suffix(address.fixed);
+  value.position = layout::offset_of(address);
+  return value;
+}
+
+decode::Explanation null_violation(const Column& column) {
+  return {ErrorKind::NullNotAllowed,
+          concat("null value in column ", quote(column.name), " violates not-null constraint"), "",
+          ""};
 }
 
 }  // namespace cobol_fdw::scan

@@ -19,6 +19,19 @@ bool is_number(const layout::Field& field) {
   return field.is_decimal() || field.is_float();
 }
 
+ValueOptions with_hardware_signs(ValueOptions options) {
+  options.comp3_validation = Comp3Validation::Hardware;
+  options.zoned_validation = ZonedValidation::Hardware;
+  return options;
+}
+
+// The hardware reads a sign whether or not the picture has an S.
+layout::Field with_any_sign(layout::Field field) {
+  const bool is_zoned = field.kind == layout::FieldKind::Zoned && !field.national;
+  field.is_signed = field.is_signed || is_zoned || field.kind == layout::FieldKind::Packed;
+  return field;
+}
+
 // Bytes, followed by a pattern without end.
 struct Padded {
   std::string_view bytes;
@@ -39,31 +52,58 @@ int compare_padded(Padded a, Padded b, size_t least_size) {
 // A field as one side of a comparison of bytes.
 class ByteOperand {
  public:
-  ByteOperand(const Place& place, const ConditionScope& scope)
+  // Against text, a zoned integer counts as its digits without their sign.
+  enum class Against { Bytes, Text };
+
+  ByteOperand(const Place& place, const ConditionScope& scope, Against against = Against::Bytes)
       : locator_(scope.frame, place),
-        size_(place.field.size),
+        field_(place.field),
+        options_(with_hardware_signs(scope.options)),
+        drops_sign_(against == Against::Text && field_.kind == layout::FieldKind::Zoned &&
+                    field_.scale <= 0),
         space_(decode::encoded_space(place.field, *scope.options.encoding)) {}
 
   void locate(const Rows& rows) { locator_.locate(rows, {}); }
-  bool is_present(size_t row) const {
-    return locator_.is_everywhere() || locator_.status()[row] == Status::Ok;
-  }
-  Padded at(size_t row) const { return {as_text(locator_.bytes(row)), space_}; }
+  bool is_present(size_t row) const { return locator_.status_of(row) == Status::Ok; }
 
-  uint32_t size() const { return size_; }
+  // The result lasts until the next call.
+  Padded at(size_t row) {
+    const std::string_view bytes = as_text(locator_.bytes(row));
+    return {drops_sign_ ? without_sign(bytes) : bytes, space_};
+  }
+
+  uint32_t size() const { return field_.size - (drops_sign_ ? separate_sign_size() : 0); }
   const std::string& space() const { return space_; }
 
  private:
+  uint32_t separate_sign_size() const {
+    return !field_.sign_separate ? 0 : field_.national ? 2 : 1;
+  }
+
+  std::string_view without_sign(std::string_view bytes) {
+    if (const size_t sign_size = separate_sign_size(); sign_size > 0) {
+      return bytes.substr(field_.sign_leading ? sign_size : 0, bytes.size() - sign_size);
+    }
+    if (field_.national) return bytes;
+    digits_ = bytes;
+    char& sign = field_.sign_leading ? digits_.front() : digits_.back();
+    sign = static_cast<char>(decode::unsigned_digit(sign, with_any_sign(field_), options_));
+    return digits_;
+  }
+
   Locator locator_;
-  uint32_t size_;
+  layout::Field field_;
+  ValueOptions options_;
+  bool drops_sign_;
   std::string space_;
+  std::string digits_;
 };
 
 class BytesAgainstLiteral final : public Predicate {
  public:
   BytesAgainstLiteral(const Place& subject, Relation relation, std::string bytes, bool repeated,
-                      const ConditionScope& scope)
-      : subject_(subject, scope), relation_(relation), bytes_(std::move(bytes)) {
+                      ByteOperand::Against against, const ConditionScope& scope)
+      : subject_(subject, scope, against), relation_(relation), bytes_(std::move(bytes)) {
     literal_ = repeated && !bytes_.empty() ? Padded{{}, bytes_} : Padded{bytes_, subject_.space()};
   }
 
@@ -106,13 +146,17 @@ class RowByRow final : public Predicate {
 
 struct TwoByteFields {
   TwoByteFields(const Place& a, Relation how, const Place& b, const ConditionScope& scope)
-      : subject(a, scope), object(b, scope), relation(how) {}
+      : subject(a, scope, against(b)), object(b, scope, against(a)), relation(how) {}
+
+  static ByteOperand::Against against(const Place& other) {
+    return other.field.is_text() ? ByteOperand::Against::Text : ByteOperand::Against::Bytes;
+  }
 
   void prepare(const Rows& rows) {
     subject.locate(rows);
     object.locate(rows);
   }
-  bool holds_at(size_t row) const {
+  bool holds_at(size_t row) {
     return subject.is_present(row) && object.is_present(row) &&
            holds(relation, compare_padded(subject.at(row), object.at(row), 0));
   }
@@ -128,7 +172,7 @@ struct OnlyDigits {
         zero(decode::encode_text("0", place.field, *scope.options.encoding).value_or("0")) {}
 
   void prepare(const Rows& rows) { subject.locate(rows); }
-  bool holds_at(size_t row) const {
+  bool holds_at(size_t row) {
     if (!subject.is_present(row)) return false;
     const Padded text = subject.at(row);
     for (size_t i = 0; i < subject.size(); ++i) {
@@ -143,12 +187,20 @@ struct OnlyDigits {
   std::string zero;
 };
 
-FieldReader number_reader(const Place& place, const ConditionScope& scope) {
-  const layout::ColumnType type{place.field.is_float() ? layout::TypeKind::Double
-                                                       : layout::TypeKind::Numeric};
-  return {scope.frame, place,
-          decode::make_decoder(place.field, type, scope.options, scope.frame.kernels())};
-}
+struct ValidDecimal {
+  ValidDecimal(const Place& place, const ConditionScope& scope)
+      : subject(scope.frame, place), field(place.field), options(scope.options) {}
+
+  void prepare(const Rows& rows) { subject.locate(rows, {}); }
+  bool holds_at(size_t row) const {
+    return subject.status_of(row) == Status::Ok &&
+           decode::is_numeric(subject.bytes(row), field, options);
+  }
+
+  Locator subject;
+  layout::Field field;
+  ValueOptions options;
+};
 
 double to_double(Decimal number) {
   return static_cast<double>(number.unscaled) / static_cast<double>(kPowersOfTen[number.scale]);
@@ -162,7 +214,7 @@ double float_at(const Values& values, size_t row) {
 struct NumberAgainstLiteral {
   NumberAgainstLiteral(const Place& place, std::optional<Relation> how, Decimal number,
                        const ConditionScope& scope)
-      : subject(number_reader(place, scope)), relation(how), object(number) {}
+      : subject(number_reader(scope.frame, place, scope.options)), relation(how), object(number) {}
 
   void prepare(const Rows& rows) { subject.read(rows, {}); }
   bool holds_at(size_t row) const {
@@ -180,7 +232,9 @@ struct NumberAgainstLiteral {
 
 struct TwoNumbers {
   TwoNumbers(const Place& a, Relation how, const Place& b, const ConditionScope& scope)
-      : subject(number_reader(a, scope)), object(number_reader(b, scope)), relation(how) {}
+      : subject(number_reader(scope.frame, a, scope.options)),
+        object(number_reader(scope.frame, b, scope.options)),
+        relation(how) {}
 
   void prepare(const Rows& rows) {
     subject.read(rows, {});
@@ -222,14 +276,26 @@ std::string encode(const Literal& literal, const Place& subject, const Condition
 
 }  // namespace
 
+FieldReader number_reader(Frame& frame, const Place& place, const ValueOptions& options) {
+  const layout::ColumnType type{place.field.is_float() ? layout::TypeKind::Double
+                                                       : layout::TypeKind::Numeric};
+  return {frame, place,
+          decode::make_decoder(with_any_sign(place.field), type, with_hardware_signs(options),
+                               frame.kernels())};
+}
+
 std::unique_ptr<Predicate> make_comparison(const Place& subject, Relation relation,
                                            const Literal& object, const ConditionScope& scope) {
   if (object.kind == Literal::Kind::Number && is_number(subject.field)) {
     return std::make_unique<RowByRow<NumberAgainstLiteral>>(subject, relation, object.number,
                                                             scope);
   }
-  return std::make_unique<BytesAgainstLiteral>(subject, relation, encode(object, subject, scope),
-                                               object.repeated, scope);
+  // SPACES asks whether the field is blank, sign and all.
+  const bool is_text =
+      object.kind == Literal::Kind::Text && !(object.repeated && object.text == " ");
+  return std::make_unique<BytesAgainstLiteral>(
+      subject, relation, encode(object, subject, scope), object.repeated,
+      is_text ? ByteOperand::Against::Text : ByteOperand::Against::Bytes, scope);
 }
 
 std::unique_ptr<Predicate> make_comparison(const Place& subject, Relation relation,
@@ -241,7 +307,14 @@ std::unique_ptr<Predicate> make_comparison(const Place& subject, Relation relati
 }
 
 std::unique_ptr<Predicate> make_numeric_test(const Place& subject, const ConditionScope& scope) {
-  if (!is_number(subject.field)) return std::make_unique<RowByRow<OnlyDigits>>(subject, scope);
+  using layout::FieldKind;
+  const FieldKind kind = subject.field.kind;
+  if (kind == FieldKind::Zoned || kind == FieldKind::Packed || kind == FieldKind::UnsignedPacked) {
+    return std::make_unique<RowByRow<ValidDecimal>>(subject, scope);
+  }
+  if (!is_number(subject.field) || kind == FieldKind::Edited) {
+    return std::make_unique<RowByRow<OnlyDigits>>(subject, scope);
+  }
   return std::make_unique<RowByRow<NumberAgainstLiteral>>(subject, std::nullopt, Decimal{}, scope);
 }
 

@@ -12,12 +12,10 @@ using layout::TypeKind;
 // Text is compared by its bytes, so it need only be there; a number must also be valid.
 FieldReader subject_reader(Frame& frame, const Column& column, const layout::Address& name) {
   const layout::Field& field = name.item->field;
-  const layout::ColumnType type{field.is_decimal() ? TypeKind::Numeric
-                                : field.is_float() ? TypeKind::Double
-                                                   : TypeKind::Bytea};
-  return {frame,
-          {layout::address_of(*name.item->parent, {}, name), field},
-          decode::make_decoder(field, type, column.options.values, frame.kernels())};
+  const Place place{layout::address_of(*name.item->parent, {}, name), field};
+  const ValueOptions& options = column.options.values;
+  if (field.is_decimal() || field.is_float()) return number_reader(frame, place, options);
+  return {frame, place, decode::make_decoder(field, {TypeKind::Bytea}, options, frame.kernels())};
 }
 
 class ConditionReader final : public ValueReader {

@@ -155,6 +155,7 @@ records::Framing framing_of(const Table& table) {
                                                                    : table.layout().length();
   if (options.record_format() == RecordFormat::Computed) framing.measure = make_measure(table);
   framing.expected = expectations_of(table);
+  framing.marks_ends = table.shape().uses_places();
   if (!options.values.encoding && framing.ebcdic) {
     framing.is_unexpected_ascii = [&table](const records::Batch& batch) {
       return looks_like_ascii(table, batch);

@@ -14,6 +14,38 @@ const layout::Item* required_view(const layout::Shape& shape, const layout::Stor
   return nullptr;
 }
 
+class MeetsNoRule final : public Predicate {
+ public:
+  MeetsNoRule(Frame& frame, const layout::StorageRules& rules, const layout::Address& context)
+      : choice_(frame, rules, context),
+        applies_(
+            frame,
+            ruled_views_around(frame.table().shape(), *rules.storage->parent, context.row_levels),
+            context),
+        storage_(frame, place_of_storage(*rules.storage)) {}
+
+  Mask test(const Rows& rows) override {
+    const std::span<const uint32_t> choices = choice_.choose(rows);
+    const uint32_t none = choice_.rules().rules.size();
+    result_.resize(rows.size());
+    std::transform(choices.begin(), choices.end(), result_.begin(),
+                   [=](uint32_t choice) { return choice == none; });
+    if (std::find(result_.begin(), result_.end(), 1) == result_.end()) return result_;
+
+    const Mask applies = applies_.in_use(rows);
+    storage_.locate(rows, applies);
+    for (size_t i = 0; i < rows.size(); ++i)
+      result_[i] &= storage_.status_of(i) == decode::Status::Ok;
+    return result_;
+  }
+
+ private:
+  StorageChoice choice_;
+  ViewGuard applies_;
+  Locator storage_;
+  std::vector<uint8_t> result_;
+};
+
 }  // namespace
 
 LayoutFilter::LayoutFilter(Frame& frame, const layout::Address& context) : frame_(frame) {
@@ -29,6 +61,9 @@ LayoutFilter::LayoutFilter(Frame& frame, const layout::Address& context) : frame
     if (table == nullptr ? is_for_records : is_within(*context.item, *table)) {
       storages.push_back(&rules);
     }
+    // The elements of a table that is not unnested speak for their record.
+    const bool is_in_rows = table != nullptr && is_within(*shape.row().item, *table);
+    if (is_in_rows != is_for_records) add_view_test(rules, context);
   }
   // A record that an outer storage passes over is not unknown to an inner one.
   std::sort(storages.begin(), storages.end(),
@@ -56,6 +91,23 @@ void LayoutFilter::add_step(const layout::StorageRules& rules, const layout::Add
        std::move(verdicts)});
 }
 
+void LayoutFilter::add_view_test(const layout::StorageRules& rules,
+                                 const layout::Address& context) {
+  const layout::Shape& shape = frame_.table().shape();
+  const layout::Item& above = *rules.storage->parent;
+  const std::vector<const layout::Item*>& views = rules.storage->views;
+  const auto has_rule = [&](const layout::Item* view) { return shape.has_rule(*view); };
+  const bool has_other = !rules.rules.back().condition || shape.skips_others();
+  const bool is_in_rows = above.table == nullptr || context.row_levels > 0;
+  if (has_other || !std::all_of(views.begin(), views.end(), has_rule) || !shape.is_checked(above) ||
+      shape.is_left_out(above) || (is_in_rows && required_view(shape, rules) != nullptr)) {
+    return;
+  }
+  auto test = std::make_unique<MeetsNoRule>(frame_, rules, layout::address_in_rows(above));
+  lacks_view_.push_back(is_in_rows ? std::move(test)
+                                   : any_element(frame_, {above.table}, std::move(test), false));
+}
+
 std::span<const LayoutFilter::Verdict> LayoutFilter::judge(const Rows& rows) {
   verdicts_.assign(rows.size(), Verdict::Row);
   Verdict* verdicts = verdicts_.data();
@@ -71,6 +123,13 @@ std::span<const LayoutFilter::Verdict> LayoutFilter::judge(const Rows& rows) {
       if (verdicts[i] == Verdict::Row && (applies.empty() || applies[i] != 0)) {
         verdicts[i] = by_rule[choices[i]];
       }
+    }
+  }
+  for (const auto& test : lacks_view_) {
+    const Mask lacks_view = test->test(rows);
+    for (size_t i = 0; i < lacks_view.size(); ++i) {
+      verdicts[i] =
+          lacks_view[i] != 0 && verdicts[i] == Verdict::Row ? Verdict::Unknown : verdicts[i];
     }
   }
   if (needs_any_rule_) pass_over_ruleless(rows);

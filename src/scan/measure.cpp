@@ -1,10 +1,13 @@
 // The length of a record that has no descriptor.
 
 #include <algorithm>
+#include <deque>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/scan/ancestor.hpp"
 #include "cobol_fdw/scan/extent.hpp"
 #include "cobol_fdw/scan/input.hpp"
+#include "cobol_fdw/scan/length_expression.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -26,46 +29,71 @@ class Measurer {
  public:
   // One record at a time gives vectors nothing to gain.
   explicit Measurer(const Table& table) : table_(table), frame_(table, decode::Kernels::Scalar) {
-    if (const auto& name = table.options().records.length_field) use_length_field(*name);
+    if (const auto& text = table.options().records.length_field) {
+      for (const copybook::Reference& name : expression_.emplace(*text).fields())
+        add_length_field(name);
+    } else if (table.shape().reads_parents()) {
+      parents_.emplace(frame_);
+    }
   }
 
-  size_t measure(Bytes bytes) {
-    length_ = std::min<size_t>(bytes.size(), table_.layout().length());
-    records::Batch batch;
-    batch.base = bytes.data();
-    batch.starts = {&start_, 1};
-    batch.lengths = {&length_, 1};
-    batch.shortest = batch.longest = length_;
-    frame_.load(batch, std::string_view());
-    return length_field_ ? read_length_field(*length_field_) : end_of(table_.layout().root());
+  size_t measure(const records::Remainder& rest) {
+    if (rest.may_close_file && !expression_ && table_.shape().uses_last() && fits_as_last(rest)) {
+      return rest.bytes.size();
+    }
+    load(rest, false);
+    return expression_ ? evaluate(*expression_) : end_of(table_.layout().root());
   }
 
  private:
-  void use_length_field(const std::string& name) {
+  void load(const records::Remainder& rest, bool is_last) {
+    const size_t length = std::min<size_t>(rest.bytes.size(), table_.layout().length());
+    frame_.load(rest.bytes.first(length), rest.opens_file, is_last);
+    if (parents_) parents_->track(rest.opens_file);
+  }
+
+  // Whether the record would take all that is left of its file, if it were the last.
+  bool fits_as_last(const records::Remainder& rest) try {
+    load(rest, true);
+    return end_of(table_.layout().root()) == rest.bytes.size();
+  } catch (const Error&) {
+    return false;
+  }
+
+  void add_length_field(const copybook::Reference& name) {
     const Item& item = layout::resolve_option(table_.layout(), name, "record_length_field");
     if (item.role != layout::Role::Elementary || !item.field.is_decimal() || item.field.scale > 0 ||
         item.table != nullptr || item.slides_with != nullptr) {
-      throw Error(ErrorKind::OptionValue,
-                  concat("option \"record_length_field\" names ", quote(item.name()),
-                         ", which is not a whole number at a fixed offset"));
+      throw layout::unsuitable("record_length_field", item,
+                               "is not a whole number at a fixed offset");
     }
-    length_field_.emplace(frame_, item, layout::ColumnType{layout::TypeKind::Integer});
-    length_field_end_ = item.offset + item.field.size;
+    length_fields_.emplace_back(frame_, Place{{&item}, item.field}, layout::TypeKind::Bigint);
+    length_fields_end_ = std::max(length_fields_end_, item.offset + item.field.size);
   }
 
-  size_t read_length_field(FieldReader& field) {
-    if (length_ < length_field_end_) return length_field_end_;
-    const decode::Values& values = field.read(frame_.rows(), {});
-    if (is_fault(values.status[0])) throw unmeasurable(field.describe(0));
-
-    const int64_t length = values.integers[0] + table_.options().records.length_adjustment;
-    if (values.status[0] == decode::Status::Ok && length >= length_field_end_) return length;
-    const std::string reason =
-        values.status[0] == decode::Status::Ok
-            ? concat("A record of ", length, " bytes would not hold the field itself.")
-            : "It is blank.";
-    throw unmeasurable(field.blame(0, {ErrorKind::Framing, "invalid length", reason, ""}))
-        .with_hint("If the field does not count the whole record, set length_adjustment.");
+  size_t evaluate(const LengthExpression& expression) {
+    if (frame_.lengths()[0] < length_fields_end_) return length_fields_end_;
+    const auto invalid = [](const FieldReader& field, std::string reason) {
+      return unmeasurable(
+                 field.blame(0, {ErrorKind::Framing, "invalid length", std::move(reason), ""}))
+          .with_hint("If the field does not count the whole record, set length_adjustment.");
+    };
+    operands_.clear();
+    for (FieldReader& field : length_fields_) {
+      const decode::Values& values = field.read(frame_.rows(), {});
+      if (is_fault(values.status[0])) throw unmeasurable(field.describe(0));
+      if (values.status[0] != decode::Status::Ok) throw invalid(field, "It is blank.");
+      operands_.push_back(values.integers[0]);
+    }
+    const std::optional<int64_t> value = expression.evaluate(operands_);
+    int64_t length = 0;
+    if (!value ||
+        __builtin_add_overflow(*value, table_.options().records.length_adjustment, &length)) {
+      throw invalid(length_fields_.front(), "The length is too large to be worked out.");
+    }
+    if (length >= length_fields_end_) return length;
+    throw invalid(length_fields_.front(),
+                  concat("A record of ", length, " bytes would not hold the field itself."));
   }
 
   // Only the views at the end of a record decide its length; others keep their storage's size.
@@ -91,10 +119,10 @@ class Measurer {
 
   uint32_t own_end(const Item& item) {
     const uint32_t full_end = item.offset + item.total_size();
-    const Item* last = item.is_elastic() ? &item : item.ends_with;
-    if (last == nullptr || table_.layout().options().odo == Odo::Max) return full_end;
+    const Item* last = item.last_to_shrink();
+    if (last == nullptr) return full_end;
     const Extent& extent = frame_.extent(*last);
-    if (extent.culprits[0] != nullptr) throw unmeasurable(extent.culprits[0]->describe(0));
+    if (const Culprit culprit = extent.culprit(0)) throw unmeasurable(culprit.describe());
     return full_end - extent.shifts[0];
   }
 
@@ -112,17 +140,18 @@ class Measurer {
 
   const Table& table_;
   Frame frame_;
-  std::optional<FieldReader> length_field_;
-  uint32_t length_field_end_ = 0;
-  uint32_t start_ = 0;
-  uint32_t length_ = 0;
+  std::optional<ParentTracker> parents_;
+  std::optional<LengthExpression> expression_;
+  std::deque<FieldReader> length_fields_;
+  uint32_t length_fields_end_ = 0;
+  std::vector<int64_t> operands_;
 };
 
 }  // namespace
 
 records::Measure make_measure(const Table& table) {
-  return [measurer = std::make_shared<Measurer>(table)](Bytes bytes) {
-    return measurer->measure(bytes);
+  return [measurer = std::make_shared<Measurer>(table)](const records::Remainder& rest) {
+    return measurer->measure(rest);
   };
 }
 

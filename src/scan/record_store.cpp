@@ -12,12 +12,20 @@ void RecordStore::clear() {
   provenances_.clear();
 }
 
-void RecordStore::add(const Frame& frame, size_t record) {
+void RecordStore::truncate(size_t size) {
+  if (size < starts_.size()) used_ = starts_[size];
+  starts_.resize(size);
+  lengths_.resize(size);
+  offsets_.resize(size);
+  provenances_.resize(size);
+}
+
+void RecordStore::add(Frame& frame, size_t record) {
   const records::Batch& batch = frame.batch();
   starts_.push_back(used_);
   lengths_.push_back(batch.lengths[record]);
   offsets_.push_back(batch.offset(record));
-  provenances_.push_back({frame.file(record), frame.record_number(record)});
+  provenances_.push_back(frame.provenance(record));
 
   padded_to_ = std::max(padded_to_, batch.padded_to);
   const size_t size = std::max(lengths_.back(), batch.padded_to);
@@ -44,8 +52,8 @@ void RecordStore::load_into(Frame& frame) {
   batch.longest = *std::max_element(lengths_.begin(), lengths_.end());
   batch.padded_to = padded_to_;
   frame.load(batch, provenances_);
-  for (size_t record = 0; record < size(); ++record) {
-    if (frame.is_too_long(record)) frame.blank_out(record);
+  for (size_t record = 0; record < size() && frame.has_bad_records(); ++record) {
+    if (frame.is_bad_record(record)) frame.blank_out(record);
   }
 }
 

@@ -24,18 +24,28 @@ uint64_t bytes_per_row(const Table& table, const Column& column) {
   return bytes;
 }
 
+// Roughly the most that an item's extent takes for one record.
+uint64_t extent_bytes(const layout::Item& item) {
+  uint64_t bytes = 16;
+  for (const layout::Item* table = item.uneven_table; table != nullptr;
+       table = table->parent->table) {
+    bytes *= table->occurs;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 size_t rows_per_batch(const Table& table, const std::vector<size_t>& columns) {
   constexpr uint64_t kBudget = 2 << 20;
-  constexpr uint64_t kExtentBytes = 24;
   const auto is_errors = [&](size_t i) {
     return table.columns()[i].origin.source == Source::Errors;
   };
   const bool reads_all = table.options().on_error == OnError::Skip ||
                          std::any_of(columns.begin(), columns.end(), is_errors);
 
-  uint64_t bytes = 1 + kExtentBytes * table.layout().elastic_tables().size();
+  uint64_t bytes = 1;
+  for (const layout::Item* item : table.layout().elastic_tables()) bytes += extent_bytes(*item);
   for (const size_t index : columns) bytes += bytes_per_row(table, table.columns()[index]);
   for (const Column& column : table.columns())
     bytes += reads_all ? bytes_per_row(table, column) : 0;
@@ -62,7 +72,9 @@ std::optional<Rows> RecordLoader::load() {
   part.lengths = part.lengths.subspan(batch_used_, count);
   if (!part.offsets.empty()) part.offsets = part.offsets.subspan(batch_used_, count);
   part.first_number = part.first_number + batch_used_;
+  part.opens_file = part.opens_file && batch_used_ == 0;
   batch_used_ += count;
+  part.closes_file = part.closes_file && batch_used_ == batch_->size();
 
   const std::string_view file =
       feed_.file_names.empty() ? std::string_view() : feed_.file_names[part.file];
@@ -101,7 +113,7 @@ std::optional<Rows> RowSource::next() {
   if (!loaded || loaded->empty()) return loaded;
   tally_.records_read += loaded->size();
   const Rows wanted = select(check_parents(*loaded), record_filter_, records_);
-  const Rows records = auditor_ ? drop_bad_records(wanted) : check_lengths(wanted);
+  const Rows records = auditor_ ? drop_bad_records(wanted) : check_records(wanted);
   if (!unnester_) return records;
   start_unnesting(records);
   return Rows();
@@ -130,21 +142,22 @@ Rows RowSource::select(const Rows& rows, LayoutFilter& filter, RowBuffer& buffer
 
 // Their fields are columns too, although the records themselves are no rows.
 Rows RowSource::check_parents(const Rows& records) {
-  for (size_t record = 0; record < workspace_.is_parent.size(); ++record) {
-    if (!workspace_.is_too_long_parent(record)) continue;
+  if (workspace_.parents.empty() || !frame_.has_bad_records()) return records;
+  for (size_t record = 0; record < records.size(); ++record) {
+    if (!workspace_.is_bad_parent(record)) continue;
     if (on_error_ == OnError::Stop)
-      return stop_at(records, record, describe_too_long(frame_, record));
+      return stop_at(records, record, frame_.describe_bad_record(record));
     ++(on_error_ == OnError::Skip ? tally_.records_rejected : tally_.values_nulled);
   }
   return records;
 }
 
-Rows RowSource::check_lengths(const Rows& records) {
-  if (frame_.batch().longest <= frame_.table().record_length()) return records;
+Rows RowSource::check_records(const Rows& records) {
+  if (!frame_.has_bad_records()) return records;
   for (size_t i = 0; i < records.size(); ++i) {
     const uint32_t record = records.records[i];
-    if (!frame_.is_too_long(record)) continue;
-    if (on_error_ == OnError::Stop) return stop_at(records, i, describe_too_long(frame_, record));
+    if (!frame_.is_bad_record(record)) continue;
+    if (on_error_ == OnError::Stop) return stop_at(records, i, frame_.describe_bad_record(record));
     frame_.blank_out(record);
     ++tally_.values_nulled;
   }
@@ -168,7 +181,7 @@ void RowSource::start_unnesting(const Rows& records) {
     } else if (on_error_ != OnError::Stop) {
       ++tally_.records_rejected;
     } else {
-      return expansion.start(stop_at(records, i, expansion.describe(i)), {});
+      return expansion.start(stop_at(records, i, expansion.culprit(i).describe()), {});
     }
   }
 }

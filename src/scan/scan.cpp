@@ -94,7 +94,7 @@ std::optional<Rows> Scan::filter_batch() {
 // more.
 bool Scan::are_few(const Rows& rows) const {
   constexpr size_t kOneIn = 8;
-  return rows.size() * kOneIn < workspace_.frame.batch().size() && workspace_.ancestors.empty() &&
+  return rows.size() * kOneIn < workspace_.frame.batch().size() && workspace_.parents.empty() &&
          !table().is_unnested() && !table().options().input.program;
 }
 

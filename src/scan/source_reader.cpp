@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <functional>
+#include <map>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/layout/types.hpp"
@@ -105,34 +106,44 @@ Facts number_of_each_record(NumberOf number_of) {
 
 // The names of the views that are known to be in use, outermost first.
 Facts views_in_use(Frame& frame) {
-  struct View {
-    std::string name;
-    ViewGuard guard;
+  // A storage whose views have rules, or else one view that `layout` has chosen.
+  struct Known {
+    ViewGuard around;
+    std::optional<StorageChoice> choice;
+    const layout::Item* chosen;
   };
   const layout::Shape& shape = frame.table().shape();
-  auto views = std::make_shared<std::vector<View>>();
+  auto storages = std::make_shared<std::vector<Known>>();
   for (const layout::Item& item : frame.table().layout().items()) {
-    const bool is_known = shape.has_rule(item) || shape.is_chosen(item);
-    if (!is_known || !item.is_written()) continue;
+    const layout::StorageRules* rules = item.storage == &item ? shape.rules_of(item) : nullptr;
+    const bool is_chosen = shape.is_chosen(item) && !shape.has_rule(item);
+    if (rules == nullptr && !is_chosen) continue;
     const layout::Item* table = item.parent->table;
     if (table != nullptr && !is_within(*shape.row().item, *table)) continue;
-    views->push_back({std::string(item.name()),
-                      {frame, ruled_views_around(shape, item, levels_above(item)), shape.row()}});
+    const auto around = ruled_views_around(shape, *item.parent, levels_above(item));
+    if (rules != nullptr) {
+      storages->push_back(
+          {{frame, around, shape.row()}, StorageChoice(frame, *rules, shape.row()), nullptr});
+    }
+    if (is_chosen) storages->push_back({{frame, around, shape.row()}, std::nullopt, &item});
   }
-  return [views](const Rows& rows, CellWriter& cells) {
+  return [storages](const Rows& rows, CellWriter& cells) {
     std::vector<std::string> names(rows.size());
-    for (View& view : *views) {
-      const Mask in_use = view.guard.in_use(rows);
+    for (auto& [around, choice, chosen] : *storages) {
+      const Mask applies = around.in_use(rows);
+      const auto choices = choice ? choice->choose(rows) : std::span<const uint32_t>();
       for (size_t row = 0; row < rows.size(); ++row) {
-        if (!in_use.empty() && in_use[row] == 0) continue;
-        names[row].append(names[row].empty() ? "" : ", ").append(view.name);
+        const layout::Item* view = choice ? choice->rules().views[choices[row]] : chosen;
+        if (view == nullptr || !view->is_written() || (!applies.empty() && applies[row] == 0))
+          continue;
+        names[row].append(names[row].empty() ? "" : ", ").append(view->name());
       }
     }
     for (const std::string& name : names) cells.add_unless_empty(name);
   };
 }
 
-std::string to_json(const BadValue& value, Host& host) {
+std::string to_json(const BadValue& value, std::string_view record_hash, Host& host) {
   const auto text = [&](std::string_view string) { return host.json_string(string); };
   return concat(R"({"record":)", value.record_number,                                    //
                 R"(,"fieldName":)", value.field.empty() ? "null" : text(value.field),    //
@@ -141,29 +152,38 @@ std::string to_json(const BadValue& value, Host& host) {
                 R"(,"message":)", text(value.full_message()),                            //
                 R"(,"converter":)", text(value.converter),                               //
                 R"(,"exception":)", text(host.condition_name(value.why.kind)),           //
-                R"(,"recordHash":)", text(host.sha1(value.record)), "}");
+                R"(,"recordHash":)", text(record_hash), "}");
 }
 
 Facts bad_values(Workspace& workspace) {
-  auto auditor = std::make_shared<RowAuditor>(workspace, [](const Column&) { return true; });
+  auto auditor = std::make_shared<RowAuditor>(workspace, Constraints::Ignored,
+                                              [](const Column&) { return true; });
   return [auditor, &workspace](const Rows& rows, CellWriter& cells) {
     const Mask is_clean = auditor->audit(rows);
+    // A record can be long, and have thousands of bad values. It may also be a row's parent.
+    std::map<std::pair<const uint8_t*, size_t>, std::string> hashes;
+    const auto hash_of = [&](Bytes record) -> const std::string& {
+      std::string& hash = hashes[{record.data(), record.size()}];
+      if (hash.empty()) hash = workspace.host.sha1(record);
+      return hash;
+    };
     for (size_t row = 0; row < rows.size(); ++row) {
       if (is_clean[row] != 0) {
         cells.add_null();
         continue;
       }
       std::vector<std::string> objects;
-      auditor->list(row,
-                    [&](const BadValue& bad) { objects.push_back(to_json(bad, workspace.host)); });
+      auditor->list(row, [&](const BadValue& bad) {
+        objects.push_back(to_json(bad, hash_of(bad.record), workspace.host));
+      });
       cells.add(concat('[', join(objects, ","), ']'));
     }
   };
 }
 
 Facts parent_numbers(Workspace& workspace) {
-  Ancestor* innermost = workspace.ancestors.empty() ? nullptr : workspace.ancestors.back().get();
-  return for_each_record([innermost](uint32_t record, CellWriter& cells) {
+  return for_each_record([&workspace](uint32_t record, CellWriter& cells) {
+    Ancestor* innermost = workspace.parents.innermost(record);
     const uint32_t parent = innermost != nullptr ? innermost->parent_of(record) : Ancestor::kNone;
     if (innermost == nullptr || parent == Ancestor::kNone) return cells.add_null();
     cells.add(innermost->frame().record_number(parent).value());

@@ -1,7 +1,5 @@
 #include "cobol_fdw/scan/stage.hpp"
 
-#include "cobol_fdw/base/strings.hpp"
-
 namespace cobol_fdw::scan {
 
 Stage::Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
@@ -21,18 +19,18 @@ void Stage::assess(const Rows& rows) {
   for (size_t i = 0; i < readers_.size(); ++i) note_troubles(*readers_[i], i < own_count_);
 }
 
-bool Stage::stops_at_faults(const ColumnReader& reader) const {
-  return reader.column().is_checked && frame_->table().options().on_error == OnError::Stop;
+bool Stage::stops_at(const Fault& fault) const {
+  return !fault.is_excused && frame_->table().options().on_error == OnError::Stop;
 }
 
 void Stage::note_troubles(const ColumnReader& reader, bool counts) {
   const Column& column = reader.column();
   for (const Fault& fault : reader.faults()) {
     Trouble& trouble = trouble_at(fault.row);
-    if (stops_at_faults(reader)) {
+    if (stops_at(fault)) {
       trouble.is_fatal = true;
     } else if (counts) {
-      ++(column.is_checked ? trouble.values_nulled : trouble.view_values);
+      ++(fault.is_excused ? trouble.view_values : trouble.values_nulled);
     }
   }
   if (!column.not_null || (!column.is_array && reader.values().all_ok)) return;
@@ -64,18 +62,16 @@ size_t Stage::reach_all() {
 ValueError Stage::error_at(size_t row) const {
   const Column* null_column = nullptr;
   for (const ColumnReader* reader : readers_) {
-    const std::span<const Fault> faults = reader->faults_of(row);
-    if (!faults.empty() && stops_at_faults(*reader)) {
-      return {reader->describe(faults.front()), reader->column().index};
+    for (const Fault& fault : reader->faults_of(row)) {
+      if (stops_at(fault)) return {reader->describe(fault), reader->column().index};
     }
     if (null_column == nullptr && reader->column().not_null && reader->is_null(row)) {
       null_column = &reader->column();
     }
   }
-  BadValue value = frame_->bad_record(rows_.records[row], {});
-  value.why.kind = ErrorKind::NullNotAllowed;
-  value.why.problem = concat("null value in column ", quote(null_column ? null_column->name : ""),
-                             " violates not-null constraint");
+  BadValue value =
+      frame_->bad_record(rows_.records[row], null_column != nullptr ? null_violation(*null_column)
+                                                                    : decode::Explanation());
   value.bytes = {};
   return {value, std::nullopt};
 }

@@ -7,6 +7,7 @@
 #include "cobol_fdw/copybook/copybook.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 #include "cobol_fdw/scan/column_reader.hpp"
+#include "cobol_fdw/scan/length_expression.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -79,7 +80,8 @@ void Table::add_column(const ColumnDefinition& definition) {
 
 bool Table::has_row_for_each_record() const {
   return options_.record_format() == RecordFormat::Fixed && options_.on_error != OnError::Skip &&
-         !options_.shape.rules && !options_.shape.unnest;
+         !options_.shape.rules && !options_.shape.unnest &&
+         options_.records.blocked != Blocked::Yes;
 }
 
 bool Table::may_tolerate_faults() const {
@@ -99,9 +101,13 @@ void check_syntax(const Settings& settings) {
       check_picture(setting.value);
     } else if (name == "replacing") {
       copybook::check_replacing(setting.value);
-    } else if (name == "field" || name == "unnest" || name == "record_length_field") {
+    } else if (name == "field" || name == "unnest") {
       copybook::parse_reference(setting.value, name);
-    } else if (name == "layout" || name == "parent") {
+    } else if (name == "record_length_field") {
+      const LengthExpression parsed(setting.value);
+    } else if (name == "parent") {
+      copybook::parse_parents(setting.value);
+    } else if (name == "layout") {
       for (const std::string& view : split_list(setting.value))
         copybook::parse_reference(view, name);
     }

@@ -20,12 +20,16 @@ RuleChooser::RuleChooser(Frame& frame, const layout::StorageRules& rules,
                          const layout::Address& context)
     : frame_(frame) {
   std::vector<Place> places;
-  const ConditionScope scope{frame, layout::address_of(*rules.storage->parent, {}, context),
-                             frame.table().value_options(), "option \"rules\"", &places};
+  const ConditionScope scope = rule_scope(
+      frame, *rules.storage, layout::address_of(*rules.storage->parent, {}, context), places);
   for (const layout::ViewRule& rule : rules.rules) {
     if (rule.condition) conditions_.push_back(make_predicate(*rule.condition, scope));
   }
-  make_memo(places);
+  const layout::Layout& layout = frame.table().layout();
+  const auto looks_beyond_record = [&](const layout::ViewRule& rule) {
+    return rule.condition && layout::looks_beyond_record(layout, *rule.condition);
+  };
+  if (std::none_of(rules.rules.begin(), rules.rules.end(), looks_beyond_record)) make_memo(places);
 }
 
 void RuleChooser::make_memo(const std::vector<Place>& places) {
@@ -106,12 +110,13 @@ std::span<const uint32_t> StorageChoice::choose(const Rows& rows) {
 ViewGuard::ViewGuard(Frame& frame, const std::vector<const layout::Item*>& views,
                      const layout::Address& context) {
   for (const layout::Item* view : views) {
-    const layout::StorageRules& rules = *frame.table().shape().rules_of(*view);
-    Step step{{frame, rules, context}, {}};
-    for (const layout::ViewRule& rule : rules.rules) step.selects_view.push_back(rule.view == view);
-    step.selects_view.push_back(0);
-    steps_.push_back(std::move(step));
+    steps_.push_back({{frame, *frame.table().shape().rules_of(*view), context}, view});
   }
+}
+
+ViewGuard ViewGuard::for_records(Frame& frame, const layout::Item& item) {
+  const Table& table = frame.table();
+  return {frame, ruled_views_around(table.shape(), item, 0), {&table.layout().root()}};
 }
 
 Mask ViewGuard::in_use(const Rows& rows) {
@@ -119,7 +124,10 @@ Mask ViewGuard::in_use(const Rows& rows) {
   mask_.assign(rows.size(), 1);
   for (Step& step : steps_) {
     const std::span<const uint32_t> choices = step.choice.choose(rows);
-    for (size_t i = 0; i < choices.size(); ++i) mask_[i] &= step.selects_view[choices[i]];
+    const layout::Item* const* const views = step.choice.rules().views.data();
+    const layout::Item* const view = step.view;
+    uint8_t* const mask = mask_.data();
+    for (size_t i = 0; i < choices.size(); ++i) mask[i] &= views[choices[i]] == view;
   }
   return mask_;
 }

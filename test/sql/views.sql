@@ -27,7 +27,8 @@ SELECT kind, batch_no, amount FROM feed;
 -- With rules a view is NULL where it is not in use.
 \set rules 'FILE-HEAD WHEN KIND = "F"; BATCH-HEAD WHEN KIND = "B"; PAYMENT WHEN KIND = "P" OR IS-REFUND'
 ALTER FOREIGN TABLE feed OPTIONS (rules :'rules'), ADD layout text;
-TABLE feed;
+TABLE feed LIMIT 7;
+CALL fails('TABLE feed');
 
 -- With a layout, a record of an unknown type never vanishes unseen.
 CREATE FOREIGN TABLE payments () SERVER files OPTIONS (copybook 'feed.cpy', filename 'feed.dat',

@@ -26,6 +26,8 @@ struct Condition {
   Reference subject;
   Relation relation = Relation::Equal;
   std::variant<Literal, Reference> object;
+  // The comparison was written as a sign test, or as < or > against zero, so it needs a number.
+  bool tests_sign = false;
   std::vector<Condition> operands;
 };
 
@@ -40,6 +42,13 @@ struct Rule {
 Condition parse_condition(std::string_view text, std::string_view option);
 std::vector<Rule> parse_rules(std::string_view text);
 Reference parse_reference(std::string_view text, std::string_view option);
+
+// A view in the option `parent`, which is a list or a tree: A, B or A (B (C, D), E).
+struct ParentName {
+  Reference view;
+  std::optional<size_t> above;  // the index of the view in whose parentheses it stands
+};
+std::vector<ParentName> parse_parents(std::string_view text);
 
 // What a level 88 entry's values ask of its item.
 Condition condition_of(const std::vector<ValueRange>& values, const Reference& item);

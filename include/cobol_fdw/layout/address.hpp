@@ -24,6 +24,11 @@ struct Address {
 // subscripts of its own, it is in the same occurrence. Subscripts count from 1, and are checked.
 Address address_of(const Item& item, std::span<const uint32_t> subscripts, const Address& context);
 
+// An item that takes all its subscripts from each row.
+inline Address address_in_rows(const Item& item) {
+  return {&item, tables_of(item).size()};
+}
+
 // Of the first element, with every table at its full size.
 uint32_t offset_of(const Address& address);
 

@@ -13,7 +13,7 @@
 
 namespace cobol_fdw::layout {
 
-enum class Role { Group, Elementary, Renames, Condition };
+enum class Role { Group, Elementary, Renames, Condition, NullIndicator };
 
 // A copybook entry with its place in the record.
 struct Item {
@@ -32,16 +32,24 @@ struct Item {
 
   uint32_t occurs = 1;          // the most occurrences
   const Item* table = nullptr;  // the innermost table that this item is, or is in
-  // DEPENDING ON. Without a counter in the record, the record's length gives the count.
+  // That of DEPENDING ON, or the length of an unpadded VARCHAR. Where a table has no counter in the
+  // record, a rule or the record's length gives the count.
   const Item* counter = nullptr;
   std::vector<const Item*> counted_tables;  // on a counter
 
-  // A table is elastic if it has DEPENDING ON or, where fields slide, holds one that has. What
-  // comes after it then starts earlier by the bytes that it leaves unused.
+  // An item is elastic if each record says how much of it there is: a table with DEPENDING ON or
+  // OCCURS 0 TO 1, the text of an unpadded VARCHAR, or a table that holds one of these. What comes
+  // after it starts earlier by the bytes that it leaves unused, unless odo 'max' keeps them.
   int elastic_index = -1;             // in Layout::elastic_tables()
-  const Item* slides_with = nullptr;  // the last elastic table that ends before this item starts
-  const Item* ends_with = nullptr;    // the last one that ends before an occurrence of it does
-  bool moves_others = false;          // on an elastic table: whether anything slides with it
+  const Item* slides_with = nullptr;  // the last item that shrinks and ends before this one starts
+  const Item* ends_with = nullptr;    // the last one that ends no later than an occurrence of it
+  bool shrinks = false;               // on an elastic item: whether it gives up those bytes,
+  bool moves_others = false;          // and whether anything comes after it to take them
+
+  // A table is uneven if its elements can differ from each other, since they hold their own
+  // counters. So are all the tables around it.
+  const Item* uneven_table = nullptr;        // the innermost that this item is, or is in
+  std::vector<const Item*> elastic_members;  // on such a table: those in no deeper uneven table
 
   // Items that share bytes are views of one storage, for which the first of them stands.
   Item* storage = nullptr;
@@ -49,15 +57,23 @@ struct Item {
 
   // The item whose bytes these are, or lie in: for levels 66 and 88 another, otherwise itself.
   const Item* owner = nullptr;
-  const Item* length_prefix = nullptr;  // of the text of a Db2 VARCHAR
+  const Item* length_prefix = nullptr;   // of the text of a Db2 VARCHAR
+  const Item* null_indicator = nullptr;  // of the nullable Db2 column that this item is, or is in
 
   std::string_view name() const {
     return entry->name.empty() ? std::string_view("FILLER") : entry->name;
   }
   bool is_filler() const { return entry->name.empty(); }
-  bool is_written() const { return entry->level > 0; }  // not the root or an implied record
+  bool is_written() const { return entry->level > 0; }  // not made up, as the root is
   bool is_table() const { return entry->occurs.has_value(); }
   bool is_variable() const { return is_table() && entry->occurs->depending_on.has_value(); }
+  bool may_be_optional() const {
+    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1;
+  }
+  bool count_varies() const { return is_variable() || may_be_optional(); }
+  bool is_uneven() const { return uneven_table == this; }
+  bool occurrence_shrinks() const { return ends_with != slides_with; }
+  const Item* last_to_shrink() const { return shrinks ? this : ends_with; }  // in all occurrences
   bool is_elastic() const { return elastic_index >= 0; }
   bool has_rivals() const { return storage != nullptr && storage->views.size() > 1; }
   uint32_t total_size() const { return field.size * occurs; }
@@ -67,6 +83,15 @@ struct Item {
 std::vector<const Item*> tables_of(const Item& item);
 
 bool is_within(const Item& item, const Item& outer);  // or is that item itself
+
+// Whether nothing in the record comes after an item, in any view that it is in.
+bool ends_record(const Item& item);
+
+// The 01 that an item is, or is in.
+const Item& record_of(const Item& item);
+
+// The bytes that each character takes for a VARCHAR's length, and for reference modification.
+uint32_t character_size(const Field& field);
 
 // The names from the record down, joined by periods, without those of FILLER groups.
 std::string path_of(const Item& item);
@@ -88,6 +113,10 @@ class Layout {
   // In the order of their ends, so that each depends only on those before it.
   const std::vector<const Item*>& elastic_tables() const { return elastic_tables_; }
 
+  // Throws unless a DEPENDING ON has a usable counter. The constructor leaves this check of an
+  // OCCURS 0 TO 1 item to whoever knows that no rule stands in for its counter.
+  void check_counter(const Item& table) const;
+
   // The items that a name, its qualifiers and any "#n" may mean; subscripts play no part.
   std::vector<const Item*> matches(const copybook::Reference& reference) const;
 
@@ -99,8 +128,11 @@ class Layout {
 
  private:
   Item& add_item(const copybook::Entry& entry, Item* parent);
+  void add_child(const copybook::Entry& entry, Item& parent);
+  void link_null_indicators();
 
   copybook::Entry root_entry_;
+  copybook::Entry indicator_entry_;
   std::vector<copybook::Entry> loose_entries_;  // level 77
   LayoutOptions options_;
   std::deque<Item> items_;

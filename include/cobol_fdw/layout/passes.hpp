@@ -16,10 +16,7 @@ void assign_fields(Item& item, const LayoutOptions& options);
 void find_views(Item& group);
 
 // Gives each item its offset, and each group its size.
-void assign_offsets(Item& item, Dialect dialect = Dialect::Ibm);
-
-// Finds the counters of DEPENDING ON tables, and what slides with them. Returns the elastic tables.
-std::vector<const Item*> link_tables(std::deque<Item>& items, const NameIndex& names, Odo odo);
+void assign_offsets(Item& item, Dialect dialect);
 
 // Places the items of levels 66 and 88.
 void place_aliases(std::deque<Item>& items, const NameIndex& names);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -19,7 +21,39 @@ struct ViewRule {
 struct StorageRules {
   const Item* storage = nullptr;
   std::vector<ViewRule> rules;
+  std::vector<const Item*>
+      views;  // that of each rule, and then a null for the records that meet none
 };
+
+// An OCCURS 0 TO 1 item that a rule names, and when it is present.
+struct OptionalGroup {
+  const Item* item = nullptr;
+  copybook::Condition condition;
+};
+
+// A view whose latest record a scan must keep, for its columns or for a rule that says OF PARENT.
+struct Parent {
+  const Item* view = nullptr;
+  std::optional<size_t> above;  // the parent whose records make this one's be forgotten
+  bool has_columns = false;
+  // The views whose rows it is a parent of, itself included. Empty where that is all rows.
+  std::vector<const Item*> serves = {};
+};
+
+// A name in a condition, without any OF PARENT that does not qualify it in the ordinary way.
+struct RuleName {
+  copybook::Reference reference;
+  bool is_of_parent = false;
+};
+RuleName rule_name(const Layout& layout, const copybook::Reference& reference);
+bool says_of_parent(const Layout& layout, const copybook::Condition& test);
+
+// FIRST and LAST, which are conditions unless the copybook has level 88 items of those names.
+enum class FilePlace { First, Last };
+std::optional<FilePlace> file_place(const Layout& layout, const copybook::Condition& condition);
+
+// Whether any part of a condition says FIRST, LAST or OF PARENT.
+bool looks_beyond_record(const Layout& layout, const copybook::Condition& condition);
 
 // What the options `rules`, `layout`, `parent` and `unnest` say about a layout's items.
 class Shape {
@@ -31,11 +65,29 @@ class Shape {
 
   // The views that `layout` names, and those that they lie in.
   const std::vector<const Item*>& chosen() const { return chosen_; }
-  const std::vector<const Item*>& parents() const { return parents_; }
+
+  // Each comes after those above it.
+  const std::vector<Parent>& parents() const { return parents_; }
+
+  // The option `parent` for a table whose `layout` is this view, if it needs one.
+  std::optional<std::string> parent_option_for(const Item& view) const;
 
   const std::vector<StorageRules>& rules() const { return rules_; }
   const StorageRules* rules_of(const Item& view) const;  // of its storage
   bool skips_others() const { return skips_others_; }    // SKIP WHEN OTHER
+
+  const std::vector<OptionalGroup>& optional_groups() const { return optional_groups_; }
+  const copybook::Condition* presence_rule(const Item& item) const;
+  bool is_optional(const Item& item) const { return marks_[item.id].optional_index >= 0; }
+
+  bool reads_parents() const { return reads_parents_; }  // some rule says OF PARENT
+  bool uses_last() const { return uses_last_; }
+  // Whether rules need to know which records begin and end their files.
+  bool uses_places() const { return uses_first_ || uses_last_ || reads_parents_; }
+
+  // Refuses a rule that could be taken to read a parent's field where it reads its own record's
+  // bytes. This is left until a table is read, so that any table can be defined.
+  void check_parent_names() const;
 
   bool has_rule(const Item& view) const { return marks_[view.id].has_rule; }
   bool is_chosen(const Item& view) const { return marks_[view.id].is_chosen; }
@@ -44,10 +96,16 @@ class Shape {
   bool is_left_out(const Item& item) const { return marks_[item.owner->id].is_left_out; }
 
   // Whether bad bytes in an item are errors. They are not where nothing says that it is in use.
-  bool is_checked(const Item& item) const;
+  bool is_checked(const Item& item) const { return unruled_storage(item) == nullptr; }
 
-  // Which of the parents an item is in, if any.
+  // The outermost storage around an item of which nothing says that the item's view is in use.
+  const Item* unruled_storage(const Item& item) const;
+
+  // Which of the parents gives an item's column its values, if any.
   std::optional<size_t> parent_level(const Item& item) const;
+
+  // Which of the parents OF PARENT reads an item from, if any.
+  std::optional<size_t> parent_holding(const Item& item) const;
 
  private:
   struct Marks {
@@ -55,24 +113,58 @@ class Shape {
     bool is_chosen = false;
     bool leads_to_parent = false;
     bool is_left_out = false;
+    int optional_index = -1;  // in optional_groups_
+    int listed_index = -1;    // in listed_
+    int parent_index = -1;    // in parents_
   };
 
-  void add_rules(const Layout& layout, const std::string& text);
+  // A view in the option `parent`.
+  struct Listed {
+    const Item* view = nullptr;
+    std::optional<size_t> above;
+    bool is_parent = false;  // it is no leaf of a tree
+  };
+
+  // Calls a function with the item that each rule is about, and the rule's condition.
+  void for_each_rule(
+      const std::function<void(const Item&, const copybook::Condition&)>& visit) const;
+
+  void add_rules(const std::string& text);
+  void add_optional_group(const Item& item, std::optional<copybook::Condition> condition);
   void choose(const Item& view);
-  void add_parent(const Item& view);
-  void leave_out_rivals(const Layout& layout);
+  void leave_out_rivals();
   void unnest(const Item& table);
 
+  // These are in parents.cpp.
+  std::vector<const Item*> note_special_names();
+  void list_parents(const std::string& text);
+  std::vector<bool> parents_with_columns() const;
+  void track_parents(const std::vector<const Item*>& fields_read);
+  std::optional<size_t> listed_around(const Item& item) const;
+
+  const Layout* layout_;
   Address row_;
   std::vector<const Item*> chosen_;
-  std::vector<const Item*> parents_;
+  std::string parent_text_;
+  bool is_tree_ = false;
+  std::vector<Listed> listed_;
+  std::vector<Parent> parents_;
+  std::vector<OptionalGroup> optional_groups_;
   std::vector<StorageRules> rules_;
   std::unordered_map<const Item*, size_t> rules_by_storage_;
   bool skips_others_ = false;
+  bool reads_parents_ = false;
+  bool uses_first_ = false;
+  bool uses_last_ = false;
   std::vector<Marks> marks_;  // by item
 };
 
 // The item that an option's value names.
 const Item& resolve_option(const Layout& layout, const std::string& value, std::string_view option);
+const Item& resolve_option(const Layout& layout, const copybook::Reference& reference,
+                           std::string_view option);
+
+// For an option that names an item which does not suit it.
+Error unsuitable(std::string_view option, const Item& item, std::string_view what);
 
 }  // namespace cobol_fdw::layout

@@ -16,30 +16,73 @@ class Ancestor {
   // Record 0 of that frame is empty, and is the parent of records that have none.
   static constexpr uint32_t kNone = 0;
 
-  Ancestor(Frame& children, const layout::Item& view);
-
-  void forget() { latest_ = kNone; }
-
-  // Takes in the batch that the children's frame now has. A parent is forgotten at the records
-  // that are set in `clears`, to which its own are added for the parents inside it.
-  void track(std::vector<uint8_t>& clears);
+  Ancestor(Frame& children, const layout::Parent& parent);
 
   Frame& frame() { return parents_; }
-  uint32_t parent_of(size_t record) const { return parent_of_[record]; }
 
-  // For each row, its parent as a row of frame().
+  // Whether the view is among the parents of a record's view.
+  bool serves(size_t record) const { return served_.empty() || served_[record] != 0; }
+
+  // The latest parent, which may be the record itself.
+  uint32_t parent_of(size_t record) const { return serves(record) ? latest_[record + 1] : kNone; }
+
+  // For each row, that parent as a row of frame().
   Rows parents_of(const Rows& rows, RowBuffer& buffer) const;
 
+  // The same for the latest parent before each row's record, which is what rules read.
+  Rows parents_before(const Rows& rows, RowBuffer& buffer) const;
+
  private:
-  uint32_t keep(const Frame& frame, size_t record);
+  friend class ParentTracker;
+
+  void start_batch(bool opens_file);
+  bool find_own_records();
+  void link(const Ancestor* above);
+  void find_served_records();
+
+  template <typename ParentOf>
+  Rows map_rows(const Rows& rows, RowBuffer& buffer, ParentOf parent_of) const;
 
   Frame& children_;
   Frame parents_;
   ViewGuard guard_;
-  uint32_t latest_ = kNone;
-  std::vector<uint32_t> parent_of_;
+  std::vector<ViewGuard> served_guards_;
   RecordStore store_;
   RecordStore previous_store_;  // from which the latest parent is carried over
+  size_t carried_ = 0;          // how many of the store's records are from before the batch
+
+  std::vector<uint8_t> is_own_;  // these three are by record
+  std::vector<uint8_t> resets_;  // it is of this view or one above, so those below are forgotten
+  std::vector<uint8_t> served_;
+  std::vector<uint32_t> latest_ = {kNone};  // before each record, and after the last
+};
+
+// Follows all of a table's parents from batch to batch of a frame.
+class ParentTracker {
+ public:
+  explicit ParentTracker(Frame& frame);
+  ParentTracker(const ParentTracker&) = delete;
+  ParentTracker& operator=(const ParentTracker&) = delete;
+
+  // Takes in the batch that the frame now has. It must follow the last unless it opens a file.
+  void track(bool opens_file);
+
+  bool empty() const { return ancestors_.empty(); }
+
+  // As in Shape::parents().
+  Ancestor& operator[](size_t index) const { return *ancestors_[index]; }
+
+  // Whether a record is a parent of the table's rows, and not one of those rows.
+  bool is_parent(size_t record) const;
+
+  // The innermost of the parents of a record's view, if it has any.
+  Ancestor* innermost(size_t record) const;
+
+ private:
+  bool link_all();
+
+  Frame& frame_;
+  std::vector<std::unique_ptr<Ancestor>> ancestors_;
 };
 
 }  // namespace cobol_fdw::scan

@@ -14,9 +14,14 @@ namespace cobol_fdw::scan {
 
 using Listener = std::function<void(const BadValue&)>;
 
+// Whether a value that breaks its column's NOT NULL or domain counts as bad. In a query it is an
+// error whatever on_error says.
+enum class Constraints { Ignored, Checked };
+
 class RowAuditor {
  public:
-  RowAuditor(Workspace& workspace, const std::function<bool(const Column&)>& covers);
+  RowAuditor(Workspace& workspace, Constraints constraints,
+             const std::function<bool(const Column&)>& covers);
 
   // Returns which rows have no bad value.
   Mask audit(const Rows& rows);
@@ -25,8 +30,16 @@ class RowAuditor {
   void list(size_t row, const Listener& report) const;
 
  private:
-  const Frame& frame_;
-  std::vector<std::unique_ptr<ColumnReader>> readers_;
+  struct Audited {
+    std::unique_ptr<ColumnReader> reader;
+    std::vector<Violation> violations = {};  // in the order of their rows
+  };
+
+  void find_violations(Audited& column);
+
+  Workspace& workspace_;
+  Constraints constraints_;
+  std::vector<Audited> columns_;
   Rows rows_;
   std::vector<uint8_t> is_clean_;
 };
@@ -34,7 +47,8 @@ class RowAuditor {
 // The same for whole records, each of which `unnest` may make many rows.
 class RecordAuditor {
  public:
-  RecordAuditor(Workspace& workspace, size_t most_rows);
+  RecordAuditor(Workspace& workspace, size_t most_rows,
+                Constraints constraints = Constraints::Ignored);
 
   // Returns which records have no bad value. With a listener, it is told of those that there are:
   // once for each row that shows them, and not in the order of their records.
@@ -49,8 +63,5 @@ class RecordAuditor {
   std::optional<Unnester> unnester_;
   std::vector<uint8_t> is_clean_;
 };
-
-// Of a record that is longer than its table allows.
-BadValue describe_too_long(const Frame& frame, size_t record);
 
 }  // namespace cobol_fdw::scan

@@ -19,16 +19,20 @@ struct BadValue {
   std::string_view converter;  // the kind of field
   uint32_t position = 0;       // in the record
   Bytes bytes;
-  bool is_indirect = false;  // the bytes are not the column's own, but those of a counter, for one
+  std::string_view encoding;  // in which the bytes are spelt out
+  bool is_indirect = false;   // the bytes are not the column's own, but those of a counter, for one
 
   std::string_view file;  // empty for a program's output, or a value
   uint64_t record_number = 0;
   uint64_t record_offset = 0;
   Bytes record;
 
-  // Equal for the same bytes of one file, however they were come upon.
-  using Identity = std::tuple<uint64_t, uint32_t, size_t>;
-  Identity identity() const { return {record_number, position, bytes.size()}; }
+  // Equal for the same bytes of one file, however they were come upon. Values that have no bytes
+  // are told apart by their messages.
+  using Identity = std::tuple<uint64_t, uint32_t, size_t, std::string>;
+  Identity identity() const {
+    return {record_number, position, bytes.size(), bytes.empty() ? message() : ""};
+  }
 
   std::string message() const;
   std::string full_message() const;  // with the reason

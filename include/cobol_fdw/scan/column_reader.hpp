@@ -17,6 +17,8 @@ struct Fault {
 
   uint32_t row = 0;
   uint32_t value = 0;  // its index in the values, which differs from the row in an array column
+  // It is in a view that may well not be in use, so it is NULL whatever on_error says.
+  bool is_excused = false;
 };
 
 // Reads one column for rows of the current batch. Bad values are only marked and listed; what
@@ -48,12 +50,23 @@ class ColumnReader {
   std::span<const Fault> faults_of(size_t row) const;
   BadValue describe(const Fault& fault) const;
 
+  // Whether the column can have a fault that is not excused.
+  bool may_be_at_fault() const;
+
+  // A row's value as a bad one, for a constraint that it breaks. `rows` are those last read.
+  BadValue blame(const Rows& rows, size_t row, decode::Explanation why) const;
+
  private:
   void bind_item(Workspace& workspace, layout::Address address);
   Mask wanted_values(const Rows& rows);
   void read_array(const Rows& rows);
+  void excuse_faults(const Rows& rows, const Rows& elements);
 
   const Column& column_;
+  const Frame& own_frame_;
+  Frame* frame_ = nullptr;  // which has the field: that of the rows, or of their parents
+  const layout::Item* unruled_storage_ = nullptr;
+  RowBuffer faulty_rows_;
   const Ancestor* ancestor_ = nullptr;
   RowBuffer parent_rows_;
   std::optional<ViewGuard> array_guard_;
@@ -66,6 +79,8 @@ class ColumnReader {
   decode::Values* values_ = nullptr;
   std::vector<Fault> faults_;
 };
+
+decode::Explanation null_violation(const Column& column);
 
 // How a column's values will come, which takes no data to tell.
 struct ValueForm {

@@ -8,6 +8,8 @@
 
 namespace cobol_fdw::scan {
 
+class FieldReader;
+
 // Gives a value for each row. What it returns lasts until it is next called.
 class ValueReader {
  public:
@@ -18,6 +20,9 @@ class ValueReader {
 
   // Of a fault in the last call, while its rows are unchanged.
   virtual BadValue describe(size_t row) const = 0;
+
+  // The field that gives the values, if there is just one.
+  virtual const FieldReader* field() const { return nullptr; }
 };
 
 // Locates a field and decodes it.
@@ -25,8 +30,8 @@ class FieldReader final : public ValueReader {
  public:
   FieldReader(Frame& frame, const Place& place, std::unique_ptr<decode::Decoder> decoder);
 
-  // Reads a whole item that is in no table, under the table's options.
-  FieldReader(Frame& frame, const layout::Item& item, const layout::ColumnType& type);
+  // Reads on no column's behalf, under the table's options.
+  FieldReader(Frame& frame, const Place& place, layout::TypeKind type);
 
   // Cuts the text of a VARCHAR to its length.
   void obey_length_prefix();
@@ -36,14 +41,17 @@ class FieldReader final : public ValueReader {
 
   decode::Values& read(const Rows& rows, Mask wanted) override;
   BadValue describe(size_t row) const override;
+  const FieldReader* field() const override { return this; }
 
   // The field in a row as a bad value, for a fault that the caller has found.
   BadValue blame(size_t row, decode::Explanation why) const;
 
+  bool is_present(size_t row) const { return locator_.status_of(row) == decode::Status::Ok; }
   const decode::Values& values() const { return values_; }
 
  private:
-  void mark_miscounts(const Rows& rows);
+  void mark_miscounts();
+  const Extent* miscounted(size_t row) const;
 
   Frame& frame_;
   Place place_;

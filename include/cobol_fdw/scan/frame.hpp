@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "cobol_fdw/decode/decoder.hpp"
@@ -15,6 +17,10 @@
 namespace cobol_fdw::scan {
 
 class Extent;
+class InvalidViews;
+class LineWidths;
+class ParentTracker;
+class RecordCheck;
 class RuleChooser;
 
 // A batch of records, with what is worked out once for each of them and only when it is asked for:
@@ -30,12 +36,20 @@ class Frame {
 
   void load(const records::Batch& batch, std::string_view file);
 
-  // For records that are not consecutive in one file.
+  // One record, which needs kBufferMargin readable bytes around it.
+  void load(Bytes record, bool is_first = false, bool is_last = false);
+
+  // For records that are not consecutive in one file: what their bytes do not tell.
   struct Provenance {
     std::string_view file;
     records::RecordNumber number;
+    bool is_first = false;
+    bool is_last = false;
+    // Where rules say OF PARENT: the choice for each of Shape::rules().
+    std::vector<uint32_t> choices = {};
   };
   void load(const records::Batch& batch, std::span<const Provenance> provenances);
+  Provenance provenance(size_t record);
 
   const records::Batch& batch() const { return batch_; }
   std::string_view file(size_t record) const {
@@ -43,6 +57,15 @@ class Frame {
   }
   records::RecordNumber record_number(size_t record) const {
     return provenances_.empty() ? batch_.first_number + record : provenances_[record].number;
+  }
+
+  // These are false unless a rule asks.
+  bool is_first(size_t record) const {
+    return provenances_.empty() ? batch_.opens_file && record == 0 : provenances_[record].is_first;
+  }
+  bool is_last(size_t record) const {
+    return provenances_.empty() ? batch_.closes_file && record + 1 == batch_.size()
+                                : provenances_[record].is_last;
   }
 
   Rows rows() const { return {{indexes_.data(), batch_.size()}, batch_.starts, {}, 0}; }
@@ -56,12 +79,32 @@ class Frame {
   std::span<const uint32_t> lengths() const { return lengths_; }
   uint32_t shortest() const { return shortest_; }
 
-  bool is_too_long(size_t record) const { return batch_.lengths[record] > table_.record_length(); }
+  // The same without the spaces that a short line is given.
+  std::span<const uint32_t> unpadded_lengths() const { return unpadded_lengths_; }
+
+  // Whether this batch's lengths and positions count characters, some of which have several bytes.
+  bool counts_characters() const { return counts_characters_; }
+  uint32_t byte_at(size_t record, uint32_t position) const;
+  LineWidths* widths() const { return widths_.get(); }
+
+  // Records that are bad as a whole. They are judged before any is blanked out.
+  bool has_bad_records();
+  bool is_bad_record(size_t record);
+  BadValue describe_bad_record(size_t record) const;
 
   // Makes every field of a record absent.
   void blank_out(size_t record);
 
-  const Extent& extent(const layout::Item& elastic_table);
+  // For when the records' parents have changed.
+  void forget_findings();
+
+  // Changes whenever what has been worked out for the records is forgotten.
+  uint64_t generation() const { return generation_; }
+
+  const Extent& extent(const layout::Item& elastic_item);
+  Extent& unmeasured_extent(const layout::Item& elastic_item);
+
+  InvalidViews& invalid_views(const layout::Item& storage);
 
   // For each record, the first rule that holds, of a storage that is in no table.
   std::span<const uint32_t> choices(const layout::StorageRules& rules);
@@ -69,13 +112,22 @@ class Frame {
   // A bad value that is a whole record, until the caller says otherwise.
   BadValue bad_record(size_t record, decode::Explanation why) const;
 
+  // Null unless the records come in the order of their file, so that they can have parents.
+  ParentTracker* parents = nullptr;
+
  private:
   struct Choices {
     std::unique_ptr<RuleChooser> chooser;
-    std::span<const uint32_t> rules;  // empty until they are asked for
+    std::vector<uint32_t> stored;  // from the provenances
+    std::span<const uint32_t> rules;
+    uint64_t generation = 0;
   };
 
-  void forget_findings();
+  struct Measured {
+    std::unique_ptr<Extent> extent;
+    uint64_t generation = 0;
+  };
+
   void copy_lengths();
 
   const Table& table_;
@@ -87,9 +139,18 @@ class Frame {
   std::span<const uint32_t> lengths_;
   std::vector<uint32_t> own_lengths_;
   uint32_t shortest_ = 0;
-  std::vector<std::unique_ptr<Extent>> extents_;
-  size_t extents_measured_ = 0;
+  std::span<const uint32_t> unpadded_lengths_;
+  uint32_t lone_start_ = 0;  // these two are the batch of a record that is loaded alone
+  uint32_t lone_length_ = 0;
+  std::unique_ptr<LineWidths> widths_;
+  bool counts_characters_ = false;
+
+  uint64_t generation_ = 1;
+  std::vector<Measured> extents_;
   std::vector<Choices> choices_;
+  std::unique_ptr<RecordCheck> record_check_;
+  std::optional<bool> has_bad_records_;
+  std::unordered_map<const layout::Item*, std::unique_ptr<InvalidViews>> invalid_views_;
 };
 
 }  // namespace cobol_fdw::scan

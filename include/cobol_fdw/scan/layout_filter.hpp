@@ -16,7 +16,7 @@ class LayoutFilter {
   // The context is the root, for records, or the unnested table.
   LayoutFilter(Frame& frame, const layout::Address& context);
 
-  bool keeps_all() const { return steps_.empty(); }
+  bool keeps_all() const { return steps_.empty() && lacks_view_.empty(); }
 
   std::span<const Verdict> judge(const Rows& rows);
 
@@ -30,10 +30,13 @@ class LayoutFilter {
   };
 
   void add_step(const layout::StorageRules& rules, const layout::Address& context);
+  void add_view_test(const layout::StorageRules& rules, const layout::Address& context);
   void pass_over_ruleless(const Rows& rows);
 
   Frame& frame_;
   std::vector<Step> steps_;
+  // For each storage whose views all have rules: whether it is there, and meets none of them.
+  std::vector<std::unique_ptr<Predicate>> lacks_view_;
   bool needs_any_rule_ = false;  // SKIP WHEN OTHER without a layout
   std::vector<Verdict> verdicts_;
   std::vector<uint8_t> has_rule_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -11,17 +12,44 @@
 
 namespace cobol_fdw::scan {
 
+class Ancestor;
+
 // Bytes of a record and how to read them: an occurrence of an item, or a part of one.
 struct Place {
   layout::Address address;
   layout::Field field;
   uint32_t displacement = 0;
+  Ancestor* parent = nullptr;  // if set, it is in that view's latest record before each row's own
+  bool obeys_null_indicator = true;
+  // The rows are elements that have been measured, even if their table has since proved bad.
+  bool trusts_rows = false;
+  bool is_storage = false;  // it keeps its size, whatever its item leaves unused
 };
 
-// Whether no subscript or counter has a say in where an item is, or how long.
+// All the bytes of the views of a storage, for rows with a subscript for each table around it.
+Place place_of_storage(const layout::Item& storage);
+
+// Whether no subscript, counter or null indicator has a say in where an item is, or how long.
 inline bool has_fixed_place(const layout::Item& item) {
-  return item.table == nullptr && item.ends_with == nullptr && item.slides_with == nullptr;
+  return item.table == nullptr && item.ends_with == nullptr && item.slides_with == nullptr &&
+         item.null_indicator == nullptr;
 }
+
+// Whether a field that is cut short still has a value.
+inline bool may_be_short(const layout::Field& field) {
+  return field.is_text() || field.kind == layout::FieldKind::Raw;
+}
+
+// A counter that is bad, in one slot of its extent.
+struct Culprit {
+  const Extent* extent = nullptr;
+  uint32_t slot = 0;
+
+  explicit operator bool() const { return extent != nullptr; }
+
+  // As the reason why another field cannot be read.
+  BadValue describe() const;
+};
 
 // Finds a place in each row, or why it is not there.
 class Locator {
@@ -42,20 +70,32 @@ class Locator {
   }
   std::span<const uint32_t> present() const { return {presence_->rows.data(), presence_->count}; }
 
+  decode::Status status_of(size_t row) const {
+    return is_everywhere() ? decode::Status::Ok : presence_->status[row];
+  }
+
   const Rows& rows() const { return rows_; }
   uint32_t position(size_t row) const;
+  uint32_t size(size_t row) const { return is_whole_ ? place_.field.size : sizes_[row]; }
   Bytes bytes(size_t row) const;  // as many as the record has
 
+  // The row's slot in the extents of its innermost uneven table's members, if the field is present.
+  uint32_t slot(size_t row) const { return is_whole_ ? rows_.records[row] : slots_[row]; }
+
   // For a row whose status is BadCounter.
-  const Extent& culprit(size_t row) const;
+  Culprit culprit(size_t row) const { return culprits_[row]; }
 
  private:
+  Mask without_nulls(Mask wanted);
   bool is_surely_whole();
   void locate_whole(Mask wanted);
   void adopt(const Presence& presence);
-  void follow_tables();
+  void follow_table(size_t level);
   void follow_shift();
+  void mark_culprits(const Extent& extent);
   void limit_to(const decode::Values& lengths);
+  void mark_past_end();
+  void mark_lost_indicators();
   void gather();
 
   Frame& frame_;
@@ -63,20 +103,26 @@ class Locator {
   std::vector<const layout::Item*> tables_;
   uint32_t offset_;
   bool has_fixed_size_;  // unless the record is short
+  std::unique_ptr<Locator> indicator_;
 
-  // No counter moves the place or changes its size, though one may say that it is not there.
+  // The place has a fixed size, and is at most shifted as a whole or counted by one counter.
   bool is_rigid_;
   uint32_t furthest_end_;
   const layout::Item* counted_table_ = nullptr;  // the outermost table, if it is that one
-  bool is_whole_ = false;  // in the last call, every row had all of the field or none
+  bool is_whole_ = false;                // in the last call, every row had all of the field or none
+  const Extent* whole_shift_ = nullptr;  // by which it was then moved
 
   Rows rows_;
+  RowBuffer parent_rows_;
   decode::Cells cells_;
   const Presence* presence_ = nullptr;  // its own, or one that an element's fields share
   Presence own_;
+  std::vector<uint8_t> not_null_;
+  std::span<const uint32_t> slots_;
+  std::vector<uint32_t> element_slots_;
   std::vector<uint32_t> positions_;
   std::vector<uint32_t> sizes_;
-
+  std::vector<Culprit> culprits_;
   std::vector<uint32_t> cell_sizes_;
 };
 

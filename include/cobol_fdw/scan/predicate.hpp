@@ -5,6 +5,7 @@
 
 #include "cobol_fdw/copybook/condition.hpp"
 #include "cobol_fdw/layout/address.hpp"
+#include "cobol_fdw/scan/field_reader.hpp"
 #include "cobol_fdw/scan/frame.hpp"
 #include "cobol_fdw/scan/locator.hpp"
 
@@ -27,13 +28,27 @@ struct ConditionScope {
   const ValueOptions& options;
   std::string asker;                          // for messages: option "rules"
   std::vector<Place>* places_read = nullptr;  // if set, told of each
+  // In a rule, the storage or optional group that it is for. Only rules can look at other records.
+  const layout::Item* ruled = nullptr;
 };
+
+ConditionScope rule_scope(Frame& frame, const layout::Item& ruled, const layout::Address& context,
+                          std::vector<Place>& places_read);
 
 std::unique_ptr<Predicate> make_predicate(const copybook::Condition& condition,
                                           const ConditionScope& scope);
 
 // The predicate of the level 88 item at an address.
 std::unique_ptr<Predicate> make_predicate(const layout::Address& name, const ConditionScope& scope);
+
+// Holds for the rows in which a test holds for some element of the tables that an address leaves
+// free. The test may be null, for one that never does.
+std::unique_ptr<Predicate> any_element(Frame& frame, const layout::Address& address,
+                                       std::unique_ptr<Predicate> test, bool holds_for_bad_counter);
+
+// A numeric field as conditions read it: with the signs that the hardware takes, whatever the
+// options allow.
+FieldReader number_reader(Frame& frame, const Place& place, const ValueOptions& options);
 
 // The leaves of a predicate, in comparisons.cpp.
 std::unique_ptr<Predicate> make_comparison(const Place& subject, copybook::Relation relation,

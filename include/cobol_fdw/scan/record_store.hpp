@@ -17,10 +17,11 @@ class RecordStore {
   size_t bytes() const { return used_; }
 
   void clear();
-  void add(const Frame& frame, size_t record);
+  void truncate(size_t size);  // to at least one record
+  void add(Frame& frame, size_t record);
   void add_empty();
 
-  // The frame shows these records until they are changed. Those that are too long have no fields.
+  // The frame shows these records until they are changed. Those that are bad have no fields.
   void load_into(Frame& frame);
 
  private:

@@ -47,12 +47,12 @@ class RowSource {
  private:
   Rows select(const Rows& rows, LayoutFilter& filter, RowBuffer& buffer);
   Rows check_parents(const Rows& records);
-  Rows check_lengths(const Rows& records);
+  Rows check_records(const Rows& records);
   Rows drop_bad_records(const Rows& records);
   void start_unnesting(const Rows& records);
   Rows stop_at(const Rows& rows, size_t row, const BadValue& value);
 
-  const Workspace& workspace_;
+  Workspace& workspace_;
   Frame& frame_;
   Tally& tally_;
   size_t most_rows_;

@@ -12,7 +12,8 @@ namespace cobol_fdw::scan {
 // decoded. So errors, and the counts of a scan that runs to its end, do not depend on batches.
 class Stage {
  public:
-  // It answers for the faults of `own`; earlier stages have for those of `again`.
+  // Bad values in the columns of `own` are counted by this stage. Those of `again` were counted by
+  // an earlier one.
   Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
         const std::vector<ColumnReader*>& again);
 
@@ -44,7 +45,7 @@ class Stage {
     bool is_fatal = false;
   };
 
-  bool stops_at_faults(const ColumnReader& reader) const;
+  bool stops_at(const Fault& fault) const;
   void note_troubles(const ColumnReader& reader, bool counts);
   Trouble& trouble_at(size_t row);
   void settle(size_t row);

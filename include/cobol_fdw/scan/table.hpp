@@ -29,7 +29,7 @@ struct Column {
   bool is_array = false;
   layout::ColumnType type;  // of the elements, if it is an array
   bool not_null = false;
-  bool is_checked = true;  // otherwise bad bytes are NULL whatever on_error says
+  bool is_checked = true;  // otherwise it is in a view without a rule; see Fault::is_excused
   ColumnOptions options;
 
   bool is_source() const { return origin.source || origin.is_index; }  // rather than a field

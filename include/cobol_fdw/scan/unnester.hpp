@@ -8,7 +8,7 @@ namespace cobol_fdw::scan {
 // What it takes to turn records into the elements of the table that `unnest` names.
 struct Unnester {
   explicit Unnester(Frame& frame)
-      : expansion(frame, {frame.table().shape().row().item}),
+      : expansion(frame, {frame.table().shape().row().item}, Expansion::Filling::None),
         filter(frame, frame.table().shape().row()),
         is_checked(frame.table().shape().is_checked(*frame.table().shape().row().item)) {}
 

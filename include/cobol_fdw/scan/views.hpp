@@ -50,6 +50,7 @@ class StorageChoice {
   StorageChoice(Frame& frame, const layout::StorageRules& rules, const layout::Address& context);
 
   std::span<const uint32_t> choose(const Rows& rows);
+  const layout::StorageRules& rules() const { return *rules_; }
 
  private:
   Frame* frame_;
@@ -64,6 +65,9 @@ class ViewGuard {
   ViewGuard(Frame& frame, const std::vector<const layout::Item*>& views,
             const layout::Address& context);
 
+  // For all the views with rules that an item in no table is, or is in.
+  static ViewGuard for_records(Frame& frame, const layout::Item& item);
+
   // Empty if there are no views.
   Mask in_use(const Rows& rows);
   bool is_always_in_use() const { return steps_.empty(); }
@@ -71,7 +75,7 @@ class ViewGuard {
  private:
   struct Step {
     StorageChoice choice;
-    std::vector<uint8_t> selects_view;  // by rule, with a last entry for none
+    const layout::Item* view;
   };
 
   std::vector<Step> steps_;

@@ -17,15 +17,14 @@ struct Workspace {
   // Makes a batch the current one. It must follow the last unless it opens a file.
   void load(const records::Batch& batch, std::string_view file, bool opens_file);
 
-  bool is_too_long_parent(size_t record) const {
-    return !is_parent.empty() && is_parent[record] != 0 && frame.is_too_long(record);
+  bool is_bad_parent(size_t record) {
+    return frame.is_bad_record(record) && parents.is_parent(record);
   }
 
   const Table& table;
   Host& host;
   Frame frame;
-  std::vector<std::unique_ptr<Ancestor>> ancestors;  // outermost first
-  std::vector<uint8_t> is_parent;                    // by record; empty without ancestors
+  ParentTracker parents;
 };
 
 }  // namespace cobol_fdw::scan

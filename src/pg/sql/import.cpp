@@ -50,12 +50,7 @@ Settings settings_for(const Item& view, const scan::Table& table, Settings setti
     settings.push_back({"layout", layout.spelling_of(view)});
   }
 
-  std::vector<std::string> parents;
-  for (const Item* parent : shape.parents()) {
-    if (parent == &view) break;
-    parents.push_back(layout.spelling_of(*parent));
-  }
-  if (!parents.empty()) settings.push_back({"parent", join(parents, ", ")});
+  if (const auto parents = shape.parent_option_for(view)) settings.push_back({"parent", *parents});
   return settings;
 }
 

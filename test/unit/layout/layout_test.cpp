@@ -28,7 +28,9 @@ std::string places(const std::string& text) {
 }
 
 uint32_t size_of(const std::string& clauses, BinarySize binary_size = BinarySize::Words) {
-  return lay_out(concat("01 A ", clauses, "."), {.binary_size = binary_size}).length();
+  LayoutOptions options;
+  options.binary_size = binary_size;
+  return lay_out(concat("01 A ", clauses, "."), options).length();
 }
 
 // The name of each occurrence of each elementary item, each checked to lead back to it.
@@ -108,7 +110,9 @@ TEST(Offsets, WhatFollowsAVariableTableSlidesUnlessOdoIsMax) {
   const Layout sliding = lay_out(text);
   ASSERT_EQ(sliding.elastic_tables().size(), 1U);
   EXPECT_EQ(sliding.items().back().slides_with, sliding.elastic_tables().front());
-  EXPECT_EQ(lay_out(text, {.odo = Odo::Max}).items().back().slides_with, nullptr);
+  LayoutOptions full_size;
+  full_size.odo = Odo::Max;
+  EXPECT_EQ(lay_out(text, full_size).items().back().slides_with, nullptr);
 }
 
 TEST(Lookup, TakesTheNearestNamesakeInTheSameRecord) {

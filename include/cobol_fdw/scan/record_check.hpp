@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cobol_fdw/scan/views.hpp"
+
+namespace cobol_fdw::scan {
+
+// Finds the records of a frame that are bad as a whole, because their length says that their fields
+// may not be where the copybook and options put them.
+class RecordCheck {
+ public:
+  explicit RecordCheck(Frame& frame);
+
+  // Judges the frame's batch, and returns whether any record is bad.
+  bool judge();
+
+  bool is_bad(size_t record) const { return findings_[record].flaw != Flaw::None; }
+  BadValue describe(size_t record) const;
+
+ private:
+  enum class Flaw : uint8_t { None, DoubtfulWidths, TooLong, PastCounters, ShortAfterVarchar };
+
+  struct Finding {
+    Flaw flaw = Flaw::None;
+    uint32_t end = 0;                    // where the record should have ended
+    const layout::Item* item = nullptr;  // the table or VARCHAR that is in doubt
+  };
+
+  // A view that reaches to the end of its record, and whose length settles an option that is unset.
+  struct Ending {
+    ViewGuard guard;
+    uint32_t least;  // the least and most that its end can be, with nothing shrunk
+    uint32_t most;
+    const layout::Item* last = nullptr;     // the last item in it that shrinks
+    const layout::Item* table = nullptr;    // the last with DEPENDING ON that moves fields
+    const layout::Item* holder = nullptr;   // the outermost elastic table that this is, or is in
+    const layout::Item* varchar = nullptr;  // the first VARCHAR that has fields after it
+  };
+
+  void add_endings(const layout::Item& view, const layout::Item* varchar);
+  void check_widths();
+  void check_longest();
+  void check_ending(Ending& ending);
+  bool is_blank_from(size_t record, uint32_t position) const;
+  void note(size_t record, Finding finding);
+  const layout::Item* layout_of(size_t record) const;
+  decode::Explanation explain_too_long(size_t record) const;
+
+  Frame& frame_;
+  bool doubts_odo_ = false;
+  bool doubts_varchar_ = false;
+  std::vector<Ending> endings_;
+  std::vector<Finding> findings_;  // by record; empty while none is bad
+};
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,224 @@
+#include "cobol_fdw/scan/record_check.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/scan/extent.hpp"
+#include "cobol_fdw/scan/widths.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+using layout::Item;
+
+// The storage with several views in which an item ends, if it ends in one.
+const Item* final_storage(const Item& item) {
+  for (const Item* at = &item; !at->is_table() && !at->children.empty();) {
+    at = at->children.back()->storage;
+    if (at->has_rivals()) return at;
+  }
+  return nullptr;
+}
+
+// Where an item ends if its shortest final view is in use.
+uint32_t least_end(const Item& item) {
+  uint32_t end = item.offset + item.total_size();
+  const Item* storage = final_storage(item);
+  if (storage == nullptr) return end;
+  for (const Item* view : storage->views) {
+    const bool shrinks = view->shrinks || view->occurrence_shrinks();
+    end = std::min(end, shrinks ? view->offset : least_end(*view));
+  }
+  return end;
+}
+
+// Views inside the item are passed over, since their storage keeps its size.
+const Item* first_varchar_with_followers(const Item& item) {
+  if (item.length_prefix != nullptr && !ends_record(item)) return &item;
+  for (const Item* child : item.children) {
+    const Item* found = child->has_rivals() ? nullptr : first_varchar_with_followers(*child);
+    if (found != nullptr) return found;
+  }
+  return nullptr;
+}
+
+bool has_nullable_column(const layout::Layout& layout) {
+  return std::any_of(layout.items().begin(), layout.items().end(),
+                     [](const Item& item) { return item.entry->is_nullable; });
+}
+
+}  // namespace
+
+RecordCheck::RecordCheck(Frame& frame) : frame_(frame) {
+  const TableOptions& options = frame.table().options();
+  const bool states_length =
+      options.record_format() == RecordFormat::Variable || options.records.length_field;
+  doubts_odo_ =
+      !options.layout.odo && (states_length || options.record_format() == RecordFormat::Text);
+  doubts_varchar_ = !options.layout.varchar && states_length;
+  if (doubts_odo_ || doubts_varchar_) add_endings(frame.table().layout().root(), nullptr);
+}
+
+void RecordCheck::add_endings(const Item& view, const Item* varchar) {
+  if (varchar == nullptr && doubts_varchar_) varchar = first_varchar_with_followers(view);
+  const Item* last = view.last_to_shrink();
+
+  const Item* holder = last;
+  const Item* table = doubts_odo_ ? last : nullptr;
+  while (table != nullptr && !(table->count_varies() && table->moves_others)) {
+    table =
+        table->is_table() && table->occurrence_shrinks() ? table->ends_with : table->slides_with;
+    if (table != nullptr && !is_within(*table, *holder)) holder = table;
+  }
+  if (table != nullptr || varchar != nullptr) {
+    endings_.push_back({ViewGuard::for_records(frame_, view), least_end(view),
+                        view.offset + view.total_size(), last, table, holder, varchar});
+  }
+
+  const layout::Shape& shape = frame_.table().shape();
+  const Item* storage = final_storage(view);
+  if (storage == nullptr) return;
+  for (const Item* inner : storage->views) {
+    const bool is_known = shape.has_rule(*inner) || shape.is_chosen(*inner);
+    const bool is_read = !shape.is_left_out(*inner);
+    if (is_known && is_read) add_endings(*inner, varchar);
+  }
+}
+
+bool RecordCheck::judge() {
+  findings_.clear();
+  check_widths();
+  check_longest();
+  for (Ending& ending : endings_) check_ending(ending);
+  return !findings_.empty();
+}
+
+// The first flaw that is found in a record is the one that is reported.
+void RecordCheck::note(size_t record, Finding finding) {
+  findings_.resize(frame_.batch().size());
+  if (!is_bad(record)) findings_[record] = finding;
+}
+
+void RecordCheck::check_widths() {
+  LineWidths* widths = frame_.widths();
+  if (widths == nullptr || !widths->has_doubts()) return;
+  for (size_t record = 0; record < frame_.batch().size(); ++record) {
+    if (widths->is_doubtful(record, layout_of(record))) note(record, {Flaw::DoubtfulWidths});
+  }
+}
+
+// The 01 that a record is known to use.
+const Item* RecordCheck::layout_of(size_t record) const {
+  const layout::Shape& shape = frame_.table().shape();
+  const Item& first = *frame_.table().layout().root().children.front();
+  if (const layout::StorageRules* rules = shape.rules_of(first)) {
+    if (const Item* view = rules->views[frame_.choices(*rules)[record]]) return view;
+  }
+  for (const Item* view : shape.chosen()) {
+    if (view->storage == &first && !shape.has_rule(*view)) return view;
+  }
+  return nullptr;
+}
+
+void RecordCheck::check_longest() {
+  const uint32_t longest = frame_.table().record_length();
+  if (frame_.batch().longest <= longest) return;
+  const std::span<const uint32_t> lengths = frame_.unpadded_lengths();
+  for (size_t record = 0; record < lengths.size(); ++record) {
+    if (lengths[record] > longest) note(record, {Flaw::TooLong});
+  }
+}
+
+void RecordCheck::check_ending(Ending& ending) {
+  if (ending.table == nullptr && frame_.shortest() >= ending.least) return;
+  const Mask in_use = ending.guard.in_use(frame_.rows());
+  const std::span<const uint32_t> lengths = frame_.unpadded_lengths();
+  const Extent* last = ending.last != nullptr ? &frame_.extent(*ending.last) : nullptr;
+  const Extent* holder = ending.table != nullptr ? &frame_.extent(*ending.holder) : nullptr;
+  const Item* before = ending.varchar != nullptr ? ending.varchar->slides_with : nullptr;
+  // Only what is in no uneven table has a shift for each record.
+  while (before != nullptr && before->parent->uneven_table != nullptr)
+    before = before->parent->uneven_table;
+
+  for (size_t record = 0; record < lengths.size(); ++record) {
+    const uint32_t length = lengths[record];
+    const uint32_t shift = last != nullptr ? last->shifts[record] : 0;
+    const bool is_long = holder != nullptr && length + shift > ending.most;
+    const bool is_short = ending.varchar != nullptr && length + shift < ending.least;
+    if (!(is_long || is_short) || (!in_use.empty() && in_use[record] == 0)) continue;
+
+    // A bad counter is reported as itself, and a full table is in the same place either way.
+    if (is_long && !last->culprit(record) && holder->shifts[record] > 0 &&
+        !is_blank_from(record, ending.most - shift)) {
+      note(record, {Flaw::PastCounters, ending.most - shift, ending.table});
+    }
+    // A record that ends before its VARCHAR reads the same whether that is padded or not.
+    const uint32_t moved =
+        is_short && before != nullptr ? frame_.extent(*before).shifts[record] : 0;
+    if (is_short && length + moved > ending.varchar->length_prefix->offset) {
+      note(record, {Flaw::ShortAfterVarchar, ending.least - shift, ending.varchar});
+    }
+  }
+}
+
+// Only a line of text may have spaces added at its end.
+bool RecordCheck::is_blank_from(size_t record, uint32_t position) const {
+  const TableOptions& options = frame_.table().options();
+  if (options.record_format() != RecordFormat::Text) return false;
+  const Bytes rest = frame_.batch().record(record).subspan(frame_.byte_at(record, position));
+  const std::string& space = decode::CodePage::named(options.encoding()).space;
+  return as_text(rest).find_first_not_of(space) == std::string_view::npos;
+}
+
+BadValue RecordCheck::describe(size_t record) const {
+  const Finding& finding = findings_[record];
+  if (finding.flaw == Flaw::DoubtfulWidths)
+    return frame_.bad_record(record, frame_.widths()->explain(record));
+  if (finding.flaw == Flaw::TooLong) return frame_.bad_record(record, explain_too_long(record));
+
+  const std::string name = quote(finding.item->name());
+  const std::string size = concat("It has ", count_of(frame_.unpadded_lengths()[record], "byte"));
+  if (finding.flaw == Flaw::PastCounters) {
+    return frame_.bad_record(
+        record, {ErrorKind::InvalidValue, "record is longer than its counters make it",
+                 concat(size, ", and would have ", finding.end,
+                        " if fields followed the last used element of table ", name, "."),
+                 "If tables are written at their full size, set the option odo to 'max'. If the "
+                 "record only has bytes to spare at its end, set odo to 'slide'."});
+  }
+  return frame_.bad_record(
+      record,
+      {ErrorKind::InvalidValue, "record is too short for the fields after a VARCHAR",
+       concat(size, ", and would have ", finding.end, " if ", name,
+              " and any other VARCHAR had their full size."),
+       "If fields follow the last used byte of a VARCHAR, as under Db2's NOPAD, set the option "
+       "varchar to 'unpadded'. If the record is only short, set varchar to 'padded'."});
+}
+
+decode::Explanation RecordCheck::explain_too_long(size_t record) const {
+  const Table& table = frame_.table();
+  const uint32_t longest = table.record_length();
+  decode::Explanation why{
+      ErrorKind::InvalidValue, "record is too long",
+      concat("It has ",
+             count_of(frame_.unpadded_lengths()[record],
+                      frame_.counts_characters() ? "character" : "byte"),
+             ", and ", table.options().records.length ? "record_length is " : "the layout has ",
+             longest, "."),
+      "Check that the copybook is this file's. If it describes only the start of each record, "
+      "raise the option record_length."};
+  if (is_blank_from(record, longest)) {
+    why.hint =
+        "The line only has spaces added at its end. To allow them, raise the option record_length.";
+  } else if (table.options().record_format() == RecordFormat::Text &&
+             as_text(frame_.batch().record(record)).find('\r', longest) != std::string_view::npos) {
+    why.hint = "If the lines end in a carriage return alone, set the option line_end to 'cr'.";
+  } else if (!table.options().layout.null_indicators && has_nullable_column(table.layout())) {
+    why.hint =
+        "If the file is a Db2 unload, set the option null_indicators to 'before' or 'after'.";
+  }
+  return why;
+}
+
+}  // namespace cobol_fdw::scan
