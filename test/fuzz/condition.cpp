@@ -1,4 +1,4 @@
-// Parses a text as a name, as a condition and as rules, and tests a record with it.
+// Parses a text as a name, as parents, as a condition and as rules, and tests a record with it.
 // The parts of a case are the text and the record.
 
 #include "cobol_fdw/copybook/condition.hpp"
@@ -24,6 +24,8 @@ constexpr std::string_view kCopybook = R"(
   05 T OCCURS 0 TO 3 DEPENDING ON N.
     10 C PIC X. 88 IS-C VALUE 'C'.
     10 D PIC 9 REDEFINES C.
+  05 V. 49 V-LEN PIC S9(4) COMP. 49 V-TEXT PIC X(3).
+  05 G OCCURS 0 TO 1. 10 O PIC 9.
 01 S PIC X(9).
 )";
 
@@ -35,6 +37,13 @@ void check_reference(const std::string& text) {
                     "a printed reference reads as itself");
           }),
           "a printed reference can be read");
+}
+
+void check_parents(const std::string& text) {
+  const std::vector<copybook::ParentName> names = copybook::parse_parents(text);
+  for (size_t i = 0; i < names.size(); ++i) {
+    require(!names[i].above || *names[i].above < i, "a view comes after its parent");
+  }
 }
 
 void read(TableOptions options, const Settings& column_settings, std::string_view record) {
@@ -52,6 +61,7 @@ void run(Case input) {
   const std::string text = sql_text(input.part(0));
   TableOptions options = input.options(kCopybook);
   succeeds([&] { check_reference(text); });
+  succeeds([&] { check_parents(text); });
   succeeds([&] {
     copybook::parse_condition(text, "null_when");
     read(options, {{"null_when", text}}, input.part(1));

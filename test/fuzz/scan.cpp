@@ -9,6 +9,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/probe.hpp"
 #include "cobol_fdw/scan/check.hpp"
+#include "cobol_fdw/scan/record_map.hpp"
 #include "support/case.hpp"
 #include "support/query.hpp"
 #include "support/reading.hpp"
@@ -59,7 +60,9 @@ scan::ColumnDefinition listed_column(const Settings& section) {
 }
 
 void add_columns(scan::Table& table, const std::vector<Settings>& listed) {
-  auto generated = layout::generate_columns(table.layout(), table.shape(), table.options()).columns;
+  auto generated = layout::generate_columns(table.layout(), table.shape(),
+                                            layout::Names(table.layout()), table.options())
+                       .columns;
   generated.resize(std::min(generated.size(), kMostColumns));
   for (const auto& column : generated) table.add_column(definition_of(column, table));
   for (const Settings& section : listed) table.add_column(listed_column(section));
@@ -73,6 +76,39 @@ void check_bad_values(const scan::Table& table, const std::string& file) {
                       require(to_hex(value.bytes).size() == 2 * value.bytes.size(),
                               "the bytes of a bad value can be shown");
                     });
+}
+
+// A record's items are found one by one, as the probe finds them, and none may begin before the
+// item before it in its view has ended. Returns where this one ends.
+uint32_t check_places(scan::RecordMap& map, const layout::Item& item,
+                      std::vector<uint32_t>& subscripts, uint32_t start) {
+  uint32_t end = start;
+  const uint32_t count = item.is_table() ? map.count(item, subscripts).count : 1;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (item.is_table()) subscripts.push_back(i);
+    if (const scan::RecordMap::Span span = map.find(item, subscripts);
+        span.bad_counter == nullptr) {
+      require(span.offset >= end, "items do not overlap");
+      end = span.offset + span.size;
+      require(end <= map.frame().table().layout().length(), "items lie within the layout");
+      uint32_t next = span.offset;
+      for (const layout::Item* child : item.children) {
+        if (child->storage == child) next = check_places(map, *child, subscripts, next);
+      }
+    }
+    if (item.is_table()) subscripts.pop_back();
+  }
+  return end;
+}
+
+void check_places(const scan::Table& table, const std::string& file) {
+  const std::string margin(kBufferMargin, ' ');
+  const std::string buffer = concat(margin, file, margin);
+  scan::RecordMap map(table);
+  map.load(as_bytes(buffer).subspan(kBufferMargin,
+                                    std::min<size_t>(file.size(), table.layout().length())));
+  std::vector<uint32_t> subscripts;
+  check_places(map, table.layout().root(), subscripts, 0);
 }
 
 void check_probe(TableOptions options, const std::string& bytes) {
@@ -104,6 +140,7 @@ void run(Case input) {
   add_columns(table, listed);
 
   const Result whole = read_with_both_kernels(table, [&] { return feed_of(table, file); });
+  succeeds([&] { check_places(table, file); });
   check_bad_values(table, file);
   // A mutation anywhere in the case also tries other queries.
   const size_t seed = std::hash<std::string>{}(concat(input.part(0), file));
