@@ -113,11 +113,6 @@ std::optional<int> full_year(int short_year, std::optional<int> first_year) {
   return first_year || year <= kUsualLastYear ? std::optional(year) : std::nullopt;
 }
 
-std::string first_year_hint() {
-  return "Set the option first_year to the first of the hundred years that the field can mean, "
-         "such as '1930' for births or '1990' for due dates.";
-}
-
 std::optional<DateFormat> DateFormat::compile(std::string_view pattern, Punctuation punctuation) {
   DateFormat format;
   const std::string upper = to_upper(pattern);

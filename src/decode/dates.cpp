@@ -148,7 +148,7 @@ class DatetimeDecoder final : public Stage {
       explanation.hint = "Set the column's option format to 'MM/DD/YYYY' or 'DD/MM/YYYY'.";
     } else if (!add_century(parts)) {
       explanation.reason = concat("The year of ", text, " may be in either of two centuries.");
-      explanation.hint = first_year_hint();
+      explanation.hint = kFirstYearHint;
     } else {
       explanation.reason = concat("There is no such ", type_name(kind_), " as ", text, ".");
     }

@@ -92,9 +92,7 @@ DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions opti
   if (options.as_hex) return from_text(read_hex(field), field, type, options);
   check_machine(field, options);
   check_nsymbol(field, options.encoding.value());
-  if (is_datetime(type.kind) && !options.date_format && !field.date_format.empty()) {
-    options.date_format = field.date_format;
-  }
+  options.date_format = date_format_of(field, type, options);
   if (field.is_decimal()) return from_decimal(field, type, options, kernels);
   if (field.is_float()) return from_float(field, type, options);
   if (is_datetime(type.kind)) options.trim = Trim::Both;
@@ -102,6 +100,12 @@ DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions opti
 }
 
 }  // namespace
+
+std::optional<std::string> date_format_of(const Field& field, const ColumnType& type,
+                                          const ValueOptions& options) {
+  const bool is_implied = is_datetime(type.kind) && !options.as_hex && !field.date_format.empty();
+  return options.date_format || !is_implied ? options.date_format : field.date_format;
+}
 
 std::unique_ptr<Decoder> make_decoder(const Field& field, const ColumnType& type,
                                       const ValueOptions& options, Kernels kernels) {

@@ -55,7 +55,8 @@ SELECT pattern, string, read_text('date', pattern, string) FROM (VALUES
 SELECT type, string, read_text(type, NULL, string) FROM (VALUES
   ('date', '2024-02-03'), ('date', '20240203'), ('date', '02/03/2024'), ('date', '03.02.2024'),
   ('date', '0000-00-00'), ('date', '          '), ('date', 'today'), ('date', '2024-02-30'),
-  ('time', '13.14.15'), ('time', '13:14:15'), ('time', '25.00.00'),
+  ('time', '13.14.15'), ('time', '13:14:15'), ('time', '25.00.00'), ('time', '01:30 PM'),
+  ('time', '000000'),
   ('timestamp', '2024-02-03-13.14.15.123456'), ('timestamp', '2024-02-03 13:14:15'),
   ('timestamp', '2024-02-03T13:14:15.5'), ('timestamp(0)', '2024-02-03-13.14.15.123456'),
   ('timestamp', '2024-02-03-13.14.15.123456789'), ('date', '2024-02-03-13.14.15.123456'),
@@ -64,7 +65,10 @@ SELECT type, string, read_text(type, NULL, string) FROM (VALUES
 
 -- Patterns with words and other parts of to_timestamp's language.
 SELECT type, pattern, string, read_text(type, pattern, string) FROM (VALUES
-  ('date', 'YYMMDD', '690101'), ('date', 'YYMMDD', '700101'), ('date', 'YYYY-MM', '2024-02'),
+  ('date', 'YYMMDD', '390101'), ('date', 'YYMMDD', '690101'), ('date', 'YYMMDD', '700101'),
+  ('date', 'DD-MON-YY', '01-JAN-39'), ('date', 'DD-MON-YY', '01-JAN-69'),
+  ('date', 'DD-MON-YYYY', '01-JAN-24'), ('time', 'HHMISS', '120000'),
+  ('time', 'HH12MISS AM', '000000'), ('date', 'YYYY-MM', '2024-02'),
   ('date', 'DDMONYYYY', '29FEB2024'), ('date', 'DDMONYYYY', '30FEB2024'),
   ('date', 'DDMONYYYY', '00FEB2024'), ('date', 'DDMONYYYY', '29XXX2024'),
   ('date', 'DDMONYYYY', '29FEB    '), ('date', 'DDMONYYYY', '29FEB2024XX'),
@@ -84,3 +88,15 @@ ALTER FOREIGN TABLE due ALTER due_on TYPE date, ALTER due_on OPTIONS (format 'YY
 CALL fails('TABLE due');
 ALTER FOREIGN TABLE due OPTIONS (on_error 'null');
 TABLE due;
+
+-- first_year places two-digit years, whoever parses the format.
+CALL make_table('born', '01 R. 05 A PIC 9(6). 05 B PIC X(13).',
+  ebcdic('550314MON 14-MAR-55' || '000229TUE 29-FEB-00' || '251231WED 31-DEC-25'));
+ALTER FOREIGN TABLE born ALTER a TYPE date, ALTER a OPTIONS (format 'YYMMDD'),
+  ALTER b TYPE date, ALTER b OPTIONS (format 'DY DD-MON-YY');
+CALL fails('SELECT a FROM born');
+CALL fails('SELECT b FROM born');
+ALTER FOREIGN TABLE born OPTIONS (first_year '1926');
+TABLE born;
+ALTER FOREIGN TABLE born ALTER a OPTIONS (SET format 'YYYYMMDD');
+CALL fails('SELECT a FROM born');

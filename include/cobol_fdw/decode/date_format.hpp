@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,7 +27,9 @@ struct DateParts {
 std::optional<int> full_year(int short_year, std::optional<int> first_year);
 
 // The hint for a year that has none.
-std::string first_year_hint();
+inline constexpr const char* kFirstYearHint =
+    "Set the option first_year to the first of the hundred years that the field can mean, such as "
+    "'1930' for births or '1990' for due dates.";
 
 // A to_timestamp pattern that consists of numbers and punctuation, and C for the centuries since
 // 1900. Where to_timestamp would guess, at text that is missing or left over, this does not match.

@@ -51,6 +51,11 @@ class Decoder {
 std::unique_ptr<Decoder> make_decoder(const layout::Field& field, const layout::ColumnType& type,
                                       const ValueOptions& options, Kernels kernels);
 
+// The column's option `format` or, for a date or time, what the item's FORMAT clause implies.
+std::optional<std::string> date_format_of(const layout::Field& field,
+                                          const layout::ColumnType& type,
+                                          const ValueOptions& options);
+
 // UTF-8 text as a field of this kind would store it, or nothing if a character has no mapping.
 // Numbers and raw fields count as text in the file's encoding, and national numbers as national.
 std::optional<std::string> encode_text(std::string_view text, const layout::Field& field,

@@ -2,12 +2,14 @@
 // pattern with more than digits in it.
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/date_format.hpp"
 #include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 #include "cobol_fdw/pg/table/privileges.hpp"
+#include "cobol_fdw/pg/values/exact_values.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -15,112 +17,6 @@ namespace {
 using decode::Form;
 using decode::Status;
 using layout::TypeKind;
-
-// The functions down to blames_value are server-style.
-
-void refuse_loss(const char* text) {
-  ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-          errmsg("the column cannot hold \"%s\" exactly", text));
-}
-
-Datum parse_numeric(const char* text) {
-  return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-                             Int32GetDatum(-1));
-}
-
-Datum parse_exact_number(const char* text, const ValueType& type) {
-  const Datum exact = parse_numeric(text);
-  const bool is_integer = type.base != NUMERICOID;
-  const Datum fitted = is_integer
-                           ? DirectFunctionCall2(numeric_trunc, exact, Int32GetDatum(0))
-                           : DirectFunctionCall2(numeric, exact, Int32GetDatum(type.modifier));
-  if (!DatumGetBool(DirectFunctionCall2(numeric_eq, exact, fitted))) refuse_loss(text);
-  if (!is_integer) return fitted;
-  char* digits = DatumGetCString(DirectFunctionCall1(numeric_out, fitted));
-  return DirectFunctionCall1(type.base == INT2OID   ? int2in
-                             : type.base == INT4OID ? int4in
-                                                    : int8in,
-                             CStringGetDatum(digits));
-}
-
-// Whether two spellings agree in the characters that count, but for case and zeros.
-bool spell_the_same(const char* a, const char* b, int (*counts)(int)) {
-  const auto next = [&](const char*& text) {
-    while (*text == '0' || (*text != '\0' && counts(static_cast<unsigned char>(*text)) == 0)) {
-      ++text;
-    }
-    return pg_ascii_tolower(*text);
-  };
-  for (; next(a) == next(b); ++a, ++b) {
-    if (*a == '\0') return true;
-  }
-  return false;
-}
-
-// Unlike to_timestamp, this refuses left-over text and never consults the session's time zone.
-Datum parse_by_format(const char* spelling, const char* format, const ValueType& type) {
-  Oid parsed_type = InvalidOid;
-  int32 modifier = -1;
-  int zone = 0;
-  const Datum parsed =
-      parse_datetime(cstring_to_text(spelling), cstring_to_text(format), C_COLLATION_OID, true,
-                     &parsed_type, &modifier, &zone, nullptr);
-  const bool has_date = parsed_type == DATEOID || parsed_type == TIMESTAMPOID;
-  if ((!has_date && parsed_type != TIMEOID) || has_date == (type.base == TIMEOID)) {
-    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-            errmsg("format \"%s\" does not describe a value of type %s", format,
-                   format_type_be(type.base)));
-  }
-  // A time is a timestamp on the day of the epoch.
-  const Datum stamp = parsed_type == DATEOID ? DirectFunctionCall1(date_timestamp, parsed) : parsed;
-
-  // The server takes a day or month of 00 for 01.
-  const Datum printed = DirectFunctionCall2Coll(timestamp_to_char, C_COLLATION_OID, stamp,
-                                                CStringGetTextDatum(format));
-  if (!spell_the_same(spelling, TextDatumGetCString(printed), isalnum)) {
-    ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-            errmsg("\"%s\" is not a date or time in the format \"%s\"", spelling, format));
-  }
-
-  const int64 unit = type.base == DATEOID ? USECS_PER_DAY
-                     : type.modifier >= 0 ? static_cast<int64>(kPowersOfTen[6 - type.modifier])
-                                          : 1;
-  if (DatumGetInt64(stamp) % unit != 0) refuse_loss(spelling);
-  return type.base == DATEOID ? DirectFunctionCall1(timestamp_date, stamp) : stamp;
-}
-
-// Some input functions cut or round what does not fit, without a word.
-void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oid input_function) {
-  const auto unrounded = [&](Oid parameter) {
-    return OidInputFunctionCall(input_function, pstrdup(text), parameter, -1);
-  };
-  bool is_lost = false;
-  switch (type.base) {
-    case CHAROID:
-    case NAMEOID:
-      if (strlen(text) <= (type.base == NAMEOID ? NAMEDATALEN - 1 : 1)) return;
-      ereport(ERROR, errcode(ERRCODE_STRING_DATA_RIGHT_TRUNCATION), errmsg("value too long"));
-    case MONEYOID:
-      is_lost =
-          !spell_the_same(text, DatumGetCString(DirectFunctionCall1(cash_out, value)), isdigit);
-      break;
-    case INTERVALOID:
-    case TIMESTAMPTZOID:
-    case TIMETZOID: {
-      if (type.modifier < 0) return;
-      const Datum exact = unrounded(type.base);
-      is_lost = type.is_by_value
-                    ? value != exact
-                    : memcmp(DatumGetPointer(value), DatumGetPointer(exact), type.length) != 0;
-      break;
-    }
-    default:
-      const Oid element = type.modifier >= 0 ? get_element_type(type.base) : InvalidOid;
-      is_lost = OidIsValid(element) && !DatumGetBool(OidFunctionCall2Coll(
-                                           F_ARRAY_EQ, C_COLLATION_OID, value, unrounded(element)));
-  }
-  if (is_lost) refuse_loss(text);
-}
 
 // Not every type refuses a value with class 22: for tsvector, a syntax error is one.
 bool blames_value(int sqlstate) {
@@ -152,9 +48,10 @@ ErrorKind kind_of(int sqlstate) {
   }
 }
 
-class Parser final : public decode::Decoder {
+class InputFunction final : public decode::Decoder {
  public:
-  Parser(DecoderPtr texts, const scan::Column& column, const ValueType& type, MemoryContext parent)
+  InputFunction(DecoderPtr texts, const scan::Column& column, const ValueType& type,
+                MemoryContext parent)
       : texts_(std::move(texts)), column_(column), type_(type), parent_memory_(parent) {}
 
   void decode(const decode::Cells& cells, decode::Values& out) override {
@@ -173,7 +70,7 @@ class Parser final : public decode::Decoder {
     if (fault != Status::Rejected) return texts_->explain(bytes, fault);
     const uint32_t offset = 0;
     const auto size = static_cast<uint32_t>(bytes.size());
-    texts_->decode({bytes.data(), {&offset, 1}, {&size, size < column_.field.size ? 1U : 0U}},
+    texts_->decode({bytes.data(), {&offset, 1}, {&size, size != column_.field.size ? 1U : 0U}},
                    decoded_);
     const ErrorData* error = nullptr;
     parse([](size_t, Datum) {}, [&](size_t, const ErrorData& refusal) { error = &refusal; });
@@ -182,8 +79,7 @@ class Parser final : public decode::Decoder {
       return {ErrorKind::InvalidValue, problem(), "The type refused it, but now takes it.",
               "Run the query again."};
     }
-    return {kind_of(error->sqlerrcode), problem(), reason(*error),
-            decoded_.text(0).empty() ? "To read blanks as NULL, set null_if to 'spaces'." : ""};
+    return {kind_of(error->sqlerrcode), problem(), reason(*error), hint(*error)};
   }
 
   // What filters and aggregates understand keeps its usual form.
@@ -204,11 +100,16 @@ class Parser final : public decode::Decoder {
  private:
   void prepare() {
     const MemoryScope scope(parent_memory_);
+    const std::optional<std::string> format =
+        decode::date_format_of(column_.field, column_.type, column_.options.values);
+    pattern_.lacks_century = format && decode::DateFormat::has_keyword(*format, "YY") &&
+                             !decode::DateFormat::has_keyword(*format, "CC");
+    pattern_.first_year = column_.options.values.first_year;
     call_server([&] {
       Oid function = InvalidOid;
       getTypeInputInfo(type_.base, &function, &input_parameter_);
       fmgr_info(function, &input_function_);
-      if (const auto& format = column_.options.values.date_format) format_ = to_database(*format);
+      if (format) pattern_.text = to_database(*format);
     });
     batch_memory_ = make_child_context(parent_memory_);
   }
@@ -223,6 +124,14 @@ class Parser final : public decode::Decoder {
   std::string reason(const ErrorData& error) const {
     const MemoryScope scope(batch_memory_);
     return concat("The type refuses it: ", to_utf8(error.message), ".");
+  }
+
+  // A type's own hint could quote the value, which only the reason may.
+  std::string hint(const ErrorData& error) const {
+    if (decoded_.text(0).empty()) return "To read blanks as NULL, set null_if to 'spaces'.";
+    const bool asks_for_year =
+        error.hint != nullptr && std::string_view(error.hint) == decode::kFirstYearHint;
+    return asks_for_year ? decode::kFirstYearHint : "";
   }
 
   // Of the texts last decoded. A parallel query can have no subtransaction, and without one it is
@@ -257,7 +166,7 @@ class Parser final : public decode::Decoder {
 
   Datum make_value(char* text) {
     if (column_.type.kind <= TypeKind::Numeric) return parse_exact_number(text, type_);
-    if (format_ != nullptr) return parse_by_format(text, format_, type_);
+    if (pattern_.text != nullptr) return parse_by_format(text, pattern_, type_);
     // The input function of money would look for the locale's decimal point.
     const bool is_amount = type_.base == MONEYOID && column_.field.is_decimal();
     const Datum value =
@@ -287,7 +196,7 @@ class Parser final : public decode::Decoder {
   MemoryContext batch_memory_ = nullptr;
   FmgrInfo input_function_{};
   Oid input_parameter_ = InvalidOid;
-  const char* format_ = nullptr;
+  DatePattern pattern_;
   decode::Values decoded_;
 };
 
@@ -295,7 +204,7 @@ class Parser final : public decode::Decoder {
 
 DecoderPtr with_parsing(DecoderPtr decoder, const scan::Column& column, const ValueType& type,
                         MemoryContext memory) {
-  return std::make_unique<Parser>(std::move(decoder), column, type, memory);
+  return std::make_unique<InputFunction>(std::move(decoder), column, type, memory);
 }
 
 }  // namespace cobol_fdw::pg
