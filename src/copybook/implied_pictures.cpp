@@ -85,16 +85,15 @@ struct Specifier {
 };
 
 constexpr Specifier kSpecifiers[] = {
-    {"@C", "C", 1},    {"%d", "DD", 2},   {"%D", "MM/DD/YY", 8}, {"%H", "HH24", 2},
-    {"%I", "HH12", 2}, {"%j", "DDD", 3},  {"%m", "MM", 2},       {"%M", "MI", 2},
-    {"@p", "AM", 2},   {"%p", "AM", 2},   {"%R", "HH24:MI", 5},  {"%r", "HH12:MI:SS AM", 11},
-    {"%S", "SS", 2},   {"@St", "FF1", 1}, {"@Sh", "FF2", 2},     {"@So", "MS", 3},
-    {"@Sm", "US", 6},  {"%y", "YY", 2},   {"%Y", "YYYY", 4},     {"@Y", "YYYY", 4},
-    {"%%", "%", 1},    {"@@", "@", 1},
+    {"@C", "C", 1},    {"%d", "DD", 2},      {"%D", "MM/DD/YY", 8}, {"%H", "HH24", 2},
+    {"%I", "HH12", 2}, {"%j", "DDD", 3},     {"%m", "MM", 2},       {"%M", "MI", 2},
+    {"@p", "AM", 2},   {"%R", "HH24:MI", 5}, {"%S", "SS", 2},       {"@St", "FF1", 1},
+    {"@Sh", "FF2", 2}, {"@So", "MS", 3},     {"@Sm", "US", 6},      {"%y", "YY", 2},
+    {"%Y", "YYYY", 4}, {"@Y", "YYYY", 4},    {"%%", "%", 1},        {"@@", "@", 1},
 };
 
-// Sets the entry's date_format, and returns how many characters a value has.
-uint64_t translate_format(std::string_view literal, Entry& entry) {
+// Sets the entry's date_format, and returns how many characters a value has, if the literal tells.
+std::optional<uint64_t> translate_format(std::string_view literal, Entry& entry) {
   uint64_t positions = 0;
   for (std::string_view rest = literal; !rest.empty();) {
     const auto* specifier = std::find_if(std::begin(kSpecifiers), std::end(kSpecifiers),
@@ -104,7 +103,8 @@ uint64_t translate_format(std::string_view literal, Entry& entry) {
       positions += specifier->positions;
       rest.remove_prefix(specifier->name.size());
     } else if (rest[0] == '%' || rest[0] == '@' || is_letter(rest[0]) || is_digit(rest[0])) {
-      throw item_error(entry, concat("has the FORMAT ", excerpt(literal), ", of unknown size"));
+      entry.date_format.clear();
+      return std::nullopt;
     } else {
       entry.date_format += rest[0];
       ++positions;
@@ -144,7 +144,7 @@ void read_datetime_format(Cursor& cursor, OperandReader& operands, Entry& entry)
   cursor.accept("IS");
 
   // Without a literal, the program may name a format; ISO's is the default, and needs none.
-  uint64_t positions = kind.is("DATE") ? 10 : kind.is("TIME") ? 8 : 26;
+  std::optional<uint64_t> positions = kind.is("DATE") ? 10 : kind.is("TIME") ? 8 : 26;
   if (cursor.at(Token::Kind::Literal)) positions = translate_format(operands.literal().text, entry);
   if (cursor.accept("SIZE")) {
     cursor.accept("IS");
@@ -156,7 +156,8 @@ void read_datetime_format(Cursor& cursor, OperandReader& operands, Entry& entry)
     }
     entry.date_format.clear();
   }
-  give_picture(entry, 'X', positions);
+  if (!positions) throw item_error(entry, "has a FORMAT of unknown size");
+  give_picture(entry, 'X', *positions);
 }
 
 }  // namespace cobol_fdw::copybook

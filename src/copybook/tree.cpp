@@ -42,6 +42,7 @@ Entry with_length(Entry data, Usage length_usage) {
   Entry& length = pair.children.emplace_back();
   length.position = data.position;
   length.level = kDeepestLevel;
+  length.name = concat(data.name.empty() ? "FILLER" : data.name, "-LENGTH");
   length.usage = length_usage;
   length.is_implicit = true;
   pair.children.push_back(std::move(data));

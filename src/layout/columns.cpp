@@ -70,6 +70,7 @@ class Generator {
 
   bool gets_column(const Item& item) const {
     const ShapeOptions& shape = options_.shape;
+    if (item.entry->is_implicit) return false;
     if (item.role == Role::Elementary) return !item.is_filler() || shape.fillers == Fillers::Keep;
     if (item.is_filler()) return false;
     return item.role == Role::Condition ? shape.include_conditions : shape.include_groups;

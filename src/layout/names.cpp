@@ -30,7 +30,8 @@ uint64_t occurrences_of(const Item& item) {
 }
 
 bool takes_name(const Item& item) {
-  return item.in_record && (!item.is_filler() || item.role == Role::Elementary);
+  return item.in_record && !item.entry->is_implicit &&
+         (!item.is_filler() || item.role == Role::Elementary);
 }
 
 }  // namespace

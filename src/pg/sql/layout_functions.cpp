@@ -38,7 +38,7 @@ void list_items(const layout::Layout& layout, const ItemColumns& columns, Result
   using Cell = ResultSet::Cell;
   const auto number_if = [](bool is_known, int64_t number) { return is_known ? number : Cell(); };
   for (const layout::Item& item : layout.items()) {
-    if (!item.is_written()) continue;
+    if (!item.is_written() || item.entry->is_implicit) continue;
     const copybook::Entry& entry = *item.entry;
     const std::string counter =
         item.is_variable() ? to_string(entry.occurs.value().depending_on.value()) : "";

@@ -60,7 +60,7 @@ std::string places(const std::string& text, const LayoutOptions& options = {}) {
     const layout::Layout layout(parse(text), options);
     std::vector<std::string> parts;
     for (const layout::Item& item : layout.items()) {
-      if (item.role != layout::Role::Elementary || item.is_filler()) continue;
+      if (item.role != layout::Role::Elementary || item.entry->is_implicit) continue;
       parts.push_back(concat(item.name(), '@', item.offset, '+', item.field.size));
     }
     return join(parts, " ");
