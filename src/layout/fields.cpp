@@ -137,6 +137,19 @@ Field number(FieldKind kind, uint32_t size, const Picture& picture) {
   return field;
 }
 
+// GnuCOBOL 3.1 counts a byte for the V of a number that is BLANK WHEN ZERO, and puts a 0 there. It
+// also counts one for a group's SIGN SEPARATE in an edited number, which leaves it unused.
+void add_gnucobol_byte(Field& field, Sign sign) {
+  if (field.kind == FieldKind::Zoned && field.blank_when_zero && field.scale > 0 &&
+      !field.is_signed) {
+    field.kind = FieldKind::Edited;
+    field.symbols = std::string(field.size++, '9') + '0';
+  } else if (field.kind == FieldKind::Edited && field.is_signed && sign.separate) {
+    field.symbols += 'B';
+    ++field.size;
+  }
+}
+
 // A number that is stored as characters.
 std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign,
                                    const LayoutOptions& options) {
@@ -160,6 +173,7 @@ std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign,
     field.sign_separate = sign.separate;
     field.size += sign.separate ? 1 : 0;
   }
+  if (options.dialect == Dialect::Gnucobol) add_gnucobol_byte(field, sign);
   if (field.national) field.size *= 2;
   return field;
 }
@@ -280,7 +294,7 @@ void assign(Item& item, Inherited inherited, LayoutOptions options) {
     inherited.is_unsigned = entry.is_unsigned;
   }
   if (entry.sign) inherited.sign = entry.sign;
-  // GnuCOBOL ignores SYNC on a group, and on an item that redefines another.
+  // GnuCOBOL does not pass SYNC down from a group, and ignores it on an item that redefines.
   inherited.synchronized = options.dialect == Dialect::Gnucobol
                                ? entry.synchronized && !entry.redefines
                                : entry.synchronized || inherited.synchronized;
@@ -295,9 +309,7 @@ void assign(Item& item, Inherited inherited, LayoutOptions options) {
   if (entry.picture) throw item_error(entry, "has both a PICTURE and items below it");
   for (Item* child : item.children) {
     assign(*child, inherited, options);
-    // For GnuCOBOL, a group's boundary replaces that of all the items before it.
-    const bool replaces = options.dialect == Dialect::Gnucobol && child->role == Role::Group;
-    item.alignment = std::max(replaces ? 1 : item.alignment, child->alignment);
+    item.alignment = std::max(item.alignment, child->alignment);
   }
   find_varchar(item);
 }
@@ -306,6 +318,19 @@ void assign(Item& item, Inherited inherited, LayoutOptions options) {
 
 Field field_of(const Entry& entry, const LayoutOptions& options) {
   return inheriting_field(entry, {entry.usage, entry.sign, entry.is_unsigned}, options);
+}
+
+uint32_t gnucobol_group_boundary(const Item& group) {
+  const Item* holder = &group;
+  while (!holder->entry->usage && holder->parent != nullptr) holder = holder->parent;
+  const Usage usage = holder->entry->usage.value_or(Usage::Display);
+  if (!group.entry->synchronized || group.entry->redefines) return 1;
+  const std::optional<Field> fixed = pictureless_field(usage, false, Dialect::Gnucobol);
+  if (fixed && fixed->kind == FieldKind::Raw) return fixed->size;
+  const bool is_binary =
+      usage == Usage::Binary || usage == Usage::NativeBinary || is_sized_by_digits(usage);
+  const uint32_t size = group.field.size;
+  return (fixed || is_binary) && std::has_single_bit(size) && size <= kLongestBinary ? size : 1;
 }
 
 void assign_fields(Item& item, const LayoutOptions& options) {

@@ -45,14 +45,23 @@ void place_group(Item& group, uint64_t end) {
   group.field.size = round_up(end - group.offset, group.is_table() ? group.alignment : 1);
 }
 
-// GnuCOBOL keeps slack within the group, and pads an element before its last elementary item.
+// GnuCOBOL keeps slack within the group, and pads an element before its last elementary item. The
+// boundary for that is the largest since the last inner group began.
 void place_gnucobol_group(Item& group, uint64_t start, uint64_t end) {
+  group.alignment = 1;
+  for (const Item* child : group.children) {
+    group.alignment = std::max(child->role == Role::Group ? 1 : group.alignment, child->alignment);
+  }
   const bool repeats = group.is_table() && group.entry->occurs->max != 1;
-  group.offset = start;
   group.field.size = round_up(end - start, repeats ? group.alignment : 1);
   Item* last = &group;
   while (last->role != Role::Elementary) last = last->children.back();
   last->offset += group.field.size - (end - start);
+
+  // A group that is aligned itself moves without its items.
+  const uint32_t boundary = gnucobol_group_boundary(group);
+  group.offset = round_up(start, boundary);
+  group.alignment = std::max(group.alignment, boundary);
 }
 
 // Puts an item at an offset, or after the slack that it needs, and returns where it ends.

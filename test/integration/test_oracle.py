@@ -1,6 +1,6 @@
 """GnuCOBOL writes files with random copybooks, and SQL must give back what went into them.
 
-ORACLE_COPYBOOKS says how many copybooks to try (100), and ORACLE_SEED which (1).
+ORACLE_COPYBOOKS says how many copybooks each test tries (100), and ORACLE_SEED which (1).
 """
 
 import os
@@ -8,7 +8,7 @@ from decimal import Decimal
 from random import Random
 
 from oracle.copybook import Copybook
-from oracle.dialect import DIALECTS
+from oracle.dialect import IBM_DIALECTS, DefaultDialect
 from oracle.program import Extract, write_extracts
 from support import DatabaseTest
 
@@ -31,9 +31,15 @@ def parsed_like(expected, text):
 
 
 class OracleTest(DatabaseTest):
-    def test_values_and_lengths_agree_with_gnucobol(self):
+    def test_gnucobol_storing_as_ibm_does(self):
+        self.check_copybooks(IBM_DIALECTS)
+
+    def test_gnucobol_in_its_default_dialect(self):
+        self.check_copybooks([DefaultDialect()])
+
+    def check_copybooks(self, dialects):
         for program, first in enumerate(range(0, COPYBOOKS, COPYBOOKS_IN_A_PROGRAM)):
-            dialect = DIALECTS[program % len(DIALECTS)]
+            dialect = dialects[program % len(dialects)]
             numbers = range(first, min(first + COPYBOOKS_IN_A_PROGRAM, COPYBOOKS))
             extracts = [draw_extract(number, dialect) for number in numbers]
             write_extracts(extracts, dialect, self.folder)

@@ -21,6 +21,9 @@ void assign_offsets(Item& item, Dialect dialect);
 // Places the items of levels 66 and 88.
 void place_aliases(std::deque<Item>& items, const NameIndex& names);
 
+// GnuCOBOL aligns a SYNC group that has a binary usage as if it were one number of its size.
+uint32_t gnucobol_group_boundary(const Item& group);
+
 // How an elementary entry that is in no group is stored.
 Field field_of(const copybook::Entry& entry, const LayoutOptions& options);
 

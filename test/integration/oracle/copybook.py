@@ -46,11 +46,18 @@ class Copybook:
         self.name = name
         self._random = random
         self._kinds = Kinds(random, dialect)
-        self._may_vary = random.random() < 0.5
+        self._is_default = dialect.is_default
+        has_counters = random.random() < 0.5
+        # In the default dialect, only a table that ends the record may vary.
+        self._may_vary = has_counters and not dialect.is_default
         while True:
             self._numbers = itertools.count(1)
             self.counters = []
             self.root = Item(name, children=self._children(0, self._kinds.any, False, False))
+            if has_counters and dialect.is_default:
+                last = self._item(0, self._kinds.any, True, False, False)
+                last.clauses += " " + self._repeat(last, True)
+                self.root.children.append(last)
             self.root.children[:0] = self.counters
             if self._count_values() <= MOST_VALUES:
                 break
@@ -114,9 +121,12 @@ class Copybook:
                 rival = self._item(depth, make_kind, in_table, True, True)
                 rival.clauses = f"REDEFINES {item.name} {rival.clauses}"
                 item.rivals.append(rival)
+            if self._is_default:
+                for view in item.views():
+                    view.clauses += " SYNC" * (self._random.random() < 0.5)
             # GnuCOBOL places slack differently in a table and at the start of a group, and neither
             # compiler says what becomes of it after a table that slides.
-            if (item.kind and item.kind.can_align and position > 0 and not self._may_vary
+            elif (item.kind and item.kind.can_align and position > 0 and not self._may_vary
                     and not (in_table or in_view or has_rivals) and self._random.random() < 0.7):
                 item.clauses += " SYNC"
             children.append(item)

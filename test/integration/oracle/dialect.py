@@ -11,6 +11,8 @@ class Dialect:
     decimal_point: str = "period"
     rdw: str = "gnucobol"
 
+    is_default = False
+
     def compiler_flags(self):
         return ["-std=ibm", "-fbinary-size=" + self.binary_size.replace("1-8", "1--8"),
                 "-fbinary-byteorder=" + ("native" if self.byte_order == "little" else "big-endian"),
@@ -29,7 +31,25 @@ class Dialect:
         return text.translate(str.maketrans(".,", ",.")) if self.decimal_point == "comma" else text
 
 
-DIALECTS = [
+@dataclass(frozen=True)
+class DefaultDialect(Dialect):
+    """GnuCOBOL as it comes, which the one option `dialect` must describe."""
+
+    binary_size: str = "1-2-4-8"
+    is_default = True
+
+    def compiler_flags(self):
+        # This only allows what would be an error. Nothing here knows which view is the largest.
+        return ["-flarger-redefines-ok"]
+
+    def environment(self):
+        return {}
+
+    def options(self):
+        return {"dialect": "gnucobol"}
+
+
+IBM_DIALECTS = [
     Dialect(),
     Dialect(sign="EBCDIC", decimal_point="comma", rdw="zowe"),
     Dialect(binary_size="1-2-4-8", byte_order="little", rdw="little_endian"),

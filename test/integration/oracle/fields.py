@@ -1,7 +1,8 @@
 """Random elementary items, and values for them.
 
-What GnuCOBOL does not store as IBM does is left out: national, DBCS and UTF-8 items, external
-floats, pointers, packed numbers with P, and COMP-5 of one or two digits.
+GnuCOBOL 3.1 lacks DBCS and UTF-8 items, and garbles external floats and packed numbers with P, so
+those are left out. Only the default dialect has what GnuCOBOL does not store as IBM does: national
+items, pointers, COMP-5 of one or two digits, and the usages that IBM lacks.
 """
 
 import string
@@ -31,6 +32,9 @@ class Kinds:
         self.dialect = dialect
 
     def any(self):
+        if self.dialect.is_default and self.random.random() < 0.25:
+            return self.random.choice([self.pointer, self.sized_binary, self.national,
+                                       lambda: self.binary("COMP-5")])()
         return self.random.choices(
             [self.text, self.edited_text, self.zoned, self.packed, self.binary, self.binary_bytes,
              self.edited, self.floating, self.index], [8, 1, 8, 8, 8, 1, 8, 2, 1])[0]()
@@ -108,8 +112,10 @@ class Kinds:
         if self.random.random() < 0.4:
             return self.number(38, self.sign_clause(), signed=True)[0]
         if self.random.random() < 0.1:
-            digits = self.random.randint(1, 18)  # GnuCOBOL would give a V a byte
-            return Kind(f"PIC 9({digits}) BLANK WHEN ZERO", self.numbers(digits, 0, False))
+            digits = self.random.randint(1, 18)
+            places = "V99" * self.dialect.is_default  # GnuCOBOL gives this V a byte, unlike IBM
+            return Kind(f"PIC 9({digits}){places} BLANK WHEN ZERO",
+                        self.numbers(digits + places.count("9"), places.count("9"), False))
         return self.number(38, self.random.choice(["", "USAGE DISPLAY"]))[0]
 
     def packed(self, usage=None):
@@ -119,16 +125,18 @@ class Kinds:
 
     def binary(self, usage=None):
         if usage is None:
-            usage = self.random.choice(["COMP", "BINARY", "COMPUTATIONAL-4", "COMP-5", "COMP-X"])
+            usage = self.random.choice(["COMP", "BINARY", "COMPUTATIONAL-4", "COMP-5", "COMP-X"]
+                                       + ["COMP-N"] * self.dialect.is_default)
         narrow_is_same = usage != "COMP-5" or self.dialect.binary_size != "2-4-8"
         kind, digits = self.number(18, usage, least_digits=1 if narrow_is_same else 3,
-                                   signed=False if usage == "COMP-X" else None)
+                                   signed=False if usage in ("COMP-X", "COMP-N") else None)
         kind.can_align = digits <= 9 and usage != "COMP-X" and self.dialect.binary_size != "1-8"
         return kind
 
     def binary_bytes(self):
         size = self.random.randint(1, 7)
-        return Kind(f"PIC X({size}) COMP-X", self.numbers(len(str(256 ** size)) - 1, 0, False))
+        usage = self.random.choice(["COMP-X", "COMP-5"]) if self.dialect.is_default else "COMP-X"
+        return Kind(f"PIC X({size}) {usage}", self.numbers(len(str(256 ** size)) - 1, 0, False))
 
     def edited(self):
         random = self.random
@@ -151,7 +159,8 @@ class Kinds:
             signs += ["+{}", "-{}"] * (picture[0] != "$") + ["{}+", "{}-"] * (picture[-1] != "$")
             picture = random.choice(signs).format(picture)
         signed = any(symbol in picture for symbol in "+-CD")
-        blank = " BLANK WHEN ZERO" * (filler != "*" and random.random() < 0.15)
+        may_blank = filler != "*" and (self.dialect.is_default or not set(picture) <= set("9V"))
+        blank = " BLANK WHEN ZERO" * (may_blank and random.random() < 0.15)
         return Kind(f"PIC {self.dialect.punctuate(picture)}{blank}",
                     self.numbers(digits + scale, scale, signed))
 
@@ -160,7 +169,36 @@ class Kinds:
             value = self.random.randint(-2 ** 20, 2 ** 20) / 8  # exact in binary and in decimal
             return self.dialect.punctuate(str(value)), value
 
-        return Kind(self.random.choice(["COMP-1", "USAGE COMP-2"]), draw, can_align=True)
+        usages = ["COMP-1", "USAGE COMP-2"] + ["FLOAT-SHORT", "FLOAT-LONG"] * self.dialect.is_default
+        return Kind(self.random.choice(usages), draw, can_align=True)
+
+    def sized_binary(self):
+        name, size = self.random.choice([("CHAR", 1), ("SHORT", 2), ("LONG", 4), ("DOUBLE", 8)])
+        sign = self.random.choice(["", "SIGNED", "UNSIGNED"])
+        least = 0 if sign == "UNSIGNED" else -256 ** size // 2
+        most = least + 256 ** size - 1
+
+        def draw():
+            value = self.random.choice([least, most, self.random.randint(least, most)])
+            return value, Decimal(value)
+
+        return Kind(f"BINARY-{name} {sign}", draw, statement="COMPUTE {item} = {value}")
+
+    def national(self):
+        size = self.random.randint(1, 12)
+
+        def draw():
+            value = "".join(self.random.choices(string.ascii_letters, k=self.random.randint(1, size)))
+            return f'"{value}"', value
+
+        return Kind(f"PIC {run(self.random, 'N', size)}", draw)
+
+    def pointer(self):
+        def draw():
+            value = self.random.randint(1, 99999999)
+            return value, "\\x" + value.to_bytes(8, "little").hex()
+
+        return Kind("USAGE POINTER", draw, statement="SET {item} TO NULL SET {item} UP BY {value}")
 
     def index(self):
         def draw():

@@ -47,11 +47,11 @@ def procedure(extract):
     for record in extract.records:
         yield from record.statements
         yield f"WRITE {name}" + f"-PADDED FROM {name}" * extract.is_padded
-        yield f'DISPLAY "{name} RECORD " FUNCTION LENGTH ({name})'
+        yield f'DISPLAY "{name} RECORD " FUNCTION BYTE-LENGTH ({name})'
         if record is extract.records[0]:
             for item, _, tables in extract.copybook.root.walk():
                 first = subscripted(item, ["1"] * len(tables))
-                yield f'DISPLAY "{name} {item.name} " FUNCTION LENGTH ({first})'
+                yield f'DISPLAY "{name} {item.name} " FUNCTION BYTE-LENGTH ({first})'
     yield f"CLOSE {name}-FILE."
 
 
