@@ -90,6 +90,11 @@ void store_dialect(const OptionValue& value, Target& target) {
   table.records.rdw = is_gnucobol ? RdwStyle::Gnucobol : RdwStyle::Microfocus;
 }
 
+void store_odo(const OptionValue& value, Target& target) {
+  target.table.layout.odo = value.choice<Odo>({{"slide", Odo::Slide}, {"max", Odo::Max}});
+  target.table.odo_is_set = true;
+}
+
 void store_zoned_signs(const OptionValue& value, Target& target) {
   const std::string name = to_lower(strip(value.text()));
   if (name != "fujitsu" && !is_ebcdic(value.encoding())) {
@@ -139,8 +144,7 @@ constexpr Option kOptions[] = {
          {"1-8", BinarySize::AnyBytes}}))},
     {"trunc", kServer | kTable, STORE(table.layout.trunc, value.choice<Trunc>(
         {{"std", Trunc::Std}, {"bin", Trunc::Bin}}))},
-    {"odo", kServer | kTable, STORE(table.layout.odo, value.choice<Odo>(
-        {{"slide", Odo::Slide}, {"max", Odo::Max}}))},
+    {"odo", kServer | kTable, store_odo},
     {"nsymbol", kServer | kTable, STORE(table.layout.nsymbol, value.choice<Nsymbol>(
         {{"national", Nsymbol::National}, {"dbcs", Nsymbol::Dbcs}}))},
     {"varchar", kServer | kTable, STORE(table.layout.varchar, value.choice<Varchar>(

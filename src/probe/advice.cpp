@@ -1,5 +1,6 @@
 #include "cobol_fdw/probe/advice.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "cobol_fdw/base/strings.hpp"
@@ -24,6 +25,7 @@ class Adviser {
 
   Suggestions advise() {
     advise_format();
+    advise_lines();
     advise_length();
     advise_ends();
     advise_encoding();
@@ -31,6 +33,7 @@ class Adviser {
     advise_binary();
     advise_floats();
     advise_signs();
+    advise_zones();
     advise_blanks();
     report_faults();
     return std::move(rows_);
@@ -50,10 +53,13 @@ class Adviser {
   void advise_format() {
     add("record_format", format_name(*found_.format), "The copybook fits ", describe(reading_),
         " (", trial_.records(), " sampled).");
-    if (reading_.is(RecordFormat::Variable)) {
+    const bool is_blocked = found_.blocked == Blocked::Yes;
+    const bool has_descriptors = reading_.is(RecordFormat::Variable) || is_blocked;
+    if (has_descriptors) {
       add("rdw", records::rdw_option_value(found_.rdw),
           "Each descriptor of this style leads to the next.");
-      const bool is_blocked = found_.blocked == Blocked::Yes;
+    }
+    if (has_descriptors || own_.records.blocked == Blocked::Yes) {
       add("blocked", is_blocked ? "true" : "false",
           is_blocked ? "Records fill each block exactly." : "There are no block descriptors.");
     }
@@ -67,6 +73,32 @@ class Adviser {
           found_.length_adjustment < 0   ? "The lengths count their own descriptors."
           : found_.length_adjustment > 0 ? "The lengths leave out the start of the record."
                                          : "The lengths need no adjustment.");
+    }
+  }
+
+  void advise_lines() {
+    if (!reading_.is(RecordFormat::Text)) {
+      for (const std::string_view option : {"widths", "line_end", "line_escape"}) {
+        if (own_.own.contains(option))
+          add(option, "", "The records are not lines: drop this option.");
+      }
+      return;
+    }
+    if (found_.line_end) {
+      constexpr std::array kNames = {"lf", "crlf", "cr"};
+      add("line_end", kNames.at(static_cast<size_t>(*found_.line_end)),
+          "The lines fit with this end, and any other is data.");
+    } else if (own_.records.line_end) {
+      add("line_end", "", "The lines do not all have this end: drop this option.");
+    }
+    if (found_.line_escape == LineEscape::Null) {
+      add("line_escape", "null", "A zero byte comes before each byte below X'20'.");
+    } else if (found_.line_escape) {
+      add("line_escape", "none", "The lines fit as they are.");
+    }
+    if (found_.widths && finding_.knows_widths) {
+      const std::string_view unit = found_.widths == Widths::Bytes ? "bytes" : "characters";
+      add("widths", unit, "The lines with multibyte characters fit when ", unit, " are counted.");
     }
   }
 
@@ -110,11 +142,13 @@ class Adviser {
 
   void advise_encoding() {
     const CodePage& own_page = CodePage::named(own_.encoding());
-    const bool keeps_own = own_.values.encoding && own_page.ebcdic == reading_.dialect.ebcdic;
+    const bool keeps_own = own_.values.encoding && own_page.ebcdic == reading_.convention->ebcdic;
     if (!finding_.knows_family) {
       add("encoding", "", "Cannot tell: the sample has no characters to go by.");
-    } else if (reading_.dialect.ebcdic) {
+    } else if (reading_.convention->ebcdic) {
       advise_ebcdic(keeps_own ? own_page : CodePage::named(kEbcdicPage));
+    } else if (found_.widths) {
+      add("encoding", multibyte_encoding(own_), "The text is ASCII with multibyte characters.");
     } else if (keeps_own && !has(Clue::Unmapped) && (has(Clue::NotUtf8) || !has(Clue::HighText))) {
       add("encoding", own_.encoding(), "The text is ASCII, and valid in the table's encoding.");
     } else if (!has(Clue::HighText)) {
@@ -144,29 +178,62 @@ class Adviser {
   }
 
   void advise_layout() {
-    const LayoutOptions& options = reading_.layout().options();
-    if (finding_.states_odo) {
-      const bool slides = options.slides();
-      add("odo", slides ? "slide" : "max",
-          slides ? "Tables with DEPENDING ON take only the elements in use."
-                 : "Tables with DEPENDING ON always take their full size.");
-    }
-    if (finding_.states_binary_size) {
-      constexpr std::array kNames = {"2-4-8", "1-2-4-8", "1-8"};
-      add("binary_size", kNames.at(static_cast<size_t>(options.binary_size)),
-          "The fields fit only with binary numbers of these sizes.");
+    const Settings found = layout_settings(reading_.layout().options());
+    const Settings own = layout_settings(own_.layout);
+    // Another dialect has other defaults for the sizes and for odo.
+    const bool changes_dialect = found.front().value != own.front().value;
+    const bool has_counters =
+        std::ranges::any_of(reading_.layout().items(), &layout::Item::is_variable);
+    for (size_t i = 0; i < found.size(); ++i) {
+      const auto& [option, value] = found[i];
+      const bool follows_dialect = option == "binary_size" || (option == "odo" && has_counters);
+      if (value != own[i].value || (changes_dialect && follows_dialect)) {
+        add(option, value, layout_reason(option, value));
+      }
     }
   }
 
+  static std::string_view layout_reason(std::string_view option, std::string_view value) {
+    if (option == "dialect") return "The fields fit only where this compiler puts them.";
+    if (option == "binary_size") return "The fields fit only with binary numbers of these sizes.";
+    if (value == "slide") return "Tables with DEPENDING ON take only the elements in use.";
+    if (value == "max") return "Tables with DEPENDING ON always take their full size.";
+    if (value == "padded") return "Each VARCHAR takes its full size.";
+    if (value == "unpadded") return "The next field follows each VARCHAR's last used byte.";
+    if (value.empty()) return "The records have no null indicators: drop this option.";
+    return "The fields fit only with a null indicator there at each nullable column.";
+  }
+
+  // In ASCII, a scan reads these fields only once it has been told how they are stored.
+  template <typename Test>
+  bool must_be_told(bool is_set, Test test) const {
+    return !is_set && !reading_.convention->ebcdic &&
+           std::ranges::any_of(reading_.layout().items(), [&](const layout::Item& item) {
+             return item.role == layout::Role::Elementary && item.in_record && test(item.field);
+           });
+  }
+
+  static bool is_float(const layout::Field& field) {
+    return field.kind == layout::FieldKind::Float;
+  }
+
   void advise_binary() {
-    if (!has(Clue::Binary) && !has(Clue::Float)) return;
+    if (!has(Clue::Binary) && !has(Clue::Float)) {
+      const auto is_native = [](const layout::Field& field) {
+        return field.native_order || is_float(field);
+      };
+      if (!must_be_told(own_.values.byte_order_is_set, is_native)) return;
+      return add("byte_order", "",
+                 "Cannot tell: the sampled binary values are all blank or zero. "
+                 "A scan needs this option, or dialect.");
+    }
     if (!finding_.knows_byte_order) {
       return add("byte_order", "",
                  "Cannot tell: the binary values are believable in more than one order. "
                  "Mainframes write 'big', and PCs 'mixed' or 'little'.");
     }
     constexpr std::array kNames = {"big", "little", "mixed"};
-    add("byte_order", kNames.at(static_cast<size_t>(reading_.dialect.order)),
+    add("byte_order", kNames.at(static_cast<size_t>(reading_.convention->order)),
         "The binary values are most believable in this order.");
     if (has(Clue::Oversize)) {
       add("trunc", "bin", "There are more digits than the picture has in ",
@@ -175,7 +242,12 @@ class Adviser {
   }
 
   void advise_floats() {
-    if (!has(Clue::Float)) return;
+    if (!has(Clue::Float)) {
+      if (!must_be_told(own_.values.float_format_is_set, is_float)) return;
+      return add("float_format", "",
+                 "Cannot tell: the sampled floats are all blank or zero. "
+                 "A scan needs this option, or dialect.");
+    }
     const int64_t hex = evidence_[Clue::HexFloat];
     const int64_t ieee = evidence_[Clue::IeeeFloat];
     const auto outweighs = [this](int64_t votes, int64_t others) {
@@ -209,6 +281,30 @@ class Adviser {
     }
   }
 
+  // Letters that are not signs would read as numbers, so a laxer option needs more than a few.
+  void advise_zones() {
+    const int64_t all = evidence_[Clue::SignedZoned];
+    if (has(Clue::OnlyFujitsu)) {
+      const bool is_sure = evidence_[Clue::FujitsuZone] == all && all > 2;
+      add("zoned_signs", is_sure ? "fujitsu" : "",
+          is_sure ? "Every signed zoned value has one of Fujitsu's signs."
+                  : concat("Cannot tell: the sign is valid only as Fujitsu's in ",
+                           count(Clue::OnlyFujitsu, "zoned value"),
+                           ", which may be bad values instead."));
+    }
+    if (has(Clue::UnusualZone) && own_.values.zoned_validation != ZonedValidation::Hardware) {
+      add("zoned_validation", "", "The sign's zone is A, B or E in ",
+          count(Clue::UnusualZone, "zoned value"), " of ", all,
+          ". That is how most letters look, so they are bad values. If they are signs, set this "
+          "option to 'hardware'.");
+    } else if (has(Clue::LaxZone)) {
+      add("zoned_validation", "standard",
+          "There are leading spaces, or signs that do not match "
+          "the picture, in ",
+          count(Clue::LaxZone, "zoned value"), ".");
+    }
+  }
+
   void advise_blanks() {
     const NullIf own = own_.values.null_if.value_or(NullIf{});
     std::vector<std::string> fills;
@@ -228,7 +324,7 @@ class Adviser {
           ", first in field ", quote(evidence_.first_faulty->name()),
           ". The function cobol_check lists them, and the option on_error can pass over them.");
     }
-    if (has(Clue::Control)) {
+    if (evidence_[Clue::Control] > (found_.line_end ? evidence_[Clue::LineEnd] : 0)) {
       add("", "", "Text field ", quote(evidence_.first_garbled->name()),
           " holds control characters. If it is not text, read it as bytea or with a picture.");
     }

@@ -5,11 +5,13 @@
 
 #include "cobol_fdw/probe/rhythm.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/records/diagnosis.hpp"
+#include "cobol_fdw/records/framer.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
 
-using layout::FieldKind;
 using layout::Item;
 using layout::Layout;
 using records::DescriptorFormat;
@@ -24,57 +26,25 @@ constexpr DescriptorFormat kDescriptorFormats[] = {
     {RdwStyle::Zowe, -4},     {RdwStyle::Cobrix},          {RdwStyle::Cobrix, -4},
     {RdwStyle::LittleEndian}, {RdwStyle::LittleEndian, -4}};
 
-template <typename Test>
-bool has_field(const Layout& layout, Test test) {
-  return std::any_of(layout.items().begin(), layout.items().end(), [&](const Item& item) {
-    return item.role == layout::Role::Elementary && item.in_record && test(item.field);
-  });
-}
-
-template <typename Test>
-bool has_table(const Layout& layout, Test test) {
-  return std::any_of(layout.elastic_tables().begin(), layout.elastic_tables().end(), test);
-}
-
-bool have_same_sizes(const Layout& one, const Layout& other) {
-  return std::equal(one.items().begin(), one.items().end(), other.items().begin(),
-                    other.items().end(),
-                    [](const Item& a, const Item& b) { return a.field.size == b.field.size; });
-}
-
-// Other sizes can take a SYNC item off its boundary, or the record past its limit.
-bool add_if_valid(std::deque<scan::Table>& tables, const TableOptions& options) {
-  try {
-    tables.emplace_back(options);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-std::vector<ByteOrder> byte_orders(const Layout& layout) {
-  const bool has_native = has_field(layout, [](const layout::Field& field) {
-    return field.kind == FieldKind::Float || (field.native_order && field.size > 1);
-  });
-  const bool has_portable = has_field(layout, [](const layout::Field& field) {
-    return field.kind == FieldKind::Binary && field.size > 1 && !field.native_order &&
-           !field.little_endian;
-  });
-  if (has_native && has_portable) return {ByteOrder::Big, ByteOrder::Mixed, ByteOrder::Little};
-  if (has_native || has_portable) return {ByteOrder::Big, ByteOrder::Little};
-  return {ByteOrder::Big};
-}
+// These are tried only where they form a chain from the first byte on.
+constexpr RdwStyle kUnblockedStyles[] = {RdwStyle::Microfocus, RdwStyle::Fujitsu,
+                                         RdwStyle::Halfword};
 
 // Only the length of a vb record can stand in for a counter.
 bool needs_descriptors(const Layout& layout) {
-  return has_table(layout,
-                   [](const Item* table) { return table->is_variable() && !table->counter; });
+  return std::ranges::any_of(layout.items(), [](const Item& item) {
+    return item.in_record && item.is_variable() && item.is_elastic() && item.counter == nullptr;
+  });
 }
 
 class Lister {
  public:
-  Lister(const Dialect& dialect, const Head& head, const RecordOptions& ends)
-      : dialect_(dialect), layout_(dialect.table->layout()), ends_(ends), is_whole_(head.is_whole) {
+  Lister(const Convention& convention, const Head& head, const RecordOptions& ends)
+      : convention_(convention),
+        layout_(convention.table.layout()),
+        head_(head),
+        ends_(ends),
+        is_whole_(head.is_whole) {
     bytes_ = as_bytes(head.bytes).subspan(std::min<uint64_t>(ends.header_bytes, head.bytes.size()));
     if (!head.size) return;
     size_ = *head.size - std::min(*head.size, ends.header_bytes + ends.trailer_bytes);
@@ -85,11 +55,11 @@ class Lister {
     add_variable();
     if (needs_descriptors(layout_)) return readings_;
     // A packed or binary field may hold the byte that ends a line.
-    const bool prefers_lines = !has_opaque_fields(layout_);
+    const bool prefers_lines = scan::find_opaque_field(layout_) == nullptr;
     if (prefers_lines) add_text();
     add_fixed();
     if (!prefers_lines) add_text();
-    if (!layout_.elastic_tables().empty() || dialect_.table->options().shape.rules) {
+    if (!layout_.elastic_tables().empty() || convention_.own.shape.rules) {
       add(RecordFormat::Computed);
     }
     add_length_fields();
@@ -98,18 +68,26 @@ class Lister {
 
  private:
   RecordOptions& add(RecordFormat format) {
-    RecordOptions& options = readings_.emplace_back(Reading{dialect_, ends_}).records;
+    RecordOptions& options = readings_.emplace_back(Reading{&convention_, ends_}).records;
     options.format = format;
     return options;
   }
 
+  records::Opening opening() const { return {bytes_, is_whole_}; }
+
   void add_variable() {
+    const uint64_t longest = 4 * uint64_t{layout_.length()} + 80;
+    for (const RdwStyle style : kUnblockedStyles) {
+      if (opens_with_chain(opening(), {style}, longest) != records::Verdict::Yes) continue;
+      RecordOptions& options = add(RecordFormat::Variable);
+      options.rdw = style;
+      options.blocked = Blocked::No;
+    }
     if (bytes_.size() < kDescriptorBytes) return;
     for (const DescriptorFormat format : kDescriptorFormats) {
-      const records::Opening opening{bytes_, is_whole_};
       const bool is_blocked =
-          opens_with_blocks(opening, format, format, layout_.length()) == records::Verdict::Yes ||
-          opens_with_blocks(opening, {}, format, layout_.length()) == records::Verdict::Yes;
+          opens_with_blocks(opening(), format, format, layout_.length()) == records::Verdict::Yes ||
+          opens_with_blocks(opening(), {}, format, layout_.length()) == records::Verdict::Yes;
       for (const Blocked blocked : {Blocked::No, Blocked::Yes}) {
         if (blocked == Blocked::Yes ? !is_blocked : !format.record_at(bytes_.data())) continue;
         RecordOptions& options = add(RecordFormat::Variable);
@@ -121,23 +99,111 @@ class Lister {
   }
 
   void add_text() {
-    const std::string_view line_ends = dialect_.ebcdic ? "\x15\x25" : "\n";
-    if (as_text(bytes_).find_first_of(line_ends) != std::string_view::npos) add(RecordFormat::Text);
+    if (!records::has_line_feed(bytes_, convention_.ebcdic) &&
+        std::ranges::count(bytes_, '\r') == 0) {
+      return;
+    }
+    for (const std::optional<LineEscape> escape : line_escapes()) {
+      for (const std::optional<LineEnd> end : line_ends(escape)) {
+        for (const std::optional<Widths> widths : line_widths()) {
+          RecordOptions& options = add(RecordFormat::Text);
+          options.line_escape = escape;
+          options.line_end = end;
+          options.widths = widths;
+        }
+      }
+    }
+  }
+
+  std::vector<std::optional<LineEscape>> line_escapes() const {
+    const bool must_be_set =
+        scan::find_opaque_field(layout_) != nullptr || convention_.own.records.line_escape;
+    std::vector<std::optional<LineEscape>> escapes = {must_be_set ? std::optional(LineEscape::None)
+                                                                  : std::nullopt};
+    if (convention_.ebcdic || std::ranges::count(bytes_, 0) == 0) return escapes;
+    // Zeros that stand before every control character are no accident.
+    if (cuts_into_lines({}, LineEscape::Null) && records::find_escapes(bytes_)) escapes.clear();
+    escapes.emplace_back(LineEscape::Null);
+    return escapes;
+  }
+
+  std::vector<std::optional<LineEnd>> line_ends(std::optional<LineEscape> escape) const {
+    std::vector<std::optional<LineEnd>> ends;
+    if (convention_.own.records.line_end) ends.push_back(convention_.own.records.line_end);
+    if (cuts_into_lines({}, escape)) ends.emplace_back();
+    const std::string_view text = as_text(bytes_);
+    const auto returns = std::ranges::count(text, '\r');
+    const auto feeds = std::ranges::count_if(bytes_, [this](const uint8_t& byte) {
+      return records::has_line_feed({&byte, 1}, convention_.ebcdic);
+    });
+    if (returns > 0 && feeds > returns) ends.emplace_back(LineEnd::Crlf);
+    if (feeds > 0 && returns > 2 * feeds) ends.emplace_back(LineEnd::Cr);
+    if (ends.empty()) ends.emplace_back();
+    return ends;
+  }
+
+  std::vector<std::optional<Widths>> line_widths() const {
+    const auto is_ascii = [](uint8_t byte) { return byte < 0x80; };
+    if (convention_.ebcdic || std::ranges::all_of(bytes_, is_ascii)) return {std::nullopt};
+    // The sample may end within a character.
+    const Bytes lines = bytes_.first(as_text(bytes_).find_last_of("\r\n") + 1);
+    std::u16string units;
+    const bool is_valid =
+        decode::CodePage::named(multibyte_encoding(convention_.own)).to_utf16(lines, units);
+    // A few bad bytes do not hide that the rest are UTF-8.
+    const auto leads = std::ranges::count_if(bytes_, [](uint8_t byte) { return byte >= 0xC2; });
+    size_t pairs = 0;
+    for (size_t at = 1; at < bytes_.size(); ++at) {
+      pairs += bytes_[at - 1] >= 0xC2 && (bytes_[at] & 0xC0) == 0x80;
+    }
+    if (!is_valid && 2 * pairs <= static_cast<size_t>(leads)) return {std::nullopt};
+    return {Widths::Bytes, Widths::Characters};
+  }
+
+  bool cuts_into_lines(std::optional<LineEnd> end, std::optional<LineEscape> escape) const {
+    records::Framing framing;
+    framing.options.format = RecordFormat::Text;
+    framing.options.line_end = end;
+    framing.options.line_escape = escape;
+    framing.longest = layout_.length();
+    framing.ebcdic = convention_.ebcdic;
+    try {
+      records::open_head_reader({std::string(as_text(bytes_)), is_whole_, {}}, framing)
+          ->count_remaining();
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
   }
 
   void add_fixed() {
     const uint32_t length = layout_.length();
-    if (!size_ || *size_ % length == 0) add(RecordFormat::Fixed).length = length;
+    add_fixed_blocks(length);
+    if (convention_.own.records.length > length) add_fixed_blocks(*convention_.own.records.length);
+
     const uint32_t most = std::max<uint32_t>(length + 2, records::kLongestOrdinaryBlock);
-    for (const uint32_t longer : likely_lengths(bytes_, size_, length + 1, most)) {
-      add(RecordFormat::Fixed).length = longer;
+    std::vector<uint32_t> lengths = likely_lengths(bytes_, size_, length + 1, most);
+    if (!size_ || *size_ % length == 0) lengths.insert(lengths.begin(), length);
+    for (const uint32_t each : lengths) {
+      if (!has_foreign_descriptors(head_, each)) add(RecordFormat::Fixed).length = each;
+    }
+  }
+
+  void add_fixed_blocks(uint32_t length) {
+    for (const DescriptorFormat format : kDescriptorFormats) {
+      if (opens_with_fixed_blocks(opening(), format, length, 1) != records::Verdict::Yes) continue;
+      RecordOptions& options = add(RecordFormat::Fixed);
+      options.length = length;
+      options.blocked = Blocked::Yes;
+      options.rdw = format.style;
+      options.length_adjustment = format.adjustment;
+      return;
     }
   }
 
   // A length counts the whole record, what follows the field, or what follows a descriptor.
   void add_length_fields() {
     constexpr size_t kMostFields = 8;
-    RecordJudge judge(dialect_);
     size_t tried = 0;
     for (const Item& item : layout_.items()) {
       if (item.role != layout::Role::Elementary || !item.in_record || !item.field.is_decimal() ||
@@ -147,7 +213,7 @@ class Lister {
       if (++tried > kMostFields) return;
       const auto end = static_cast<int32_t>(item.offset + item.field.size);
       for (const int32_t adjustment : std::set<int32_t>{0, kDescriptorBytes, end}) {
-        if (!leads_on(judge, item, adjustment)) continue;
+        if (!leads_on(item, adjustment)) continue;
         RecordOptions& options = add(RecordFormat::Computed);
         options.length_field = layout_.spelling_of(item);
         options.length_adjustment = adjustment;
@@ -156,14 +222,14 @@ class Lister {
   }
 
   // Whether each of the first records gives the place of the next, and they differ in length.
-  bool leads_on(RecordJudge& judge, const Item& item, int32_t adjustment) const {
+  bool leads_on(const Item& item, int32_t adjustment) const {
     constexpr size_t kConvincingLinks = 8;
     constexpr size_t kMostLinks = 256;
     std::set<int64_t> lengths;
     size_t at = 0;
     size_t links = 0;
     for (; links < kMostLinks && at + item.offset + item.field.size <= bytes_.size(); ++links) {
-      const int64_t stated = judge.whole_number(item, bytes_.subspan(at)).value_or(0);
+      const int64_t stated = convention_.judge.whole_number(item, bytes_.subspan(at)).value_or(0);
       if (stated <= 0 || stated > int64_t{layout_.length()} - adjustment) return false;
       lengths.insert(stated);
       at += stated + adjustment;
@@ -173,8 +239,9 @@ class Lister {
     return lengths.size() > 1 && (links >= kConvincingLinks || explains_size);
   }
 
-  Dialect dialect_;
+  const Convention& convention_;
   const Layout& layout_;
+  const Head& head_;
   RecordOptions ends_;
   Bytes bytes_;
   bool is_whole_;
@@ -183,29 +250,30 @@ class Lister {
 };
 
 // The few offsets from which fixed records fit best.
-void add_fixed_with_ends(const Dialect& dialect, const Head& head, std::vector<Reading>& readings) {
+void add_fixed_with_ends(const Convention& convention, const Head& head,
+                         std::vector<Reading>& readings) {
   constexpr size_t kMostKept = 3;
   constexpr size_t kMostWeighed = 4;
   constexpr size_t kMostBytesPerRecord = size_t{2} << 20;  // over all offsets
   const Bytes bytes = as_bytes(head.bytes);
-  const size_t length = dialect.table->layout().length();
+  const size_t length = convention.table.layout().length();
   const size_t count = bytes.size() / length;
-  if (count < 2) return;
+  if (count < 2 || has_foreign_descriptors(head, length)) return;
 
-  RecordJudge judge(dialect);
   std::vector<std::pair<int64_t, size_t>> ranking;
-  const size_t offsets = std::min({length, kLongestHeader, kMostBytesPerRecord / length + 1});
+  const size_t offsets = std::min(
+      {length, kLongestHeader, kMostBytesPerRecord / bytes_weighed(convention.table.layout()) + 1});
   for (size_t header = 0; header < offsets; ++header) {
     int64_t score = 0;
     for (size_t i = (count - 1) / 2; i < std::min(count - 1, count / 2 + kMostWeighed); ++i) {
-      score += judge.weigh(bytes.subspan(header + i * length, length)).score;
+      score += convention.judge.weigh(bytes.subspan(header + i * length, length)).score;
     }
     ranking.emplace_back(-score, header);
   }
   std::sort(ranking.begin(), ranking.end());
   ranking.resize(std::min(ranking.size(), kMostKept));
   for (const auto& entry : ranking) {
-    Reading reading{dialect, {}};
+    Reading reading{&convention, {}};
     reading.records.format = RecordFormat::Fixed;
     reading.records.length = length;
     reading.records.header_bytes = entry.second;
@@ -230,7 +298,7 @@ std::optional<size_t> end_of_chain(Bytes bytes, size_t at, DescriptorFormat form
   return links >= kFewestLinks ? std::optional(at) : std::nullopt;
 }
 
-void add_variable_with_ends(const Dialect& dialect, const Head& head,
+void add_variable_with_ends(const Convention& convention, const Head& head,
                             std::vector<Reading>& readings) {
   const Bytes bytes = as_bytes(head.bytes);
   for (const DescriptorFormat format : kDescriptorFormats) {
@@ -240,7 +308,7 @@ void add_variable_with_ends(const Dialect& dialect, const Head& head,
       RecordOptions ends;
       ends.header_bytes = header;
       ends.trailer_bytes = head.is_whole ? bytes.size() - *end : 0;
-      for (const Reading& reading : framings(dialect, head, ends)) {
+      for (const Reading& reading : framings(convention, head, ends)) {
         if (reading.is(RecordFormat::Variable) && reading.skips_bytes() &&
             reading.records.rdw == format.style) {
           readings.push_back(reading);
@@ -253,53 +321,34 @@ void add_variable_with_ends(const Dialect& dialect, const Head& head,
 
 }  // namespace
 
-bool has_opaque_fields(const Layout& layout) {
-  return has_field(layout, [](const layout::Field& field) {
-    return field.kind == FieldKind::Packed || field.kind == FieldKind::UnsignedPacked ||
-           field.kind == FieldKind::Binary || field.kind == FieldKind::Float;
-  });
+bool has_foreign_descriptors(const Head& head, uint32_t length) {
+  const records::Opening opening{as_bytes(head.bytes), head.is_whole};
+  if (opens_with_chain(opening, {}) != records::Verdict::Yes) return false;
+  return DescriptorFormat{}.step(DescriptorFormat{}.record_at(opening.bytes.data())->length) !=
+         length;
 }
 
-void add_other_layouts(std::deque<scan::Table>& tables) {
-  TableOptions options = tables.front().options();
-  if (has_field(tables.front().layout(),
-                [](const layout::Field& field) { return field.kind == FieldKind::Binary; })) {
-    for (const BinarySize size :
-         {BinarySize::Words, BinarySize::BytesAndWords, BinarySize::AnyBytes}) {
-      options.layout.binary_size = size;
-      if (!add_if_valid(tables, options)) continue;
-      const auto is_same = [&](const auto& table) {
-        return have_same_sizes(table.layout(), tables.back().layout());
-      };
-      if (std::any_of(tables.begin(), tables.end() - 1, is_same)) tables.pop_back();
-    }
+size_t bytes_weighed(const Layout& layout) {
+  size_t bytes = 0;
+  for (const Item& item : layout.items()) {
+    if (item.role != layout::Role::Elementary || !item.in_record) continue;
+    size_t occurrences = 1;
+    for (const Item* table : layout::tables_of(item)) occurrences *= table->occurs;
+    bytes += occurrences * item.field.size;
   }
-  if (tables.front().layout().elastic_tables().empty()) return;
-  for (size_t i = 0, count = tables.size(); i < count; ++i) {
-    options = tables[i].options();
-    options.layout.odo = options.layout.slides() ? Odo::Max : Odo::Slide;
-    add_if_valid(tables, options);
-  }
+  return std::max<size_t>(bytes, layout.length());
 }
 
-std::vector<Dialect> dialects_of(const std::deque<scan::Table>& tables) {
-  std::vector<Dialect> dialects;
-  for (const scan::Table& table : tables) {
-    for (const ByteOrder order : byte_orders(table.layout())) {
-      for (const bool ebcdic : {true, false}) dialects.push_back({&table, ebcdic, order});
-    }
-  }
-  return dialects;
+std::vector<Reading> framings(const Convention& convention, const Head& head,
+                              const RecordOptions& ends) {
+  return Lister(convention, head, ends).list();
 }
 
-std::vector<Reading> framings(const Dialect& dialect, const Head& head, const RecordOptions& ends) {
-  return Lister(dialect, head, ends).list();
-}
-
-std::vector<Reading> framings_with_ends(const Dialect& dialect, const Head& head) {
+std::vector<Reading> framings_with_ends(const Convention& convention, const Head& head) {
   std::vector<Reading> readings;
-  add_variable_with_ends(dialect, head, readings);
-  if (!needs_descriptors(dialect.table->layout())) add_fixed_with_ends(dialect, head, readings);
+  add_variable_with_ends(convention, head, readings);
+  if (!needs_descriptors(convention.table.layout()))
+    add_fixed_with_ends(convention, head, readings);
   return readings;
 }
 

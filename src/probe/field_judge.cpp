@@ -66,13 +66,15 @@ bool is_round(double value, size_t size) {
 
 }  // namespace
 
-FieldJudge::FieldJudge(const scan::Table& table, bool ebcdic, ByteOrder order)
+FieldJudge::FieldJudge(const scan::Table& table, const TableOptions& own)
     : table_(table),
-      page_(CodePage::named(ebcdic ? kEbcdicPage : kAsciiPage)),
-      own_page_(CodePage::named(table.options().encoding())),
+      page_(CodePage::named(is_ebcdic(table.options().encoding()) ? kEbcdicPage : kAsciiPage)),
+      own_page_(CodePage::named(own.encoding())),
       utf8_(CodePage::named("UTF-8")),
-      order_(order),
-      space_(page_.space.front()) {
+      own_zones_(own.values.zoned_validation),
+      order_(table.options().values.byte_order),
+      space_(page_.space.front()),
+      decoders_(table.layout().items().size()) {
   for (size_t byte = 0; byte < characters_.size(); ++byte) {
     characters_[byte] = classify(page_, byte);
   }
@@ -98,6 +100,9 @@ FieldJudge::Character FieldJudge::classify(const CodePage& page, uint8_t byte) {
 
 void FieldJudge::weigh(const Item& item, Bytes bytes, Evidence& evidence) {
   const FieldKind kind = item.field.kind;
+  if (kind == FieldKind::Text || kind == FieldKind::Zoned) {
+    evidence[Clue::Indented] += bytes.front() == space_ && !is_all(bytes, space_);
+  }
   if (kind == FieldKind::Text) return weigh_text(item, bytes, evidence);
   if (item.field.is_text() || kind == FieldKind::Raw) {
     evidence.score += kFillScore * std::ssize(bytes);
@@ -190,7 +195,10 @@ void FieldJudge::weigh_blank(const Item& item, Bytes bytes, Evidence& evidence) 
 }
 
 void FieldJudge::weigh_display(const Item& item, Bytes bytes, Evidence& evidence) {
-  if (is_fault(decode_one(item, bytes, Use::Check))) return blame(item, evidence);
+  const bool is_valid = item.field.kind == FieldKind::Zoned
+                            ? weigh_zones(item, bytes, evidence)
+                            : !is_fault(decode_one(item, bytes, Use::Check));
+  if (!is_valid) return blame(item, evidence);
   ++evidence[Clue::Decimal];
   evidence.score += kDigitScore * std::ssize(bytes);
   if (item.field.national) return;
@@ -198,6 +206,30 @@ void FieldJudge::weigh_display(const Item& item, Bytes bytes, Evidence& evidence
   const uint8_t sign = item.field.sign_leading ? bytes.front() : bytes.back();
   evidence[Clue::ConvertedSign] += !page_.ebcdic && item.field.kind == FieldKind::Zoned &&
                                    is_among("{ABCDEFGHI}JKLMNOPQR", sign);
+}
+
+// Returns whether some option makes a number of the bytes.
+bool FieldJudge::weigh_zones(const Item& item, Bytes bytes, Evidence& evidence) {
+  const auto is_valid = [&](Use use) { return !is_fault(decode_one(item, bytes, use)); };
+  const layout::Field& field = item.field;
+  const bool has_sign_zone = field.is_signed && !field.sign_separate && !field.national;
+  const uint8_t sign = field.sign_leading ? bytes.front() : bytes.back();
+  const bool may_be_fujitsu =
+      has_sign_zone && !page_.ebcdic && (sign >> 4 == 4 || sign >> 4 == 5) && (sign & 0x0F) <= 9;
+
+  if (is_valid(Use::StandardZones)) {
+    evidence[Clue::LaxZone] += own_zones_ == ZonedValidation::Strict && !is_valid(Use::StrictZones);
+  } else if (may_be_fujitsu && is_valid(Use::FujitsuZones)) {
+    ++evidence[Clue::OnlyFujitsu];
+  } else if (has_sign_zone && is_valid(Use::Check)) {
+    ++evidence[Clue::UnusualZone];
+    evidence.score -= kDigitScore;
+  } else {
+    return own_zones_ == ZonedValidation::Hardware && is_valid(Use::Check);
+  }
+  evidence[Clue::SignedZoned] += has_sign_zone;
+  evidence[Clue::FujitsuZone] += may_be_fujitsu;
+  return true;
 }
 
 void FieldJudge::weigh_packed(const Item& item, Bytes bytes, Evidence& evidence) {
@@ -268,12 +300,18 @@ bool FieldJudge::is_blank(Bytes bytes) const {
 }
 
 Status FieldJudge::decode_one(const Item& item, Bytes bytes, Use use) {
-  std::unique_ptr<decode::Decoder>& decoder = decoders_[{item.id, use}];
+  std::unique_ptr<decode::Decoder>& decoder = decoders_[item.id][static_cast<size_t>(use)];
   if (decoder == nullptr) {
     ValueOptions options;
     options.encoding = page_.name;
     options.comp3_validation = Comp3Validation::Hardware;
+    options.zoned_validation = use == Use::StandardZones ? ZonedValidation::Standard
+                               : use == Use::StrictZones ? ZonedValidation::Strict
+                                                         : ZonedValidation::Hardware;
+    options.zoned_signs =
+        use == Use::FujitsuZones ? "fujitsu" : table_.options().values.zoned_signs;
     options.byte_order = order_;
+    options.byte_order_is_set = options.float_format_is_set = true;
     options.float_format = use == Use::IeeeFloat ? FloatFormat::Ieee : FloatFormat::Hex;
     options.null_if = NullIf{.spaces = true, .low_values = true, .high_values = true};
     const layout::ColumnType type = use == Use::Count

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/options/catalog.hpp"
-#include "cobol_fdw/probe/candidates.hpp"
 #include "cobol_fdw/probe/rhythm.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -24,7 +25,7 @@ Objection doubt_long_records(const Trial& trial) {
   // A number at the layout's end shows that no field was put in before it.
   const bool only_ends_early = evidence[Clue::UnprovenEnd] == 0 && evidence[Clue::Fault] == 0 &&
                                trial.records() >= kFewestRecords && trial.longest < 2 * length;
-  const bool is_announced = trial.reading.dialect.table->options().records.length == trial.longest;
+  const bool is_announced = trial.reading.convention->own.records.length == trial.longest;
   if (evidence[Clue::LongRecord] == 0 || only_ends_early || is_announced) return std::nullopt;
   return concat("The data reads as ", describe(trial.reading), ", but ", evidence[Clue::LongRecord],
                 " of ", trial.records(), " hold data after the ", count_of(length, "byte"),
@@ -64,8 +65,8 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
       const auto descriptor = format.record_at(&trailer[at]);
       if (descriptor && descriptor->length <= records::kLongestOrdinaryBlock) return true;
     }
-    return RecordJudge(reading.dialect)
-               .weigh(trailer.subspan(records::kDescriptorBytes))[Clue::Decimal] > 0;
+    return reading.convention->judge.weigh(
+               trailer.subspan(records::kDescriptorBytes))[Clue::Decimal] > 0;
   }
   if (trial.trailer.is_foreign) return false;
   // Completed with the end of a sound record, the start of another is sound too.
@@ -73,14 +74,14 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
   std::vector<uint8_t> record(trailer.begin(), trailer.end());
   const Bytes rest = as_bytes(head.bytes).last(length).first(length - size);
   record.insert(record.end(), rest.begin(), rest.end());
-  const Evidence found = RecordJudge(reading.dialect).weigh(record);
+  const Evidence found = reading.convention->judge.weigh(record);
   const bool is_garbled =
       found[Clue::Control] * 2 > static_cast<int64_t>(size) && trial.evidence[Clue::Control] == 0;
   // The field in which the two meet may be faulty for that reason alone.
   const layout::Item* faulty = found.first_faulty;
   const bool is_faulty = faulty != nullptr && faulty->slides_with == nullptr &&
                          faulty->table == nullptr &&
-                         reading.dialect.table->shape().is_checked(*faulty) &&
+                         reading.convention->table.shape().is_checked(*faulty) &&
                          faulty->offset + faulty->field.size <= size;
   return !is_garbled && !is_faulty;
 }
@@ -88,7 +89,7 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
 Objection doubt_ends(const Trial& trial, const Head& head) {
   const Reading& reading = trial.reading;
   const RecordOptions& found = reading.records;
-  const RecordOptions& own = reading.dialect.table->options().records;
+  const RecordOptions& own = reading.convention->own.records;
   if (found.header_bytes == own.header_bytes && found.trailer_bytes == own.trailer_bytes) {
     return std::nullopt;
   }
@@ -108,7 +109,7 @@ Objection doubt_ends(const Trial& trial, const Head& head) {
 
 // Lines of about the copybook's length, whatever became of the fields in them.
 bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
-  if (trial.reading.is(RecordFormat::Text)) return !trial.reading.dialect.ebcdic;
+  if (trial.reading.is(RecordFormat::Text)) return !trial.reading.convention->ebcdic;
   if (trial.evidence[Clue::EndedRecord] * 2 > trial.records()) return true;
   const std::string_view text = std::string_view(head.bytes).substr(0, window);
   const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
@@ -129,7 +130,8 @@ std::string describe(const Reading& reading) {
   const RecordOptions& options = reading.records;
   switch (*options.format) {
     case RecordFormat::Fixed:
-      return concat("fixed records of ", count_of(*options.length, "byte"));
+      return concat("fixed records of ", count_of(*options.length, "byte"),
+                    options.blocked == Blocked::Yes ? " in blocks" : "");
     case RecordFormat::Variable:
       return concat("records behind '", records::rdw_option_value(options.rdw), "' descriptors",
                     options.blocked == Blocked::Yes ? " in blocks" : "");
@@ -152,12 +154,17 @@ Objection find_misfit(const Trial& trial) {
     return concat(count, " have invalid values, first in field ",
                   quote(evidence.first_faulty->name()));
   }
-  if (evidence[Clue::LineEnd] * 2 > records) return "there are line ends within them";
+  // Where the line end is chosen, or escaped, the others are ordinary data.
+  const RecordOptions& options = trial.reading.records;
+  const bool takes_line_ends = options.line_end || options.line_escape == LineEscape::Null;
+  const int64_t line_ends = evidence[Clue::LineEnd];
+  const int64_t controls = evidence[Clue::Control] - (takes_line_ends ? line_ends : 0);
+  if (line_ends * (takes_line_ends ? 1 : 2) > records) return "there are line ends within them";
   if (evidence[Clue::NotUtf8] > 0 && evidence[Clue::Variant] * 3 > evidence[Clue::Character] * 2) {
     return "little of the text is ASCII";
   }
   const bool has_sound_numbers = evidence[Clue::Decimal] >= records && evidence[Clue::Fault] == 0;
-  if (evidence[Clue::Control] * (has_sound_numbers ? 5 : 50) > evidence[Clue::Character]) {
+  if (controls * (has_sound_numbers ? 5 : 50) > evidence[Clue::Character]) {
     return concat("text fields hold control characters, first ",
                   quote(evidence.first_garbled->name()));
   }
@@ -179,9 +186,11 @@ Objection find_doubt(const Trial& trial, const Head& head) {
                   count_of(trial.records(), "record"), ": it may be damaged or cut short. ",
                   kCheckTransfer);
   }
-  if (reading.is(RecordFormat::Text) && trial.evidence[Clue::Opaque] > 0) {
+  if (reading.records.line_escape == LineEscape::None && trial.evidence[Clue::Opaque] > 0 &&
+      reading.convention->own.records.line_escape != LineEscape::None) {
     return "The data is in lines, but its packed or binary fields can hold the bytes that end a "
-           "line. Transfer the file again in binary mode.";
+           "line, and have no escapes. Transfer the file again in binary mode or, if it was "
+           "written so and no value holds a line end, set line_escape 'none'.";
   }
   if (trial.evidence[Clue::ShortRecord] == trial.records()) {
     return concat("The data reads as ", describe(reading),
@@ -189,17 +198,47 @@ Objection find_doubt(const Trial& trial, const Head& head) {
                   "copybook is this file's.");
   }
   if (auto doubt = doubt_ends(trial, head)) return doubt;
-  if (reading.is(RecordFormat::Fixed)) {
+  if (reading.is(RecordFormat::Fixed) && reading.records.blocked != Blocked::Yes) {
     if (auto doubt = doubt_fixed_length(trial, head)) return doubt;
   }
   return doubt_long_records(trial);
 }
 
+// A database's unload puts a prefix of its own before the segment that the copybook describes.
+Objection find_prefix(const Trial& trial) {
+  constexpr size_t kLongestPrefix = 128;
+  constexpr int64_t kFewestDecimals = 2;
+  size_t best_prefix = 0;
+  size_t best_count = 0;
+  int64_t best_score = 0;
+  for (size_t prefix = 1; prefix <= kLongestPrefix; ++prefix) {
+    size_t count = 0;
+    int64_t score = 0;
+    for (const std::string& record : trial.first_records) {
+      if (record.size() <= prefix) continue;
+      const Evidence found =
+          trial.reading.convention->judge.weigh(as_bytes(record).subspan(prefix));
+      if (found[Clue::Fault] > 0 || found[Clue::Decimal] < kFewestDecimals) continue;
+      ++count;
+      score += found.score;
+    }
+    if (score > best_score)
+      std::tie(best_prefix, best_count, best_score) = std::tie(prefix, count, score);
+  }
+  if (best_count < 2) return std::nullopt;
+  return concat("It fits ", best_count, " of the first ", trial.first_records.size(),
+                " records after a prefix of ", count_of(best_prefix, "byte"),
+                ", such as an IMS unload has: describe that prefix in the copybook.");
+}
+
 // Converted bytes can still be valid numbers, so they are converted back to see which fit better.
 Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
   const Evidence& now = trial.evidence;
-  const bool is_ebcdic = trial.reading.dialect.ebcdic && now[Clue::Character] > 0;
-  if (is_ebcdic || !has_opaque_fields(trial.reading.layout())) return std::nullopt;
+  const bool is_ebcdic = trial.reading.convention->ebcdic && now[Clue::Character] > 0;
+  const bool is_escaped = trial.reading.records.line_escape == LineEscape::Null && !trial.is_broken;
+  if (is_ebcdic || is_escaped || scan::find_opaque_field(trial.reading.layout()) == nullptr) {
+    return std::nullopt;
+  }
   const Trial restored = run_trial(trial.reading, head, window, Translation::BackToEbcdic);
   const Evidence& before = restored.evidence;
   if (now[Clue::Opaque] + before[Clue::Opaque] == 0) return std::nullopt;

@@ -3,12 +3,16 @@
 #include "cobol_fdw/probe/probe.hpp"
 
 #include <algorithm>
+#include <compare>
+#include <tuple>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/advice.hpp"
 #include "cobol_fdw/probe/candidates.hpp"
 #include "cobol_fdw/probe/objections.hpp"
+#include "cobol_fdw/probe/rehearsal.hpp"
 #include "cobol_fdw/probe/sample.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -26,8 +30,9 @@ Suggestions cannot_tell(std::string reason) {
 
 // Whether two trials found the same fields in the same places.
 bool are_alike(const Trial& one, const Trial& other) {
-  return one.cuts == other.cuts && (one.reading.dialect.table == other.reading.dialect.table ||
-                                    one.evidence.places == other.evidence.places);
+  return one.cuts == other.cuts &&
+         (one.reading.convention->mainframe == other.reading.convention->mainframe ||
+          one.evidence.places == other.evidence.places);
 }
 
 // By how much a trial must beat another: chance adds to the difference with every record.
@@ -36,16 +41,27 @@ int64_t margin_of(const Trial& trial) {
 }
 
 std::string_view family_of(const Trial& trial) {
-  return trial.reading.dialect.ebcdic ? "EBCDIC" : "ASCII";
+  return trial.reading.convention->ebcdic ? "EBCDIC" : "ASCII";
+}
+
+// Every view is laid over every record, so a copybook of many views is given fewer records.
+size_t share_of(size_t bytes, const layout::Layout& layout) {
+  constexpr size_t kFreeViews = 8;
+  constexpr size_t kFewestRecords = 40;
+  const size_t length = std::max<size_t>(layout.length(), 1);
+  const size_t views = bytes_weighed(layout) / length;
+  if (views <= kFreeViews) return bytes;
+  return std::min(bytes, std::max(bytes / views * kFreeViews, kFewestRecords * length));
 }
 
 class Search {
  public:
-  Search(const std::deque<scan::Table>& tables, const Head& head)
-      : own_(tables.front()),
+  Search(const scan::Table& own, const Head& head)
+      : own_(own),
         head_(head),
-        dialects_(dialects_of(tables)),
-        window_(std::max(kWindowBytes, size_t{4} * own_.layout().length())) {}
+        conventions_(conventions_of(own)),
+        window_(std::max(share_of(kWindowBytes, own.layout()), size_t{4} * own.layout().length())) {
+  }
 
   Suggestions run() {
     const RecordOptions& own = own_.options().records;
@@ -56,15 +72,15 @@ class Search {
       RecordOptions own_ends = ends;
       own_ends.header_bytes = own.header_bytes;
       own_ends.trailer_bytes = own.trailer_bytes;
-      try_all([&](const Dialect& dialect) { return framings(dialect, head_, own_ends); });
+      try_all([&](const Convention& convention) { return framings(convention, head_, own_ends); });
     }
-    try_all([&](const Dialect& dialect) { return framings(dialect, head_, ends); });
+    try_all([&](const Convention& convention) { return framings(convention, head_, ends); });
     const auto is_proven = [this](const Trial& trial) {
       return trial.evidence[Clue::Decimal] > 0 && trial.evidence[Clue::Fault] == 0 &&
              is_sound(trial);
     };
     if (best_of(is_proven) == nullptr) {
-      try_all([&](const Dialect& dialect) { return framings_with_ends(dialect, head_); });
+      try_all([&](const Convention& convention) { return framings_with_ends(convention, head_); });
     }
     const Trial* best = best_of([this](const Trial& trial) { return is_sound(trial); });
     return best != nullptr ? conclude(*best) : diagnose();
@@ -73,8 +89,8 @@ class Search {
  private:
   template <typename Lister>
   void try_all(Lister list) {
-    for (const Dialect& dialect : dialects_) {
-      for (const Reading& reading : list(dialect)) {
+    for (const Convention& convention : conventions_) {
+      for (const Reading& reading : list(convention)) {
         Trial trial = run_trial(reading, head_, window_);
         if (trial.records() > 0) trials_.push_back(std::move(trial));
       }
@@ -99,8 +115,9 @@ class Search {
   const Trial& plainest_like(const Trial& best) const {
     return *std::find_if(trials_.begin(), trials_.end(), [&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.dialect.ebcdic == best.reading.dialect.ebcdic &&
-             trial.reading.dialect.order == best.reading.dialect.order && is_sound(trial);
+             trial.reading.convention->ebcdic == best.reading.convention->ebcdic &&
+             trial.reading.convention->order == best.reading.convention->order &&
+             trial.reading.records.widths == best.reading.records.widths && is_sound(trial);
     });
   }
 
@@ -119,50 +136,86 @@ class Search {
     if (const Trial* rival = rival_of(leader)) return explain_rivalry(leader, *rival);
 
     Finding finding;
-    const Trial& best = plainest_like(choose_byte_order(leader, finding));
+    const Trial& best = plainest_like(choose_widths(choose_byte_order(leader, finding), finding));
     const Trial* other_family = best_of([&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.dialect.ebcdic != best.reading.dialect.ebcdic && !find_misfit(trial);
+             trial.reading.convention->ebcdic != best.reading.convention->ebcdic &&
+             !find_misfit(trial);
     });
     finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
-    const LayoutOptions& layout = best.reading.layout().options();
-    finding.states_odo = layout.slides() != own_.options().layout.slides();
-    finding.states_binary_size = layout.binary_size != own_.options().layout.binary_size;
 
     // Rare values, and the file's end, show only in the whole sample.
-    finding.trial = run_trial(best.reading, head_, head_.bytes.size());
+    finding.trial = run_trial(best.reading, head_,
+                              std::max(share_of(head_.bytes.size(), own_.layout()), window_));
     if (!is_sound(finding.trial)) return explain(finding.trial);
-    return advise(finding, own_.options());
+    Suggestions rows = advise(finding, own_.options());
+    rehearse(rows, best.reading, head_);
+    return rows;
+  }
+
+  // The lines that tell may be few, so the whole sample is asked, and for plain signs, not a score.
+  const Trial& choose_widths(const Trial& best, Finding& finding) const {
+    if (!best.reading.records.widths) return best;
+    const Trial* twin = best_of([&](const Trial& trial) {
+      RecordOptions records = trial.reading.records;
+      records.widths = best.reading.records.widths;
+      return trial.reading.convention == best.reading.convention && &trial != &best &&
+             records == best.reading.records && is_sound(trial);
+    });
+    if (twin == nullptr) return best;
+    const auto misgivings = [this](const Trial& trial) {
+      const size_t bytes = share_of(head_.bytes.size(), own_.layout());
+      const Evidence found = run_trial(trial.reading, head_, bytes).evidence;
+      return std::tuple(found[Clue::Fault] + found[Clue::NotUtf8] + found[Clue::LongRecord],
+                        found[Clue::Indented], -found[Clue::FullLine]);
+    };
+    const auto order = misgivings(best) <=> misgivings(*twin);
+    finding.knows_widths = std::is_neq(order);
+    if (std::is_eq(order)) {
+      return best.reading.records.widths == own_.options().records.widths.value_or(Widths::Bytes)
+                 ? best
+                 : *twin;
+    }
+    return std::is_lt(order) ? best : *twin;
   }
 
   const Trial& choose_byte_order(const Trial& best, Finding& finding) const {
     const auto is_twin = [&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.dialect.ebcdic == best.reading.dialect.ebcdic &&
-             trial.reading.dialect.order != best.reading.dialect.order && is_sound(trial);
+             trial.reading.convention->ebcdic == best.reading.convention->ebcdic &&
+             trial.reading.convention->order != best.reading.convention->order && is_sound(trial);
     };
     const Trial* second = best_of(is_twin);
     if (second == nullptr || best.score > second->score + margin_of(best)) return best;
 
     // Machines that write EBCDIC are big-endian, which settles a close contest.
     const Trial* big =
-        best.reading.dialect.order == ByteOrder::Big ? &best : best_of([&](const Trial& trial) {
-          return trial.reading.dialect.order == ByteOrder::Big && is_twin(trial);
+        best.reading.convention->order == ByteOrder::Big ? &best : best_of([&](const Trial& trial) {
+          return trial.reading.convention->order == ByteOrder::Big && is_twin(trial);
         });
-    finding.knows_byte_order = best.reading.dialect.ebcdic && best.evidence[Clue::Character] > 0 &&
-                               big != nullptr && big->score >= best.score - margin_of(best);
+    finding.knows_byte_order = best.reading.convention->ebcdic &&
+                               best.evidence[Clue::Character] > 0 && big != nullptr &&
+                               big->score >= best.score - margin_of(best);
     return finding.knows_byte_order ? *big : best;
   }
 
   Suggestions explain_rivalry(const Trial& best, const Trial& rival) const {
     if (!is_sound(rival)) return explain(rival);
-    const LayoutOptions& one = best.reading.layout().options();
-    const LayoutOptions& other = rival.reading.layout().options();
-    if (one.slides() != other.slides() || one.binary_size != other.binary_size) {
+    const Settings one = layout_settings(best.reading.layout().options());
+    const Settings other = layout_settings(rival.reading.layout().options());
+    const auto differing =
+        std::ranges::mismatch(one, other, {}, &Setting::value, &Setting::value).in1;
+    if (differing != one.end()) {
       return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading),
-                                " under more than one value of the option ",
-                                one.slides() != other.slides() ? "odo" : "binary_size",
-                                ". Ask the sender which compiler wrote the file."));
+                                " under more than one value of the option ", differing->name,
+                                ". Ask the sender what wrote the file."));
+    }
+    if (best.reading.is(RecordFormat::Text) && rival.reading.is(RecordFormat::Text)) {
+      const bool differ_in_ends = best.reading.records.line_end != rival.reading.records.line_end;
+      return cannot_tell(
+          concat("Cannot tell: the copybook fits lines under more than one value of "
+                 "the option ",
+                 differ_in_ends ? "line_end" : "line_escape", "."));
     }
     return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading), ", and ",
                               describe(rival.reading), " too. Ask the sender for the data set's ",
@@ -171,7 +224,12 @@ class Search {
 
   Suggestions diagnose() const {
     // A reading that is only shifted, stops early or skips much of the file explains little.
-    const Trial* closest = best_of([this](const Trial& trial) {
+    const bool has_descriptors = has_foreign_descriptors(head_, own_.layout().length());
+    const Trial* closest = best_of([&](const Trial& trial) {
+      if (has_descriptors) {
+        return trial.reading.is(RecordFormat::Variable) ||
+               trial.reading.records.blocked == Blocked::Yes;
+      }
       const uint64_t header = trial.reading.records.header_bytes;
       const bool is_rotated = trial.reading.is(RecordFormat::Fixed) && header > 0 && head_.size &&
                               *head_.size % *trial.reading.records.length == 0;
@@ -188,8 +246,13 @@ class Search {
   Suggestions explain(const Trial& trial) const {
     if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
     const auto misfit = find_misfit(trial);
+    if (const auto prefix = misfit ? find_prefix(trial) : std::nullopt) {
+      return cannot_tell(concat("The data reads as ", describe(trial.reading),
+                                ", but the copybook does not fit them. ", *prefix));
+    }
     if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
-    const bool was_converted = !trial.reading.dialect.ebcdic && has_opaque_fields(own_.layout()) &&
+    const bool was_converted = !trial.reading.convention->ebcdic &&
+                               scan::find_opaque_field(own_.layout()) != nullptr &&
                                is_mostly_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
                               family_of(trial), " in ", describe(trial.reading), ", but ", *misfit,
@@ -208,7 +271,7 @@ class Search {
 
   const scan::Table& own_;
   const Head& head_;
-  std::vector<Dialect> dialects_;
+  std::deque<Convention> conventions_;
   size_t window_;
   std::vector<Trial> trials_;
 };
@@ -216,8 +279,8 @@ class Search {
 }  // namespace
 
 Suggestions probe_table(const TableOptions& options) {
-  std::deque<scan::Table> tables;
-  const Sample sample = take_sample(options, tables.emplace_back(options).layout().length());
+  const scan::Table table(options);
+  const Sample sample = take_sample(options, table.layout().length());
 
   Suggestions rows;
   if (!sample.head) {
@@ -225,8 +288,7 @@ Suggestions probe_table(const TableOptions& options) {
   } else if (sample.head->bytes.empty()) {
     rows = cannot_tell("Cannot tell: there is no data.");
   } else {
-    add_other_layouts(tables);
-    rows = Search(tables, *sample.head).run();
+    rows = Search(table, *sample.head).run();
   }
   if (sample.compression) rows.insert(rows.begin(), *sample.compression);
   return rows;

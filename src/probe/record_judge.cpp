@@ -13,6 +13,7 @@ constexpr int kExactLengthScore = 8;
 constexpr int kStatedLengthScore = 32;  // more than a descriptor could score as a binary field
 constexpr int kLineEndScore = 16;
 constexpr int kLeftoverScore = -8;
+constexpr int kIndicatorScore = 4;
 
 // In ASCII or in EBCDIC, since line ends are also added to bytes that are left as they are.
 size_t line_end_size(Bytes bytes) {
@@ -24,20 +25,19 @@ size_t line_end_size(Bytes bytes) {
 
 }  // namespace
 
-RecordJudge::RecordJudge(const Dialect& dialect)
-    : table_(*dialect.table),
-      fields_(table_, dialect.ebcdic, dialect.order),
-      counters_(table_.layout().items().size()) {}
+RecordJudge::RecordJudge(const scan::Table& table, const TableOptions& own)
+    : table_(table), fields_(table, own), map_(table) {}
 
 Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
   load(record, boundary == Boundary::LineEnd ? table_.layout().length() : 0);
   offset_ = offset;
   boundary_ = boundary;
+  map_.load(record_);
+  subscripts_.clear();
 
   Walk walk;
-  const Item& root = table_.layout().root();
-  walk_occurrence(root, 0, walk);
-  pass_over(root.field.size - walk.shift, root.field.size, walk);
+  walk_occurrence(table_.layout().root(), walk);
+  pass_over(table_.layout().length(), walk);
   weigh_excess(walk);
 
   Evidence& evidence = walk.evidence;
@@ -47,6 +47,7 @@ Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
   if (boundary == Boundary::LineEnd) evidence.score += kLineEndScore;
   // The spaces that a line was given are not in the file.
   evidence.score -= kTextScore * static_cast<int64_t>(record_.size() - length_);
+  evidence[Clue::FullLine] = boundary == Boundary::LineEnd && walk.end == length_;
   evidence[Clue::Record] = 1;
   evidence[Clue::FaultyRecord] = evidence[Clue::Fault] > 0 || record.empty();
   return evidence;
@@ -70,88 +71,111 @@ Bytes RecordJudge::bytes_at(size_t offset, size_t size) const {
   return rest.first(std::min(size, rest.size()));
 }
 
-void RecordJudge::walk_storage(const Item& storage, size_t base, Walk& walk) {
-  const layout::Shape& shape = table_.shape();
-  const bool is_always_in_use = shape.rules_of(storage) == nullptr && shape.is_checked(storage) &&
-                                storage.role == layout::Role::Elementary;
-  if (!storage.has_rivals() || is_always_in_use) return walk_item(storage, base, walk);
+scan::RecordMap::Span RecordJudge::find(const Item& item) {
+  if (scan::has_fixed_place(item)) return {item.offset, item.field.size};
+  return map_.find(item, subscripts_);
+}
 
-  size_t size = 0;
-  for (const Item* view : storage.views) size = std::max<size_t>(size, view->total_size());
+void RecordJudge::walk_storage(const Item& storage, Walk& walk) {
+  if (!storage.has_rivals()) return walk_item(storage, walk);
+  const layout::Shape& shape = table_.shape();
+  if (shape.rules_of(storage) == nullptr && shape.is_checked(storage) &&
+      storage.role == layout::Role::Elementary) {
+    return walk_item(storage, walk);
+  }
+
+  if (storage.is_table()) subscripts_.push_back(0);
+  const scan::RecordMap::Span first = find(storage);
+  if (storage.is_table()) subscripts_.pop_back();
+  // A counter in the first view says nothing about a record that uses another.
+  const size_t start = first.bad_counter == nullptr ? first.offset : walk.weighed;
   const auto merit = [this](const Walk& trial) {
     return trial.evidence.score + (trial.has_leftovers ? kLeftoverScore : 0) +
            (ends_exactly(trial) ? kExactLengthScore : 0);
   };
+  size_t size = 0;
+  for (const Item* view : storage.views) size = std::max<size_t>(size, view->total_size());
   std::optional<Walk> best;
   for (const Item* view : storage.views) {
     Walk trial = walk;
-    walk_item(*view, base, trial);
-    const size_t start = base + storage.offset;
-    pass_over(start + view->total_size() - trial.shift, start + size - trial.shift, trial);
+    walk_item(*view, trial);
+    // Fields after a view that varies in size may begin before the storage's full end.
+    const bool is_last = storage.parent->parent == nullptr;
+    if (is_last || view->ends_with == view->slides_with) pass_over(start + size, trial);
     if (!best || merit(trial) > merit(*best)) best = trial;
   }
   walk = *best;
 }
 
-void RecordJudge::walk_item(const Item& item, size_t base, Walk& walk) {
-  const size_t start = base + item.offset;
-  const size_t size = item.field.size;
-  const size_t count =
-      item.is_variable() ? count_occurrences(item, start - walk.shift, walk) : item.occurs;
-  for (size_t i = 0; i < count; ++i) {
-    walk_occurrence(item, base + i * size, walk);
-    if (start + i * size > record_.size() + walk.shift) break;
+void RecordJudge::walk_item(const Item& item, Walk& walk) {
+  if (!item.is_table()) return walk_occurrence(item, walk);
+  const auto [count, bad_counter] = map_.count(item, subscripts_);
+  if (is_lost(bad_counter, walk)) return;
+  for (subscripts_.push_back(0); subscripts_.back() < count; ++subscripts_.back()) {
+    walk_occurrence(item, walk);
+    if (walk.end > record_.size() + item.field.size) break;
   }
-  if (count == item.occurs) return;
-
-  if (table_.layout().options().slides()) {
-    walk.shift += (item.occurs - count) * size;
-  } else {
-    pass_over(start + count * size, start + item.total_size(), walk);
-  }
+  subscripts_.pop_back();
 }
 
-void RecordJudge::walk_occurrence(const Item& item, size_t base, Walk& walk) {
+void RecordJudge::walk_occurrence(const Item& item, Walk& walk) {
   // Views of tables can multiply one record's fields into billions.
   check_interrupts();
-  if (item.role == layout::Role::Group) {
-    for (const Item* child : item.children) {
-      if (child->storage == child) walk_storage(*child, base, walk);
-    }
-    return;
+  if (item.role != layout::Role::Group) return walk_field(item, walk);
+  for (const Item* child : item.children) {
+    if (child->storage == child) walk_storage(*child, walk);
   }
-  const size_t start = base + item.offset - walk.shift;
-  const Bytes bytes = bytes_at(start, item.field.size);
-  walk.end = start + item.field.size;
-  if (!item.counted_tables.empty()) {
-    counters_[item.id] = bytes.empty() ? 0 : fields_.whole_number(item, bytes);
-  }
+}
+
+void RecordJudge::walk_field(const Item& item, Walk& walk) {
+  const auto [start, size, bad_counter] = find(item);
+  if (is_lost(bad_counter, walk)) return;
+  pass_over(start, walk);
+  walk.end = start + size;
+  walk.weighed = std::max(walk.weighed, walk.end);
+  Evidence& evidence = walk.evidence;
   if (start >= length_ && item.field.is_decimal() && !item.is_filler()) {
-    walk.evidence[Clue::ShortRecord] = 1;
+    evidence[Clue::ShortRecord] = 1;
   }
+  const Bytes bytes = bytes_at(start, size);
   if (bytes.empty()) return;
 
-  const int64_t decimals = walk.evidence[Clue::Decimal];
-  fields_.weigh(item, bytes, walk.evidence);
-  walk.evidence.places += digest_of({item.id, offset_ + start, item.field.size});
-  if (!item.is_filler()) walk.ends_with_decimal = walk.evidence[Clue::Decimal] > decimals;
+  evidence.places += digest_of({item.id, offset_ + start, item.field.size});
+  if (item.role == layout::Role::NullIndicator) {
+    // A scan takes any byte, but Db2's utilities write only these, the last an EBCDIC "?".
+    const bool is_usual = bytes[0] == 0x00 || bytes[0] == 0xFF || bytes[0] == 0x6F;
+    evidence.score += is_usual ? kIndicatorScore : kLeftoverScore;
+  } else if (map_.is_null(item, subscripts_)) {
+    walk.has_leftovers |= !fields_.weigh_unused(bytes, evidence);
+  } else {
+    if (item.length_prefix != nullptr) check_length(item, walk);
+    const int64_t decimals = evidence[Clue::Decimal];
+    fields_.weigh(item, bytes, evidence);
+    if (!item.is_filler()) walk.ends_with_decimal = evidence[Clue::Decimal] > decimals;
+  }
 }
 
-size_t RecordJudge::count_occurrences(const Item& table, size_t start, Walk& walk) {
-  const size_t room = record_.size() - std::min(start, record_.size());
-  const size_t size = std::max(table.field.size, 1U);
-  if (table.counter == nullptr) return std::min<size_t>((room + size - 1) / size, table.occurs);
-
-  const int64_t count = counters_[table.counter->id].value_or(-1);
-  const bool is_in_range = count >= table.entry->occurs->min && count <= table.occurs;
-  const bool elements_vary = table.ends_with != table.slides_with;
-  if (count == 0 || (is_in_range && (elements_vary || count * size <= room))) return count;
-  FieldJudge::blame(*table.counter, walk.evidence);
-  return 0;
+void RecordJudge::check_length(const Item& text, Walk& walk) {
+  const Item& prefix = *text.length_prefix;
+  const scan::RecordMap::Span span = find(prefix);
+  const auto length = fields_.whole_number(prefix, bytes_at(span.offset, span.size));
+  if (!length || *length < 0 || *length > text.field.size) FieldJudge::blame(prefix, walk.evidence);
 }
 
-void RecordJudge::pass_over(size_t from, size_t to, Walk& walk) const {
-  walk.has_leftovers |= !fields_.weigh_unused(bytes_at(from, to - from), walk.evidence);
+// A bad counter is one fault, however many fields it hides.
+bool RecordJudge::is_lost(const Item* bad_counter, Walk& walk) {
+  if (bad_counter == nullptr) return false;
+  if (!walk.has_bad_counter) FieldJudge::blame(*bad_counter, walk.evidence);
+  walk.has_bad_counter = true;
+  return true;
+}
+
+// Weighs the bytes that no field has taken before this offset.
+void RecordJudge::pass_over(size_t to, Walk& walk) const {
+  if (to <= walk.weighed) return;
+  walk.has_leftovers |=
+      !fields_.weigh_unused(bytes_at(walk.weighed, to - walk.weighed), walk.evidence);
+  walk.weighed = to;
 }
 
 // What a record has after the end of the longest layout.

@@ -37,7 +37,12 @@ Sample sample_of(records::Input input, size_t most) {
 
   const auto signature = records::find_signature(as_bytes(raw.bytes));
   if (!signature) {
-    if (expected == Compression::None || raw.bytes.empty()) return {std::move(raw), std::nullopt};
+    if (expected == Compression::None) return {std::move(raw), std::nullopt};
+    if (raw.bytes.empty()) {
+      return {std::nullopt, Suggestion{"compression", "",
+                                       "The data should be compressed, but has no bytes at all, "
+                                       "as a failed transfer leaves it."}};
+    }
     return {std::move(raw), Suggestion{"compression", "none", "The data is not compressed."}};
   }
   const std::string finding = cause_of(*signature).detail;

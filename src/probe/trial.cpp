@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 #include "cobol_fdw/scan/input.hpp"
+#include "cobol_fdw/scan/widths.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -28,15 +29,11 @@ Head body_of(const Head& head, const Reading& reading, size_t window) {
   return {std::string(bytes.substr(0, reach)), head.is_whole && bytes.size() <= reach, {}};
 }
 
-// The table under which a scan would measure computed records.
-TableOptions measuring_options(const Reading& reading) {
-  TableOptions options = reading.dialect.table->options();
+// The table under which a scan would measure computed records, or count the characters of lines.
+TableOptions scanning_options(const Reading& reading) {
+  TableOptions options = reading.convention->table.options();
   options.records = reading.records;
-  if (is_ebcdic(options.encoding()) != reading.dialect.ebcdic) {
-    options.values.encoding = reading.dialect.ebcdic ? kEbcdicPage : kAsciiPage;
-  }
-  options.values.byte_order = reading.dialect.order;
-  options.values.comp3_validation = Comp3Validation::Hardware;
+  if (reading.records.widths) options.values.encoding = multibyte_encoding(reading.convention->own);
   return options;
 }
 
@@ -65,7 +62,7 @@ class TrialRun {
  public:
   TrialRun(const Reading& reading, Translation translation)
       : translates_(translation == Translation::BackToEbcdic),
-        judge_(translates_ ? Dialect{reading.dialect.table} : reading.dialect) {
+        judge_((translates_ ? reading.convention->mainframe : reading.convention)->judge) {
     trial_.reading = reading;
   }
 
@@ -100,23 +97,45 @@ class TrialRun {
     framing.options = reading().records;
     framing.options.header_bytes = framing.options.trailer_bytes = 0;
     framing.longest = framing.options.length.value_or(reading().layout().length());
-    framing.ebcdic = reading().dialect.ebcdic;
-    std::optional<scan::Table> measuring;
+    framing.ebcdic = reading().convention->ebcdic;
+    const Convention& convention = *reading().convention;
+    if (reading().is(RecordFormat::Variable) && !convention.own.records.length) {
+      framing.expected = scan::expectations_of(convention.table);
+    }
+    std::optional<scan::Table> table;
+    std::unique_ptr<scan::LineWidths> widths;
     if (reading().is(RecordFormat::Computed)) {
-      framing.measure = scan::make_measure(measuring.emplace(measuring_options(reading())));
+      framing.measure = scan::make_measure(table.emplace(scanning_options(reading())));
+      framing.marks_ends = table->shape().uses_places();
+    } else if (reading().records.widths == Widths::Characters) {
+      widths = scan::LineWidths::make(table.emplace(scanning_options(reading())));
     }
 
     const auto reader = records::open_head_reader(body, std::move(framing));
-    while (const records::Batch* batch = reader->next()) {
-      for (size_t i = 0; i < batch->size(); ++i) {
-        const uint64_t offset = reading().records.header_bytes + batch->offset(i);
+    while (const records::Batch* next = reader->next()) {
+      records::Batch batch = *next;
+      if (widths) widths->load(batch);
+      for (size_t i = 0; i < batch.size(); ++i) {
         trial_.is_abandoned = is_hopeless();
-        is_cut_off_ = trial_.is_abandoned || batch->offset(i) >= window;
+        is_cut_off_ = trial_.is_abandoned || batch.offset(i) >= window;
         if (is_cut_off_) return;
-        add(batch->record(i), offset);
-        covered_ = batch->offset(i) + batch->lengths[i];
+        const Bytes bytes = batch.record(i);
+        record_.assign(bytes.begin(), bytes.end());
+        if (widths && widths->counts_characters()) narrow(*widths, i);
+        add(bytes, reading().records.header_bytes + batch.offset(i));
+        covered_ = batch.offset(i) + batch.lengths[i];
       }
     }
+  }
+
+  // Gives each character of a line one byte, with a letter in place of those that have more.
+  void narrow(const scan::LineWidths& widths, size_t line) {
+    const uint32_t length = widths.lengths()[line];
+    for (uint32_t position = 0; position < length; ++position) {
+      const uint32_t at = widths.byte_at(line, position);
+      record_[position] = widths.byte_at(line, position + 1) == at + 1 ? record_[at] : 'x';
+    }
+    record_.resize(length);
   }
 
   bool is_hopeless() const {
@@ -127,16 +146,25 @@ class TrialRun {
            total(Clue::FaultyRecord) * 4 > total(Clue::Record) * 3;
   }
 
+  // `bytes` are those of the file, and record_ is what is weighed in their place.
   void add(Bytes bytes, uint64_t offset) {
+    constexpr size_t kKeptRecords = 16;
     const size_t layout_length = reading().layout().length();
-    trial_.longest = std::max<uint32_t>(trial_.longest, bytes.size());
+    trial_.longest = std::max<uint32_t>(trial_.longest, record_.size());
     trial_.cuts += digest_of({offset, std::min(bytes.size(), layout_length)});
+    if (reading().is(RecordFormat::Variable) && trial_.first_records.size() < kKeptRecords) {
+      trial_.first_records.emplace_back(as_text(bytes));
+    }
 
-    record_.assign(bytes.begin(), bytes.end());
     if (translates_) {
       for (uint8_t& byte : record_) byte = ebcdic_of_latin1()[byte];
     }
-    const Evidence evidence = judge_.weigh(record_, offset, boundary_of(reading()));
+    Evidence evidence = judge_.weigh(record_, offset, boundary_of(reading()));
+    evidence[Clue::HighText] += record_.size() < bytes.size();
+    // Only a line with a multibyte character says anything about widths.
+    if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte < 0x80; })) {
+      evidence[Clue::FullLine] = 0;
+    }
     if (lacks_numbers(evidence)) {
       (trial_.records() == 0 ? header_ : trailer_) += evidence;
     } else {
@@ -179,7 +207,7 @@ class TrialRun {
   }
 
   bool translates_;
-  RecordJudge judge_;
+  RecordJudge& judge_;
   Trial trial_;
   Evidence header_;   // the records without numbers before any other
   Evidence trailer_;  // and since the last other
@@ -189,6 +217,12 @@ class TrialRun {
 };
 
 }  // namespace
+
+std::string multibyte_encoding(const TableOptions& own) {
+  const bool is_multibyte =
+      decode::CodePage::named(own.encoding()).kind == decode::CodePage::Kind::MultiByte;
+  return is_multibyte ? own.encoding() : "UTF-8";
+}
 
 Trial run_trial(const Reading& reading, const Head& head, size_t window, Translation translation) {
   return TrialRun(reading, translation).run(head, window);

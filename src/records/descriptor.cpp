@@ -175,7 +175,7 @@ Verdict opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32
     // Among records of a word or less, a column of small binary numbers is such a chain too.
     const Bytes data = opening.bytes.subspan(at + kDescriptorBytes);
     const bool may_be_numbers = length <= kDescriptorBytes && data.size() >= kDescriptorBytes &&
-                                blocks.block_at(data.data());
+                                stated_length(blocks.style, data.data(), 0) >= 0;
     fullest = std::max(fullest, may_be_numbers ? 1 : *size / length);
     if (count == kConvincingFixedBlocks) return verdict_of(fullest >= least);
     at += kDescriptorBytes + *size;

@@ -180,8 +180,8 @@ std::optional<Cause> find_other_descriptors(Opening opening, const Framing& fram
   return std::nullopt;
 }
 
-std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length) {
-  if (opens_with_fixed_blocks(opening, {}, length, kFewestInFixedBlock) != Verdict::Yes) {
+std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length, size_t least) {
+  if (opens_with_fixed_blocks(opening, {}, length, least) != Verdict::Yes) {
     return std::nullopt;
   }
   return Cause{"The data opens with block descriptors, each before a whole number of records.",
@@ -249,7 +249,8 @@ Cause likely_cause(Opening opening, std::optional<uint64_t> size, uint64_t sound
   if (const auto signature = find_signature(opening.bytes)) return cause_of(*signature);
   if (format == RecordFormat::Fixed) {
     if (!is_plainly_fixed(framing)) return fixed_block_cause(sound_records);
-    if (auto cause = find_fixed_blocks(opening, framing.longest)) return *cause;
+    // Blocks of one record each would as well be variable records.
+    if (auto cause = find_fixed_blocks(opening, framing.longest, 2)) return *cause;
   }
   if (auto cause = find_other_descriptors(opening, framing)) return *cause;
   if (format == RecordFormat::Text) {

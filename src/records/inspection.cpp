@@ -168,10 +168,14 @@ class Inspector {
   }
 
   void check_for_fixed_blocks() {
-    if (!has_fixed_blocks({}, kFewestInFixedBlock)) return;
+    // Blocks of one record are for check_for_descriptors. Once the format is set, they are still
+    // refused unless their descriptors could be whole records.
+    const bool may_be_records = kDescriptorBytes % framing_.longest == 0;
+    const size_t least = framing_.options.format && !may_be_records ? 1 : 2;
+    if (!has_fixed_blocks({}, least)) return;
     // Variable records of one length fill their blocks as evenly.
     if (!framing_.options.format && has_blocks({}, {})) return;
-    Cause cause = find_fixed_blocks(opening(), framing_.longest).value_or(Cause{});
+    Cause cause = find_fixed_blocks(opening(), framing_.longest, least).value_or(Cause{});
     cause.hint += " If those bytes are data after all, set blocked 'false'.";
     refuse("has block descriptors, but blocked is not set", cause);
   }

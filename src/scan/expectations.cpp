@@ -32,9 +32,9 @@ bool has_halfword_at(const Item& item, uint32_t offset) {
 }
 
 bool has_one_length(const Item& item) {
-  return !item.is_variable() && std::ranges::all_of(item.children, [](const Item* child) {
-    return has_one_length(*child);
-  });
+  return !item.is_variable() && !item.is_elastic() &&
+         std::ranges::all_of(item.children,
+                             [](const Item* child) { return has_one_length(*child); });
 }
 
 // Whether a record is as long as a layout, or as its own counters and lengths make it.

@@ -78,6 +78,13 @@ void check_record_options(const Table& table) {
   if (options.length_field && format != RecordFormat::Computed) {
     throw needs("record_length_field", "record_format 'computed'");
   }
+  if (format == RecordFormat::Computed && !options.length_field && options.trailer_records > 0 &&
+      table.shape().uses_last()) {
+    throw Error(ErrorKind::OptionValue,
+                "WHEN LAST cannot be used with trailer_records under record_format 'computed'")
+        .with_detail("The last record's length would have to be known before the trailer's.")
+        .with_hint("Skip the trailer with trailer_bytes.");
+  }
   check_descriptor_options(table.options());
   check_line_options(table);
 }

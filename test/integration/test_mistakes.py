@@ -67,8 +67,11 @@ class Mistakes(DatabaseTest):
                                            record_format=record_format, **values)
 
     def test_text_mode_transfer_read_as_text(self):
+        data = as_text_transfer("sales", b"\r\n")
+        self.assert_advice("line_escape.*A text-mode transfer ruins", example("sales.cpy"), data,
+                           record_format="text")
         self.assert_advice("HINT:  A text-mode transfer ruins packed fields", example("sales.cpy"),
-                           as_text_transfer("sales", b"\r\n"), record_format="text")
+                           data, record_format="text", line_escape="none")
 
     def test_line_feeds_in_binary_fields_are_no_text_mode_transfer(self):
         data = b"".join(b"Harbour Street" + (n * 7919).to_bytes(8, "big") for n in range(1000))
@@ -78,7 +81,7 @@ class Mistakes(DatabaseTest):
 
     def test_long_lines(self):
         for advice, data in (("spaces added at its end", "AB  \nCD\n"),
-                             ("carriage return alone", "AB\rCD\r"),
+                             ("line_end to 'cr'", "AB\rCD\r\n"),
                              ("Check that the copybook", "AB C\n")):
             with self.subTest(data):
                 self.assert_advice(advice, "01 A PIC XX.", data, record_format="text")

@@ -105,7 +105,8 @@ class Slices(DatabaseTest):
             for case, (counts, endings) in cases.items():
                 name = f"{framing}-{case}"
                 self.check_slices(
-                    name,
+                    # Only a file that is named alone is divided.
+                    name if len(counts) > 1 else f"{name}/0{endings[0]}",
                     framing,
                     self.write_files(rng, name, framing, counts, endings),
                     range(1, 10),
@@ -119,6 +120,7 @@ class Slices(DatabaseTest):
             name = f"{framing}-workers"
             rows = self.write_files(rng, name, framing, [9000, 5, 2500], ["", "", ".gz"])
             self.check_slices(name, framing, rows, [3])
+            self.check_slices(name + "/0", framing, [row for row in rows if int(row[0]) < 10_000], [3])
             self.assertIn("Parallel Foreign Scan", str(self.db.run("EXPLAIN SELECT id FROM t")))
 
     def bytes_read_by_backend(self):
@@ -138,6 +140,7 @@ class Slices(DatabaseTest):
                 copybook_text=SALE_COPYBOOK,
                 filename=framing,
                 record_format=framing,
+                line_escape="none" if framing == "text" else None,
                 encoding="cp037",
                 include="record_number",
                 slice="4/4",

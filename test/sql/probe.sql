@@ -128,6 +128,62 @@ SELECT advice('01 R. 05 NAME PIC X(4). 05 N PIC 9(4) COMP. 05 AMOUNT PIC 9(4) CO
 SELECT advice('01 R. 05 ID PIC 9(4). 05 N PIC 9(4) COMP.',
               thirty($$zoned(n, 4) || substr(int4send(n * n * 15), 3)$$));
 
+-- The descriptors of other systems, and blocks of fixed records.
+SELECT advice(:'sales', thirty($$hex('000F') || sale(n)$$));
+:total
+SELECT advice(:'sales', thirty($$hex('0F000000') || sale(n) || hex('0F000000')$$));
+:total
+SELECT advice(:'sales', hex(rpad('307E', 256, '0')) || thirty($$hex('400F') || sale(n) || hex('000000')$$));
+:total
+SELECT advice(:'sales', thirty('rdw(sale(n) || sale(0))'));
+:total
+
+-- IMS segments with their own lengths, and an unload with a prefix that the copybook lacks.
+SELECT advice('01 R. 05 LL PIC 9(4) COMP. 05 ZZ PIC XX. 05 ID PIC 9(4). 05 NAME PIC X(8). 05 AMOUNT PIC S9(5) COMP-3.',
+              thirty('rdw(rdw(sale(n)))'));
+:total
+SELECT reason FROM probe(:'sales', rdw(hex('0080 0000 0000')) || thirty($$rdw(hex('0280 0023') || ebcdic('SALESEG ') || sale(n))$$),
+                         $$record_format 'vb'$$) LIMIT 1;
+
+-- Lines with widths in characters or bytes, with a line feed in a field, and with escapes.
+\set payer '01 R. 05 NAME PIC X(8). 05 AMOUNT PIC 9(4). 05 NOTE PIC X(8).'
+SELECT advice(:'payer', utf8(E'Ana     1204rent\nZoë     1204rent\n'));
+:total
+SELECT advice(:'payer', utf8(E'Ana     1204rent\nZoë    1204rent\n'));
+:total
+SELECT * FROM probe('01 R. 05 A PIC X(3). 05 B PIC X(8).', utf8(E'Anarent\néarent\n')) WHERE value IS NULL;
+SELECT advice(:'payer', utf8(E'Ana     1204call\nmom\r\nBob     1204all done\r\n'));
+:total
+SELECT advice(:'plain', thirty($$utf8('Zoe     ' || to_char(n * 37, 'FM0000')) || hex('0D')$$));
+:total
+SELECT advice('01 R. 05 AMOUNT PIC 9(4) COMP. 05 NAME PIC X(12).',
+              thirty($$hex('0000 00') || substr(int4send(n), 4) || utf8(E'washer\n')$$));
+:total
+SELECT * FROM probe(:'sales', thirty('sale(n)'), $$record_format 'text', widths 'bytes'$$) WHERE value IS NULL;
+
+-- Db2 unloads.
+\set vendor '01 R. 05 NAME. 49 LEN PIC S9(4) COMP. 49 TXT PIC X(12). 05 AMOUNT PIC S9(5) COMP-3.'
+SELECT advice(:'vendor', thirty($$rdw(int2send((n % 9)::int2) || ebcdic(repeat('x', n % 9)) || packed(n * 37, 5))$$));
+:total
+\set staff 'EXEC SQL DECLARE T TABLE (ID DECIMAL(3) NOT NULL, AMOUNT DECIMAL(5)) END-EXEC. 01 R. 05 ID PIC S999 COMP-3. 05 AMOUNT PIC S9(5) COMP-3.'
+SELECT advice(:'staff', thirty($$packed(n, 3) || hex('00') || packed(n * 37, 5)$$) || hex('031C FF 000000'));
+:total
+SELECT advice(:'staff', thirty($$packed(n, 3) || packed(n * 37, 5) || hex('00')$$) || hex('031C 000000 FF'));
+:total
+
+-- A default that a scan needs to be told, and a layout that only a dialect gives.
+SELECT advice(:'legs', thirty($$rdw(zoned(n % 3, 1) || ebcdic(repeat('AMS', n % 3)) || packed(n * 37, 5) || hex('40'))$$));
+:total
+SELECT advice('01 R. 05 NAME PIC X(4). 05 AMOUNT PIC S9(18) COMP SYNC. 05 ID PIC 9(4).',
+              thirty($$utf8('Shop') || hex('00000000') || int8send(n * 37) || utf8('0001')$$));
+:total
+
+-- Letters are not taken for signs, unless every sign is Fujitsu's.
+\set signed '01 R. 05 NAME PIC X(4). 05 AMOUNT PIC S9(3).'
+SELECT * FROM probe(:'signed', thirty($$ebcdic('Shop12C')$$) || ebcdic('Shop12X')) WHERE value IS NULL;
+SELECT advice(:'signed', thirty($$utf8('Shop12@Shop11X')$$));
+:total
+
 -- Floats give their format away only sometimes.
 \set rates '01 R. 05 ID PIC 9(4). 05 RATE COMP-2.'
 SELECT advice(:'rates', thirty('zoned(n, 4) || float8send(n * 1.01)'));

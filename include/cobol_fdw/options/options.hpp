@@ -171,6 +171,7 @@ struct TableOptions {
   OnError on_error = OnError::Stop;
   MissingFields missing_fields = MissingFields::Error;
   std::string omitted_fields;
+  bool odo_is_set = false;  // by the option itself, and not just by `dialect`
   // The names of the options that the table itself has. One of these that the table cannot use is
   // an error, whereas a server's is passed over.
   std::set<std::string, std::less<>> own;

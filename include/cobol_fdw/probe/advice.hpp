@@ -10,8 +10,7 @@ struct Finding {
   Trial trial;
   bool knows_family = true;
   bool knows_byte_order = true;
-  bool states_odo = false;
-  bool states_binary_size = false;
+  bool knows_widths = true;
 };
 
 // The options for it, with those that undo what the table has now.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
 #include "cobol_fdw/probe/trial.hpp"
@@ -8,19 +7,18 @@
 // The readings that are worth a trial. Of two that come to the same, the earlier is the better.
 namespace cobol_fdw::probe {
 
-// Whether there are packed, binary or float fields, which no conversion of text leaves whole.
-bool has_opaque_fields(const layout::Layout& layout);
+// Whether the data opens with a chain of IBM's descriptors that fixed records of this length could
+// not hold as fields of their own.
+bool has_foreign_descriptors(const records::Head& head, uint32_t length);
 
-// Adds to a table its variants under the options that move some of its fields.
-void add_other_layouts(std::deque<scan::Table>& tables);
-
-std::vector<Dialect> dialects_of(const std::deque<scan::Table>& tables);
+// The bytes of all fields of all views, which is what it costs to weigh one record.
+size_t bytes_weighed(const layout::Layout& layout);
 
 // The framings of what lies between the headers and trailers that `ends` gives.
-std::vector<Reading> framings(const Dialect& dialect, const records::Head& head,
+std::vector<Reading> framings(const Convention& convention, const records::Head& head,
                               const RecordOptions& ends);
 
 // Those that need bytes to be skipped at either end.
-std::vector<Reading> framings_with_ends(const Dialect& dialect, const records::Head& head);
+std::vector<Reading> framings_with_ends(const Convention& convention, const records::Head& head);
 
 }  // namespace cobol_fdw::probe

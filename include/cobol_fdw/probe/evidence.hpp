@@ -18,6 +18,8 @@ enum class Clue {
   LongRecord,     // one that holds data after the copybook's end
   UnprovenEnd,    // a long one whose last field is no valid decimal
   EndedRecord,    // one with a line end after the copybook's end
+  FullLine,       // a line that ends where its layout does
+  Indented,       // a text or zoned number that begins with a space, but is not blank
   Decimal,        // a valid zoned, edited or packed number
   BlankNumber,    // of any kind
   Opaque,         // a packed, binary or float field that is not blank
@@ -30,6 +32,11 @@ enum class Clue {
   Unmapped,       // such a text that the table's own encoding does not read
   NotUtf8,        // or that is not valid UTF-8
   ConvertedSign,  // in ASCII, a zoned sign as a conversion from EBCDIC leaves it
+  SignedZoned,
+  UnusualZone,  // a zoned number that only zoned_validation 'hardware' takes
+  LaxZone,      // another that the table's own zoned_validation 'strict' does not
+  FujitsuZone,  // a signed one whose sign could be Fujitsu's
+  OnlyFujitsu,  // and can be no other
   Packed,
   MismatchedSign,  // F in a signed packed field, or C or D in an unsigned one
   RareSign,        // A, B or E

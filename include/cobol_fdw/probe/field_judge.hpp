@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/decoder.hpp"
@@ -22,7 +22,8 @@ inline constexpr int kTextScore = 2;
 // Weighs the bytes of single fields. kBufferMargin bytes around them must be readable.
 class FieldJudge {
  public:
-  FieldJudge(const scan::Table& table, bool ebcdic, ByteOrder order);
+  // `own` are the options of the table that is probed.
+  FieldJudge(const scan::Table& table, const TableOptions& own);
 
   void weigh(const layout::Item& item, Bytes bytes, Evidence& evidence);
   static void blame(const layout::Item& item, Evidence& evidence);
@@ -37,13 +38,15 @@ class FieldJudge {
 
  private:
   enum class Character : uint8_t { Plain, Punctuation, Variant, Fill, LineEnd, Control };
-  enum class Use { Check, Count, HexFloat, IeeeFloat };
+  enum class Use { Check, Count, StandardZones, StrictZones, FujitsuZones, HexFloat, IeeeFloat };
+  static constexpr size_t kUses = static_cast<size_t>(Use::IeeeFloat) + 1;
 
   static Character classify(const decode::CodePage& page, uint8_t byte);
 
   void weigh_text(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
   void weigh_blank(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
   void weigh_display(const layout::Item& item, Bytes bytes, Evidence& evidence);
+  bool weigh_zones(const layout::Item& item, Bytes bytes, Evidence& evidence);
   void weigh_packed(const layout::Item& item, Bytes bytes, Evidence& evidence);
   void weigh_binary(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
   void weigh_float(const layout::Item& item, Bytes bytes, Evidence& evidence);
@@ -55,10 +58,11 @@ class FieldJudge {
   const decode::CodePage& page_;
   const decode::CodePage& own_page_;
   const decode::CodePage& utf8_;
+  ZonedValidation own_zones_;
   ByteOrder order_;
   uint8_t space_;
   std::array<Character, 256> characters_ = {};
-  std::map<std::pair<size_t, Use>, std::unique_ptr<decode::Decoder>> decoders_;
+  std::vector<std::array<std::unique_ptr<decode::Decoder>, kUses>> decoders_;  // by item
   decode::Values values_;
 };
 

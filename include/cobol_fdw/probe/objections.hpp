@@ -19,6 +19,9 @@ std::optional<std::string> find_misfit(const Trial& trial);
 // They do, but the reading might lose records or shift values.
 std::optional<std::string> find_doubt(const Trial& trial, const records::Head& head);
 
+// They would, if some bytes at the start of each record were passed over.
+std::optional<std::string> find_prefix(const Trial& trial);
+
 // The data was converted as text although not all of its fields are text.
 std::optional<std::string> find_ruin(const Trial& trial, const records::Head& head, size_t window);
 

@@ -2,18 +2,19 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
-#include "cobol_fdw/probe/record_judge.hpp"
+#include "cobol_fdw/probe/conventions.hpp"
 #include "cobol_fdw/records/reader.hpp"
 
 namespace cobol_fdw::probe {
 
 // One way in which a file might be read.
 struct Reading {
-  Dialect dialect;
+  const Convention* convention = nullptr;
   RecordOptions records;  // its format is set, and so is the length of fixed records
 
-  const layout::Layout& layout() const { return dialect.table->layout(); }
+  const layout::Layout& layout() const { return convention->table.layout(); }
   bool is(RecordFormat format) const { return records.format == format; }
   bool skips_bytes() const { return records.header_bytes > 0 || records.trailer_bytes > 0; }
 };
@@ -31,6 +32,7 @@ struct Trial {
   int64_t score = 0;  // comparable among trials of the same window
   uint64_t cuts = 0;  // a digest of where the records are
   uint32_t longest = 0;
+  std::vector<std::string> first_records;  // a few, if they have descriptors
   OddEnd header;
   OddEnd trailer;
   bool is_broken = false;     // the framing failed after these records
@@ -38,6 +40,9 @@ struct Trial {
 
   int64_t records() const { return evidence[Clue::Record]; }
 };
+
+// The multibyte encoding in which lines are counted: the table's own if it is one, or else UTF-8.
+std::string multibyte_encoding(const TableOptions& own);
 
 enum class Translation { None, BackToEbcdic };
 

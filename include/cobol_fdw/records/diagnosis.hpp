@@ -30,9 +30,8 @@ Cause cause_of(const Signature& signature);
 
 // Descriptors other than those that the options announce.
 std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing);
-// Block descriptors among fixed records. A block of one record would as well be a variable record.
-inline constexpr size_t kFewestInFixedBlock = 2;
-std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length);
+// Block descriptors among fixed records, of which some block holds at least `least`.
+std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length, size_t least);
 // Lines of any length up to that of a fixed record.
 std::optional<Cause> find_lines(Opening opening, uint32_t length, bool ebcdic);
 // The escapes of line_escape 'null', in ASCII lines.

@@ -23,8 +23,6 @@ struct Remainder {
   // No more than Framing::longest bytes are left, and the file has no trailer_records. The next
   // record is then the last if it takes them all.
   bool may_close_file = false;
-
-  operator Bytes() const { return bytes; }
 };
 
 // The length of the next record, for the format `computed`. The answer may be more than there is.
