@@ -170,6 +170,15 @@ class Adviser {
                  "from the bytes. Ask the sender: ibm-930 and ibm-939 are Japanese, ibm-1388 and "
                  "ibm-937 Chinese, and ibm-1364 Korean.");
     }
+    const auto is_bare_national = [](const layout::Item& item) {
+      return item.field.needs_nsymbol && item.field.kind == layout::FieldKind::National;
+    };
+    if (page.has_double_bytes &&
+        std::ranges::any_of(reading_.layout().items(), is_bare_national)) {
+      add("nsymbol", "",
+          "Cannot tell whether PIC N is UTF-16 ('national') or in the code page ('dbcs'), and a "
+          "scan has to be told. Ask for the compiler's NSYMBOL option.");
+    }
     add("encoding", page.name,
         "The text is EBCDIC. The exact code page cannot be told from the bytes",
         has(Clue::Variant) ? concat(", and matters for ", count(Clue::Variant, "sampled character"),

@@ -66,6 +66,19 @@ void check_descriptor_options(const TableOptions& table) {
   }
 }
 
+void check_column_options(const Table& table) {
+  for (const Column& column : table.columns()) {
+    const ValueOptions& values = column.options.values;
+    if (values.zoned_signs == table.options().values.zoned_signs || !is_ebcdic(*values.encoding)) {
+      continue;
+    }
+    throw Error(ErrorKind::OptionValue,
+                concat("option \"zoned_signs\" of column ", quote(column.name),
+                       " does not suit encoding ", quote(*values.encoding)))
+        .with_hint("It is for files in ASCII. Set the option encoding too, or drop zoned_signs.");
+  }
+}
+
 void check_record_options(const Table& table) {
   const RecordOptions& options = table.options().records;
   const RecordFormat format = table.options().record_format();
@@ -154,6 +167,7 @@ records::Input input_of(const TableOptions& options, std::vector<records::DataFi
 
 records::Framing framing_of(const Table& table) {
   check_record_options(table);
+  check_column_options(table);
   const TableOptions& options = table.options();
   records::Framing framing;
   framing.options = options.records;

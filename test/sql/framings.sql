@@ -107,6 +107,11 @@ SELECT read(:'payer', '', :'text' || $$, widths 'characters', encoding 'ibm-930'
 SELECT read(:'payer', '', options)
 FROM unnest(ARRAY[$$widths 'bytes'$$, $$line_end 'lf', record_format 'vb'$$, $$line_escape 'none'$$]) options;
 
+-- A column's sign letters need an ASCII encoding.
+CALL make_table('t', '01 A PIC S9.', hex('C1'));
+ALTER FOREIGN TABLE t ALTER a OPTIONS (ADD zoned_signs 'fujitsu');
+CALL fails('TABLE t');
+
 -- An empty file that should be compressed.
 SELECT read(:'payer', '', $$compression 'gzip'$$);
 
