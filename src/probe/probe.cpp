@@ -149,7 +149,7 @@ class Search {
                               std::max(share_of(head_.bytes.size(), own_.layout()), window_));
     if (!is_sound(finding.trial)) return explain(finding.trial);
     Suggestions rows = advise(finding, own_.options());
-    rehearse(rows, best.reading, head_);
+    rehearse(rows, finding.trial, head_);
     return rows;
   }
 

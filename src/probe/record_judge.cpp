@@ -48,6 +48,7 @@ Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
   // The spaces that a line was given are not in the file.
   evidence.score -= kTextScore * static_cast<int64_t>(record_.size() - length_);
   evidence[Clue::FullLine] = boundary == Boundary::LineEnd && walk.end == length_;
+  evidence[Clue::Leftovers] = walk.has_leftovers;
   evidence[Clue::Record] = 1;
   evidence[Clue::FaultyRecord] = evidence[Clue::Fault] > 0 || record.empty();
   return evidence;

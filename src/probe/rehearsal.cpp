@@ -38,7 +38,8 @@ Outcome scan_records(const TableOptions& own, const Settings& settings, const re
 
 }  // namespace
 
-void rehearse(Suggestions& rows, const Reading& reading, const records::Head& head) {
+void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head) {
+  const Reading& reading = trial.reading;
   const TableOptions& own = reading.convention->own;
   Settings settings;
   bool is_decided = true;
@@ -59,6 +60,14 @@ void rehearse(Suggestions& rows, const Reading& reading, const records::Head& he
   };
   for (const Setting& setting : layout_settings(reading.layout().options())) {
     if ((setting.name != "odo" && setting.name != "varchar") || !helps(setting)) continue;
+    // Data outside the fields is just what the scan is in doubt about.
+    if (trial.evidence[Clue::Leftovers] > 0) {
+      rows.push_back({setting.name, "",
+                      concat("Cannot tell: the fields fit best under '", setting.value,
+                             "', but that leaves data unread in ",
+                             count_of(trial.evidence[Clue::Leftovers], "record"), ".")});
+      continue;
+    }
     rows.push_back({setting.name, setting.value,
                     "The fields fit under this value. It is the default, but the lengths of some "
                     "records leave a scan in doubt until it is set."});

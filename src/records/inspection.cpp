@@ -145,6 +145,7 @@ class Inspector {
     if (length == 0) throw Error(ErrorKind::OptionValue, "cannot read fixed records of no bytes");
     if (length > kMaxRecordBytes) throw record_too_long();
     if (!is_plainly_fixed(framing_)) {
+      if (!framing_.options.format && has_blocks({}, {})) refuse_descriptors();
       const bool are_ibm = !may_have_blocks(records().style) ||
                            (!has_fixed_blocks(records(), 1) && has_fixed_blocks({}, 1));
       return make_fixed_block_framer(length, are_ibm ? DescriptorFormat{} : records());
@@ -205,6 +206,10 @@ class Inspector {
     if (std::none_of(kRdwStyles.begin(), kRdwStyles.end(), is_chained) && !has_blocks({}, {})) {
       return;
     }
+    refuse_descriptors();
+  }
+
+  [[noreturn]] void refuse_descriptors() {
     Cause cause =
         find_other_descriptors(opening(), framing_).value_or(Cause{"", "Set record_format 'vb'."});
     cause.hint += " If the records are fixed after all, set record_format 'fb'.";

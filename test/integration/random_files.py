@@ -54,10 +54,10 @@ class Specimen:
     records: list[bytes] = field(default_factory=list)
     rows: list[tuple[str | None, ...]] = field(default_factory=list)
 
-    def has_characters(self):
-        """Whether any text or zoned field lies outside a table."""
+    def characters(self):
+        """The bytes of the text and zoned fields that lie outside tables."""
         fields = (item.counter if isinstance(item, Table) else item for item in self.items)
-        return any(item.kind in ("text", "zoned") for item in fields)
+        return sum(item.size for item in fields if item.kind in ("text", "zoned"))
 
     def has_line_of_layout_length(self):
         """Whether every line with a multibyte character before its last field has it, in bytes."""

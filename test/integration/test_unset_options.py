@@ -17,8 +17,8 @@ FILES = int(os.environ.get("COBOL_FDW_FILES", "120"))
 def why_unseen(specimen, setting):
     """Why the bytes cannot show that this setting is missing, or None if they can."""
     record_format, value = specimen.settings["record_format"], specimen.settings[setting]
-    if setting == "dialect" and not specimen.has_characters():
-        return "no text or digits tell ASCII from EBCDIC, and binary is valid in either order"
+    if setting == "dialect" and specimen.characters() < 3:
+        return "too little text tells ASCII from EBCDIC, and binary is valid in any order"
     if setting == "varchar" and record_format == "fb":
         return "a padded VARCHAR may hold leftovers, and the fields after it may be blank"
     if setting == "odo" and record_format == "fb":

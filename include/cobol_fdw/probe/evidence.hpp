@@ -16,6 +16,7 @@ enum class Clue {
   Fault,          // a field that holds no value of its kind
   ShortRecord,    // a record that ends before one of its numbers
   LongRecord,     // one that holds data after the copybook's end
+  Leftovers,      // one that holds data where no field is
   UnprovenEnd,    // a long one whose last field is no valid decimal
   EndedRecord,    // one with a line end after the copybook's end
   FullLine,       // a line that ends where its layout does

@@ -7,6 +7,6 @@ namespace cobol_fdw::probe {
 
 // Scans the sample's records under the suggestions, and adds what the scan would still ask for: an
 // option whose default is right but has to be stated, or a remark where it would stop.
-void rehearse(Suggestions& rows, const Reading& reading, const records::Head& head);
+void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head);
 
 }  // namespace cobol_fdw::probe

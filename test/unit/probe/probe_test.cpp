@@ -139,6 +139,24 @@ TEST_F(Probe, CanBeCancelledWithinARecord) {
   interrupt_hook = nullptr;
 }
 
+// The fields that are weighed are counted by their checks for an interrupt.
+TEST_F(Probe, TenTimesTheLayoutsCostNoMoreThanTenTimesTheWork) {
+  static int64_t checks = 0;
+  const auto work_for = [this](int layouts) {
+    std::string copybook;
+    for (int i = 0; i < layouts; ++i)
+      copybook += concat("01 R", i, ". 05 A PIC X(60). 05 B PIC 9(4).\n");
+    std::string file;
+    for (int i = 0; i < 5000; ++i) file += concat(std::string(60, 'a' + i % 26), 1000 + i);
+    checks = 0;
+    interrupt_hook = [] { ++checks; };
+    EXPECT_EQ(probe(copybook, file).values.at("record_length"), "64");
+    interrupt_hook = nullptr;
+    return checks;
+  };
+  EXPECT_LE(work_for(200), 10 * work_for(20));
+}
+
 TEST_F(Probe, NeverTakesWhatIsLeftOfARecordForATrailer) {
   for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
     const Specimen specimen = make_specimen(seed);

@@ -211,6 +211,9 @@ TEST_F(FramingTest, FixedRecordsMayBeInBlocks) {
   EXPECT_TRUE(refuses(bytes.substr(0, 7), framing, {"truncated block"}));
   EXPECT_TRUE(refuses(bytes.substr(0, 12), framing, {"truncated block"}));
   EXPECT_TRUE(refuses(from_hex("00070000 414243"), framing, {"whole number of records of 2"}));
+  Framing unset = fixed(2);
+  unset.options.blocked = Blocked::Yes;
+  EXPECT_TRUE(refuses(from_hex("000A0000 00060000 4142"), unset, {"record_format 'vb'"}));
   framing.options.rdw = RdwStyle::Cobrix;
   EXPECT_EQ(read(from_hex("00000400 4142 4344"), framing), (Strings{"AB", "CD"}));
   EXPECT_EQ(read(bytes, framing), (Strings{"AB", "CD", "EF"}));
