@@ -44,7 +44,8 @@ Mask RowAuditor::audit(const Rows& rows) {
   Frame& frame = workspace_.frame;
   rows_ = rows;
   is_clean_.assign(rows.size(), 1);
-  for (size_t i = 0; i < rows.size() && frame.has_bad_records(); ++i) {
+  const bool has_bad_records = !rows.empty() && frame.has_bad_records();
+  for (size_t i = 0; has_bad_records && i < rows.size(); ++i) {
     is_clean_[i] = !frame.is_bad_record(rows.records[i]);
   }
   for (Audited& column : columns_) {

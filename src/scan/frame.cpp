@@ -81,6 +81,25 @@ BadValue Frame::describe_bad_record(size_t record) const {
   return record_check_->describe(record);
 }
 
+bool Frame::may_be_misjudged(size_t record) {
+  if (!is_bad_record(record)) return false;
+  const uint32_t sure_end = record_check_->sure_end(record);
+  const std::vector<layout::StorageRules>& storages = table_.shape().rules();
+  for (size_t i = 0; i < storages.size(); ++i) {
+    if (levels_above(*storages[i].storage) == 0 && chooser(i).reach() > sure_end) return true;
+  }
+  return false;
+}
+
+RuleChooser& Frame::chooser(size_t index) {
+  std::unique_ptr<RuleChooser>& chooser = choices_[index].chooser;
+  if (chooser == nullptr) {
+    const layout::Address record{&table_.layout().root()};
+    chooser = std::make_unique<RuleChooser>(*this, table_.shape().rules()[index], record);
+  }
+  return *chooser;
+}
+
 void Frame::forget_findings() {
   ++generation_;
   has_bad_records_.reset();
@@ -146,11 +165,7 @@ std::span<const uint32_t> Frame::choices(const layout::StorageRules& rules) {
     }
     choices.rules = choices.stored;
   } else {
-    if (choices.chooser == nullptr) {
-      const layout::Address record{&table_.layout().root()};
-      choices.chooser = std::make_unique<RuleChooser>(*this, rules, record);
-    }
-    choices.rules = choices.chooser->choose(rows());
+    choices.rules = chooser(index).choose(rows());
   }
   choices.generation = generation_;
   return choices.rules;

@@ -169,8 +169,13 @@ class TestBuilder {
     }
     const layout::ColumnType type =
         column != nullptr ? column->type : layout::natural_type(place.field, options.float_format);
-    return std::make_unique<InvalidField>(
-        frame_, place, decode::make_decoder(place.field, type, options, frame_.kernels()));
+    try {
+      return std::make_unique<InvalidField>(
+          frame_, place, decode::make_decoder(place.field, type, options, frame_.kernels()));
+    } catch (const Error&) {
+      // A column that cannot be read fails only the queries that read it.
+      return nullptr;
+    }
   }
 
   Frame& frame_;

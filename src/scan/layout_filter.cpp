@@ -133,6 +133,12 @@ std::span<const LayoutFilter::Verdict> LayoutFilter::judge(const Rows& rows) {
     }
   }
   if (needs_any_rule_) pass_over_ruleless(rows);
+  // A record must not be passed over for what a rule has read in the wrong place.
+  const bool has_doubts = rows.levels == 0 && !rows.empty() && frame_.has_bad_records();
+  for (size_t i = 0; has_doubts && i < rows.size(); ++i) {
+    if (verdicts[i] == Verdict::PassedOver && frame_.may_be_misjudged(rows.records[i]))
+      verdicts[i] = Verdict::Unknown;
+  }
   return verdicts_;
 }
 
@@ -152,6 +158,7 @@ void LayoutFilter::pass_over_ruleless(const Rows& rows) {
 }
 
 BadValue LayoutFilter::describe_unknown(size_t record) const {
+  if (frame_.may_be_misjudged(record)) return frame_.describe_bad_record(record);
   return frame_.bad_record(
       record, {ErrorKind::InvalidValue, "record meets no rule", "",
                "Add a rule for its type to the option rules, or end them with SKIP WHEN OTHER. If "

@@ -4,6 +4,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/scan/expectations.hpp"
 #include "cobol_fdw/scan/extent.hpp"
 #include "cobol_fdw/scan/widths.hpp"
 
@@ -57,10 +58,10 @@ RecordCheck::RecordCheck(Frame& frame) : frame_(frame) {
   doubts_odo_ =
       !options.layout.odo && (states_length || options.record_format() == RecordFormat::Text);
   doubts_varchar_ = !options.layout.varchar && states_length;
-  if (doubts_odo_ || doubts_varchar_) add_endings(frame.table().layout().root(), nullptr);
+  if (doubts_odo_ || doubts_varchar_) add_endings(frame.table().layout().root(), nullptr, {});
 }
 
-void RecordCheck::add_endings(const Item& view, const Item* varchar) {
+void RecordCheck::add_endings(const Item& view, const Item* varchar, Guess guess) {
   if (varchar == nullptr && doubts_varchar_) varchar = first_varchar_with_followers(view);
   const Item* last = view.last_to_shrink();
 
@@ -73,17 +74,38 @@ void RecordCheck::add_endings(const Item& view, const Item* varchar) {
   }
   if (table != nullptr || varchar != nullptr) {
     endings_.push_back({ViewGuard::for_records(frame_, view), least_end(view),
-                        view.offset + view.total_size(), last, table, holder, varchar});
+                        view.offset + view.total_size(), last, table, holder, varchar, guess});
   }
 
   const layout::Shape& shape = frame_.table().shape();
   const Item* storage = final_storage(view);
   if (storage == nullptr) return;
+  bool is_any_known = false;
   for (const Item* inner : storage->views) {
-    const bool is_known = shape.has_rule(*inner) || shape.is_chosen(*inner);
-    const bool is_read = !shape.is_left_out(*inner);
-    if (is_known && is_read) add_endings(*inner, varchar);
+    if (!shape.has_rule(*inner) && !shape.is_chosen(*inner)) continue;
+    is_any_known = true;
+    if (!shape.is_left_out(*inner)) add_endings(*inner, varchar, guess);
   }
+  if (!is_any_known && guess.view == nullptr) add_guesses(*storage, varchar);
+}
+
+// An alternative that varies in size could explain any length, so there must be none.
+void RecordCheck::add_guesses(const Item& storage, const Item* varchar) {
+  const auto varies = [](const Item* view) { return view->last_to_shrink() != view->slides_with; };
+  const auto varying = std::count_if(storage.views.begin(), storage.views.end(), varies);
+  ViewLengths& lengths = view_lengths_.emplace_back();
+  for (const Item* view : storage.views) {
+    // The lengths of views that slide are not known either.
+    if (view->slides_with != nullptr) return;
+    for (const uint32_t length : lengths_of(*view)) lengths.emplace(length, view);
+    if (varying == (varies(view) ? 1 : 0)) add_endings(*view, varchar, {view, &lengths});
+  }
+}
+
+bool RecordCheck::Guess::is_ruled_out(uint32_t length) const {
+  if (view == nullptr) return false;
+  const auto [first, end] = lengths->equal_range(length);
+  return std::any_of(first, end, [&](const auto& entry) { return entry.second != view; });
 }
 
 bool RecordCheck::judge() {
@@ -138,8 +160,9 @@ void RecordCheck::check_ending(Ending& ending) {
   const Extent* holder = ending.table != nullptr ? &frame_.extent(*ending.holder) : nullptr;
   const Item* before = ending.varchar != nullptr ? ending.varchar->slides_with : nullptr;
   // Only what is in no uneven table has a shift for each record.
-  while (before != nullptr && before->parent->uneven_table != nullptr)
+  while (before != nullptr && before->parent->uneven_table != nullptr) {
     before = before->parent->uneven_table;
+  }
 
   for (size_t record = 0; record < lengths.size(); ++record) {
     const uint32_t length = lengths[record];
@@ -147,6 +170,7 @@ void RecordCheck::check_ending(Ending& ending) {
     const bool is_long = holder != nullptr && length + shift > ending.most;
     const bool is_short = ending.varchar != nullptr && length + shift < ending.least;
     if (!(is_long || is_short) || (!in_use.empty() && in_use[record] == 0)) continue;
+    if (ending.guess.is_ruled_out(length)) continue;
 
     // A bad counter is reported as itself, and a full table is in the same place either way.
     if (is_long && !last->culprit(record) && holder->shifts[record] > 0 &&
@@ -169,6 +193,16 @@ bool RecordCheck::is_blank_from(size_t record, uint32_t position) const {
   const Bytes rest = frame_.batch().record(record).subspan(frame_.byte_at(record, position));
   const std::string& space = decode::CodePage::named(options.encoding()).space;
   return as_text(rest).find_first_not_of(space) == std::string_view::npos;
+}
+
+uint32_t RecordCheck::sure_end(size_t record) const {
+  const Finding& finding = findings_[record];
+  if (finding.item != nullptr) return finding.item->offset;
+  if (finding.flaw == Flaw::TooLong) return UINT32_MAX;
+  // Bytes and characters agree until the first byte that is not ASCII.
+  const Bytes line = frame_.batch().record(record);
+  return std::find_if(line.begin(), line.end(), [](uint8_t byte) { return byte >= 0x80; }) -
+         line.begin();
 }
 
 BadValue RecordCheck::describe(size_t record) const {

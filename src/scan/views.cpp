@@ -25,6 +25,11 @@ RuleChooser::RuleChooser(Frame& frame, const layout::StorageRules& rules,
   for (const layout::ViewRule& rule : rules.rules) {
     if (rule.condition) conditions_.push_back(make_predicate(*rule.condition, scope));
   }
+  for (const Place& place : places) {
+    if (place.parent != nullptr) continue;
+    reach_ =
+        std::max(reach_, layout::offset_of(place.address) + place.displacement + place.field.size);
+  }
   const layout::Layout& layout = frame.table().layout();
   const auto looks_beyond_record = [&](const layout::ViewRule& rule) {
     return rule.condition && layout::looks_beyond_record(layout, *rule.condition);

@@ -86,6 +86,19 @@ CALL make_table('t', $$01 H. 05 K PIC X(6). 01 D. 05 FILLER PIC X. 05 N PIC 9.
   $$record_format 'vb', rules 'H WHEN K(1:1) = "H"; D WHEN OTHER'$$);
 SELECT record_number FROM cobol_check('t');
 
+-- Without rules, a length that no other type of record has is held against the type in doubt.
+CALL make_table('t', '01 H PIC XX. 01 D. 05 V. 49 L PIC S9(4) COMP. 49 T PIC X(3). 05 Z PIC X.',
+  rdw(ebcdic('HH')) || rdw(hex('0001 81 E9')) || rdw(hex('0001 810000 E9')), $$record_format 'vb'$$);
+SELECT record_number FROM cobol_check('t');
+
+-- A record is not passed over because a rule read a field that may have moved.
+CALL make_table('t', '01 R. 05 NAME PIC X(3). 05 K PIC X. 05 REST PIC XX.', utf8(E'AnnA\nZoëA\nBobB\n'),
+  $$record_format 'text', rules 'R WHEN K = "A"; SKIP WHEN OTHER'$$);
+CALL fails('SELECT count(*) FROM t');
+CALL make_table('t', '01 R. 05 K PIC X. 05 NAME PIC X(3). 05 REST PIC X(3).', utf8(E'AAnn\nBZoë.\n'),
+  $$record_format 'text', rules 'R WHEN K = "A"; SKIP WHEN OTHER'$$);
+SELECT count(*) FROM t;
+
 -- Each box has its own counter.
 \set boxes '01 R. 05 N PIC 9. 05 BOX OCCURS 0 TO 2 DEPENDING ON N. 10 M PIC 9. 10 ITEM PIC X OCCURS 0 TO 3 DEPENDING ON M. 10 SEAL PIC X. 05 Z PIC X.'
 CALL make_table('t', :'boxes', ebcdic('2' || '1a.' || '3bcd!' || 'Z' || '0Y' || '2' || '0.' || '0!' || 'X'),

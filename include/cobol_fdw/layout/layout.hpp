@@ -68,7 +68,7 @@ struct Item {
   bool is_table() const { return entry->occurs.has_value(); }
   bool is_variable() const { return is_table() && entry->occurs->depending_on.has_value(); }
   bool may_be_optional() const {
-    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1;
+    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1 && !has_rivals();
   }
   bool count_varies() const { return is_variable() || may_be_optional(); }
   bool is_uneven() const { return uneven_table == this; }

@@ -92,6 +92,9 @@ class Frame {
   bool is_bad_record(size_t record);
   BadValue describe_bad_record(size_t record) const;
 
+  // Whether a record is bad in a way that may have moved the fields that chose its views.
+  bool may_be_misjudged(size_t record);
+
   // Makes every field of a record absent.
   void blank_out(size_t record);
 
@@ -129,6 +132,7 @@ class Frame {
   };
 
   void copy_lengths();
+  RuleChooser& chooser(size_t index);  // in Shape::rules()
 
   const Table& table_;
   decode::Kernels kernels_;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <vector>
 
 #include "cobol_fdw/scan/views.hpp"
@@ -19,6 +21,9 @@ class RecordCheck {
   bool is_bad(size_t record) const { return findings_[record].flaw != Flaw::None; }
   BadValue describe(size_t record) const;
 
+  // Of a bad record: the position up to which its fields are where they seem to be.
+  uint32_t sure_end(size_t record) const;
+
  private:
   enum class Flaw : uint8_t { None, DoubtfulWidths, TooLong, PastCounters, ShortAfterVarchar };
 
@@ -26,6 +31,18 @@ class RecordCheck {
     Flaw flaw = Flaw::None;
     uint32_t end = 0;                    // where the record should have ended
     const layout::Item* item = nullptr;  // the table or VARCHAR that is in doubt
+  };
+
+  // The views of a storage that has no rules, by their lengths.
+  using ViewLengths = std::multimap<uint32_t, const layout::Item*>;
+
+  // The view without a rule that an ending is in. A record that has the length of one of its
+  // alternatives is taken to use that instead.
+  struct Guess {
+    const layout::Item* view = nullptr;
+    const ViewLengths* lengths = nullptr;
+
+    bool is_ruled_out(uint32_t length) const;
   };
 
   // A view that reaches to the end of its record, and whose length settles an option that is unset.
@@ -37,9 +54,11 @@ class RecordCheck {
     const layout::Item* table = nullptr;    // the last with DEPENDING ON that moves fields
     const layout::Item* holder = nullptr;   // the outermost elastic table that this is, or is in
     const layout::Item* varchar = nullptr;  // the first VARCHAR that has fields after it
+    Guess guess;
   };
 
-  void add_endings(const layout::Item& view, const layout::Item* varchar);
+  void add_endings(const layout::Item& view, const layout::Item* varchar, Guess guess);
+  void add_guesses(const layout::Item& storage, const layout::Item* varchar);
   void check_widths();
   void check_longest();
   void check_ending(Ending& ending);
@@ -52,6 +71,7 @@ class RecordCheck {
   bool doubts_odo_ = false;
   bool doubts_varchar_ = false;
   std::vector<Ending> endings_;
+  std::deque<ViewLengths> view_lengths_;
   std::vector<Finding> findings_;  // by record; empty while none is bad
 };
 

@@ -19,6 +19,9 @@ class RuleChooser {
   // For each row, that rule's index, or the number of rules if none holds.
   std::span<const uint32_t> choose(const Rows& rows);
 
+  // The end of the last field that the rules read in a row's own record, with nothing shrunk.
+  uint32_t reach() const { return reach_; }
+
  private:
   // Rules nearly always look only at a short code, so each code's rule is remembered.
   struct Memo {
@@ -40,6 +43,7 @@ class RuleChooser {
 
   const Frame& frame_;
   std::vector<std::unique_ptr<Predicate>> conditions_;  // OTHER, which is last, has none
+  uint32_t reach_ = 0;
   Memo memo_;
   std::vector<uint32_t> choices_;
 };
