@@ -13,35 +13,35 @@ namespace {
 
 using layout::Item;
 
-// The storage with several views in which an item ends, if it ends in one.
-const Item* final_storage(const Item& item) {
-  for (const Item* at = &item; !at->is_table() && !at->children.empty();) {
+// The table, field or storage with several views in which an item ends.
+const Item& final_part(const Item& item) {
+  const Item* at = &item;
+  while (!at->is_table() && !at->children.empty()) {
     at = at->children.back()->storage;
-    if (at->has_rivals()) return at;
+    if (at->has_rivals()) break;
   }
-  return nullptr;
+  return *at;
+}
+
+const Item* final_storage(const Item& item) {
+  const Item& part = final_part(item);
+  return &part != &item && part.has_rivals() ? &part : nullptr;
 }
 
 // Where an item ends if its shortest final view is in use.
 uint32_t least_end(const Item& item) {
   uint32_t end = item.offset + item.total_size();
   const Item* storage = final_storage(item);
-  if (storage == nullptr) return end;
+  if (storage == nullptr) {
+    // Even under odo 'max', a record need not have the unused elements at its very end.
+    const Item& part = final_part(item);
+    return part.count_varies() && !part.shrinks ? part.offset : end;
+  }
   for (const Item* view : storage->views) {
     const bool shrinks = view->shrinks || view->occurrence_shrinks();
     end = std::min(end, shrinks ? view->offset : least_end(*view));
   }
   return end;
-}
-
-// Views inside the item are passed over, since their storage keeps its size.
-const Item* first_varchar_with_followers(const Item& item) {
-  if (item.length_prefix != nullptr && !ends_record(item)) return &item;
-  for (const Item* child : item.children) {
-    const Item* found = child->has_rivals() ? nullptr : first_varchar_with_followers(*child);
-    if (found != nullptr) return found;
-  }
-  return nullptr;
 }
 
 bool has_nullable_column(const layout::Layout& layout) {
@@ -55,26 +55,45 @@ RecordCheck::RecordCheck(Frame& frame) : frame_(frame) {
   const TableOptions& options = frame.table().options();
   const bool states_length =
       options.record_format() == RecordFormat::Variable || options.records.length_field;
-  doubts_odo_ =
+  doubts_sliding_ =
       !options.layout.odo && (states_length || options.record_format() == RecordFormat::Text);
+  doubts_full_tables_ = !options.layout.slides() && !options.odo_is_set && states_length;
   doubts_varchar_ = !options.layout.varchar && states_length;
-  if (doubts_odo_ || doubts_varchar_) add_endings(frame.table().layout().root(), nullptr, {});
+  if (doubts_sliding_ || doubts_full_tables_ || doubts_varchar_) {
+    add_endings(frame.table().layout().root(), {}, {});
+  }
 }
 
-void RecordCheck::add_endings(const Item& view, const Item* varchar, Guess guess) {
-  if (varchar == nullptr && doubts_varchar_) varchar = first_varchar_with_followers(view);
+// Views inside the item are passed over, since their storage keeps its size.
+void RecordCheck::find_suspects(const Item& item, Suspects& suspects) const {
+  if (doubts_varchar_ && item.length_prefix != nullptr && suspects.varchar == nullptr &&
+      !ends_record(item)) {
+    suspects.varchar = &item;
+  }
+  const bool has_own_counts = item.count_varies() || item.is_uneven();
+  if (doubts_full_tables_ && has_own_counts && item.parent->uneven_table == nullptr &&
+      !ends_record(item)) {
+    suspects.tables.push_back(&item);
+  }
+  for (const Item* child : item.children) {
+    if (!child->has_rivals()) find_suspects(*child, suspects);
+  }
+}
+
+void RecordCheck::add_endings(const Item& view, Suspects suspects, Guess guess) {
+  find_suspects(view, suspects);
   const Item* last = view.last_to_shrink();
 
   const Item* holder = last;
-  const Item* table = doubts_odo_ ? last : nullptr;
+  const Item* table = doubts_sliding_ ? last : nullptr;
   while (table != nullptr && !(table->count_varies() && table->moves_others)) {
     table =
         table->is_table() && table->occurrence_shrinks() ? table->ends_with : table->slides_with;
     if (table != nullptr && !is_within(*table, *holder)) holder = table;
   }
-  if (table != nullptr || varchar != nullptr) {
+  if (table != nullptr || suspects.varchar != nullptr || !suspects.tables.empty()) {
     endings_.push_back({ViewGuard::for_records(frame_, view), least_end(view),
-                        view.offset + view.total_size(), last, table, holder, varchar, guess});
+                        view.offset + view.total_size(), last, table, holder, suspects, guess});
   }
 
   const layout::Shape& shape = frame_.table().shape();
@@ -84,13 +103,13 @@ void RecordCheck::add_endings(const Item& view, const Item* varchar, Guess guess
   for (const Item* inner : storage->views) {
     if (!shape.has_rule(*inner) && !shape.is_chosen(*inner)) continue;
     is_any_known = true;
-    if (!shape.is_left_out(*inner)) add_endings(*inner, varchar, guess);
+    if (!shape.is_left_out(*inner)) add_endings(*inner, suspects, guess);
   }
-  if (!is_any_known && guess.view == nullptr) add_guesses(*storage, varchar);
+  if (!is_any_known && guess.view == nullptr) add_guesses(*storage, suspects);
 }
 
 // An alternative that varies in size could explain any length, so there must be none.
-void RecordCheck::add_guesses(const Item& storage, const Item* varchar) {
+void RecordCheck::add_guesses(const Item& storage, const Suspects& suspects) {
   const auto varies = [](const Item* view) { return view->last_to_shrink() != view->slides_with; };
   const auto varying = std::count_if(storage.views.begin(), storage.views.end(), varies);
   ViewLengths& lengths = view_lengths_.emplace_back();
@@ -98,7 +117,7 @@ void RecordCheck::add_guesses(const Item& storage, const Item* varchar) {
     // The lengths of views that slide are not known either.
     if (view->slides_with != nullptr) return;
     for (const uint32_t length : lengths_of(*view)) lengths.emplace(length, view);
-    if (varying == (varies(view) ? 1 : 0)) add_endings(*view, varchar, {view, &lengths});
+    if (varying == (varies(view) ? 1 : 0)) add_endings(*view, suspects, {view, &lengths});
   }
 }
 
@@ -158,17 +177,13 @@ void RecordCheck::check_ending(Ending& ending) {
   const std::span<const uint32_t> lengths = frame_.unpadded_lengths();
   const Extent* last = ending.last != nullptr ? &frame_.extent(*ending.last) : nullptr;
   const Extent* holder = ending.table != nullptr ? &frame_.extent(*ending.holder) : nullptr;
-  const Item* before = ending.varchar != nullptr ? ending.varchar->slides_with : nullptr;
-  // Only what is in no uneven table has a shift for each record.
-  while (before != nullptr && before->parent->uneven_table != nullptr) {
-    before = before->parent->uneven_table;
-  }
+  const bool has_suspects = ending.suspects.varchar != nullptr || !ending.suspects.tables.empty();
 
   for (size_t record = 0; record < lengths.size(); ++record) {
     const uint32_t length = lengths[record];
     const uint32_t shift = last != nullptr ? last->shifts[record] : 0;
     const bool is_long = holder != nullptr && length + shift > ending.most;
-    const bool is_short = ending.varchar != nullptr && length + shift < ending.least;
+    const bool is_short = has_suspects && length + shift < ending.least;
     if (!(is_long || is_short) || (!in_use.empty() && in_use[record] == 0)) continue;
     if (ending.guess.is_ruled_out(length)) continue;
 
@@ -177,12 +192,28 @@ void RecordCheck::check_ending(Ending& ending) {
         !is_blank_from(record, ending.most - shift)) {
       note(record, {Flaw::PastCounters, ending.most - shift, ending.table});
     }
-    // A record that ends before its VARCHAR reads the same whether that is padded or not.
-    const uint32_t moved =
-        is_short && before != nullptr ? frame_.extent(*before).shifts[record] : 0;
-    if (is_short && length + moved > ending.varchar->length_prefix->offset) {
-      note(record, {Flaw::ShortAfterVarchar, ending.least - shift, ending.varchar});
+    if (is_short) check_short(record, ending.suspects, ending.least - shift);
+  }
+}
+
+void RecordCheck::check_short(size_t record, const Suspects& suspects, uint32_t end) {
+  // A record that ends before a suspect reads the same whatever size that has.
+  const auto reaches = [&](const Item& item) {
+    const Item* before = item.slides_with;
+    // Only what is in no uneven table has a shift for each record.
+    while (before != nullptr && before->parent->uneven_table != nullptr) {
+      before = before->parent->uneven_table;
     }
+    const uint32_t shift = before != nullptr ? frame_.extent(*before).shifts[record] : 0;
+    return frame_.unpadded_lengths()[record] + shift > item.offset;
+  };
+  if (suspects.varchar != nullptr && reaches(*suspects.varchar->length_prefix)) {
+    note(record, {Flaw::ShortAfterVarchar, end, suspects.varchar});
+  }
+  for (const Item* table : suspects.tables) {
+    const bool is_full =
+        !table->is_uneven() && frame_.extent(*table).counts[record] == table->occurs;
+    if (!is_full && reaches(*table)) note(record, {Flaw::ShortAfterTable, end, table});
   }
 }
 
@@ -207,12 +238,21 @@ uint32_t RecordCheck::sure_end(size_t record) const {
 
 BadValue RecordCheck::describe(size_t record) const {
   const Finding& finding = findings_[record];
-  if (finding.flaw == Flaw::DoubtfulWidths)
+  if (finding.flaw == Flaw::DoubtfulWidths) {
     return frame_.bad_record(record, frame_.widths()->explain(record));
+  }
   if (finding.flaw == Flaw::TooLong) return frame_.bad_record(record, explain_too_long(record));
 
   const std::string name = quote(finding.item->name());
   const std::string size = concat("It has ", count_of(frame_.unpadded_lengths()[record], "byte"));
+  if (finding.flaw == Flaw::ShortAfterTable) {
+    return frame_.bad_record(
+        record,
+        {ErrorKind::InvalidValue, "record is too short for the fields after a table",
+         concat(size, ", and would have ", finding.end, " if table ", name, " had its full size."),
+         "If fields follow the last used element of a table, as under ODOSLIDE, set the option odo "
+         "to 'slide'. If the record is only short, set odo to 'max'."});
+  }
   if (finding.flaw == Flaw::PastCounters) {
     return frame_.bad_record(
         record, {ErrorKind::InvalidValue, "record is longer than its counters make it",

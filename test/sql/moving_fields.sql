@@ -74,7 +74,16 @@ SELECT amt FROM t;
 ALTER FOREIGN TABLE t OPTIONS (SET odo 'slide');
 SELECT amt FROM t;
 
--- The same in a line of text, where spaces at the end say nothing.
+-- Where a dialect has chosen full tables, it is a short record that raises the question. The unused
+-- elements of the last table need not be there.
+CALL make_table('t', $$01 R. 05 N PIC 9. 05 X PIC XX OCCURS 0 TO 2 DEPENDING ON N. 05 Z PIC X(4).
+                       05 Y PIC X OCCURS 0 TO 2 DEPENDING ON N.$$,
+  rdw(utf8('1aa..WXYZy')) || rdw(utf8('1aaWXYZy')), $$record_format 'vb', dialect 'gnucobol', rdw 'ibm'$$);
+CALL fails('SELECT count(*) FROM t');
+ALTER FOREIGN TABLE t OPTIONS (odo 'max');
+SELECT z FROM t;
+
+-- A line of text can be too long for its counters too, but spaces at its end say nothing.
 CALL make_table('t', '01 R. 05 N PIC 9. 05 X PIC XX OCCURS 0 TO 2 DEPENDING ON N. 05 AMT PIC 9(4).',
   utf8(E'1aa1234  \n1aa005678\n'), $$record_format 'text', on_error 'skip'$$);
 SELECT amt FROM t;

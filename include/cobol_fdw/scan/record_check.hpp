@@ -25,7 +25,14 @@ class RecordCheck {
   uint32_t sure_end(size_t record) const;
 
  private:
-  enum class Flaw : uint8_t { None, DoubtfulWidths, TooLong, PastCounters, ShortAfterVarchar };
+  enum class Flaw : uint8_t {
+    None,
+    DoubtfulWidths,
+    TooLong,
+    PastCounters,
+    ShortAfterVarchar,
+    ShortAfterTable
+  };
 
   struct Finding {
     Flaw flaw = Flaw::None;
@@ -45,30 +52,39 @@ class RecordCheck {
     bool is_ruled_out(uint32_t length) const;
   };
 
+  // What is taken to have its full size, and has fields after it.
+  struct Suspects {
+    const layout::Item* varchar = nullptr;  // the first
+    std::vector<const layout::Item*> tables;
+  };
+
   // A view that reaches to the end of its record, and whose length settles an option that is unset.
   struct Ending {
     ViewGuard guard;
     uint32_t least;  // the least and most that its end can be, with nothing shrunk
     uint32_t most;
-    const layout::Item* last = nullptr;     // the last item in it that shrinks
-    const layout::Item* table = nullptr;    // the last with DEPENDING ON that moves fields
-    const layout::Item* holder = nullptr;   // the outermost elastic table that this is, or is in
-    const layout::Item* varchar = nullptr;  // the first VARCHAR that has fields after it
+    const layout::Item* last = nullptr;    // the last item in it that shrinks
+    const layout::Item* table = nullptr;   // the last with DEPENDING ON that moves fields
+    const layout::Item* holder = nullptr;  // the outermost elastic table that this is, or is in
+    Suspects suspects;
     Guess guess;
   };
 
-  void add_endings(const layout::Item& view, const layout::Item* varchar, Guess guess);
-  void add_guesses(const layout::Item& storage, const layout::Item* varchar);
+  void add_endings(const layout::Item& view, Suspects suspects, Guess guess);
+  void add_guesses(const layout::Item& storage, const Suspects& suspects);
+  void find_suspects(const layout::Item& item, Suspects& suspects) const;
   void check_widths();
   void check_longest();
   void check_ending(Ending& ending);
+  void check_short(size_t record, const Suspects& suspects, uint32_t end);
   bool is_blank_from(size_t record, uint32_t position) const;
   void note(size_t record, Finding finding);
   const layout::Item* layout_of(size_t record) const;
   decode::Explanation explain_too_long(size_t record) const;
 
   Frame& frame_;
-  bool doubts_odo_ = false;
+  bool doubts_sliding_ = false;
+  bool doubts_full_tables_ = false;
   bool doubts_varchar_ = false;
   std::vector<Ending> endings_;
   std::deque<ViewLengths> view_lengths_;
