@@ -87,12 +87,12 @@ Alphabet ascii_alphabet(const CodePage& to, std::string_view signs, ZonedValidat
 // Made on first use and kept for the life of the process, like the code pages.
 const Alphabet& alphabet_of(const Field& field, const ValueOptions& options,
                             ZonedValidation validation) {
-  static std::map<std::tuple<std::string, std::string, ZonedValidation>, Alphabet, std::less<>> all;
+  static std::map<std::tuple<std::string, std::string, ZonedValidation>, Alphabet> all;
   const std::string_view encoding =
       field.national ? std::string_view("ascii") : options.encoding.value();
   const std::string_view signs =
       options.zoned_signs && !field.national ? *options.zoned_signs : std::string_view();
-  const std::tuple key(encoding, signs, validation);
+  const decltype(all)::key_type key(encoding, signs, validation);
   if (const auto found = all.find(key); found != all.end()) return found->second;
 
   const CodePage& page = CodePage::named(encoding);
@@ -100,6 +100,10 @@ const Alphabet& alphabet_of(const Field& field, const ValueOptions& options,
       page.ebcdic ? ebcdic_alphabet(validation) : ascii_alphabet(page, signs, validation);
   alphabet.takes_leading_spaces = validation != ZonedValidation::Strict;
   return all.emplace(key, alphabet).first->second;
+}
+
+size_t positions_of(const Field& field) {
+  return field.digits + (field.sign_separate ? 1 : 0);
 }
 
 uint8_t character_at(const Field& field, const uint8_t* bytes, size_t position) {
@@ -117,7 +121,7 @@ class ZonedReader final : public DigitReader {
         national_(field.national),
         is_signed_(field.is_signed),
         separate_(field.sign_separate),
-        positions_(field.national ? field.size / 2 : field.size),
+        positions_(positions_of(field)),
         sign_position_(field.sign_leading ? 0 : positions_ - 1) {
     if (kernels == Kernels::Vector && !national_) plan_runs();
   }
@@ -270,7 +274,7 @@ bool is_numeric(Bytes bytes, const Field& field, const ValueOptions& options) {
   if (field.kind != layout::FieldKind::Zoned) return is_numeric_packed(bytes, field);
   const Alphabet& alphabet = alphabet_of(field, options, ZonedValidation::Standard);
   const SignTable& signs = field.sign_separate ? alphabet.separate : alphabet.signed_digit;
-  const size_t positions = field.national ? field.size / 2 : field.size;
+  const size_t positions = positions_of(field);
   for (size_t i = 0; i < positions; ++i) {
     const uint8_t character = character_at(field, bytes.data(), i);
     const bool holds_sign = field.is_signed && i == (field.sign_leading ? 0 : positions - 1);

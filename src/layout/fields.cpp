@@ -137,17 +137,11 @@ Field number(FieldKind kind, uint32_t size, const Picture& picture) {
   return field;
 }
 
-// GnuCOBOL 3.1 counts a byte for the V of a number that is BLANK WHEN ZERO, and puts a 0 there. It
-// also counts one for a group's SIGN SEPARATE in an edited number, which leaves it unused.
-void add_gnucobol_byte(Field& field, Sign sign) {
-  if (field.kind == FieldKind::Zoned && field.blank_when_zero && field.scale > 0 &&
-      !field.is_signed) {
-    field.kind = FieldKind::Edited;
-    field.symbols = std::string(field.size++, '9') + '0';
-  } else if (field.kind == FieldKind::Edited && field.is_signed && sign.separate) {
-    field.symbols += 'B';
-    ++field.size;
-  }
+// GnuCOBOL 3.1 counts a byte for the V of a number that is BLANK WHEN ZERO, and for a group's SIGN
+// SEPARATE in an edited number. That byte comes last, and may hold anything.
+bool has_gnucobol_spare_byte(const Field& field, Sign sign) {
+  if (field.kind == FieldKind::Edited) return field.is_signed && sign.separate;
+  return field.kind == FieldKind::Zoned && field.blank_when_zero && field.scale > 0;
 }
 
 // A number that is stored as characters.
@@ -173,7 +167,7 @@ std::optional<Field> printed_field(const Entry& entry, Usage usage, Sign sign,
     field.sign_separate = sign.separate;
     field.size += sign.separate ? 1 : 0;
   }
-  if (options.dialect == Dialect::Gnucobol) add_gnucobol_byte(field, sign);
+  if (options.dialect == Dialect::Gnucobol && has_gnucobol_spare_byte(field, sign)) ++field.size;
   if (field.national) field.size *= 2;
   return field;
 }

@@ -59,6 +59,7 @@ class Copybook:
                 last.clauses += " " + self._repeat(last, True)
                 self.root.children.append(last)
             self.root.children[:0] = self.counters
+            self._unalign_nested_tables()
             if self._count_values() <= MOST_VALUES:
                 break
 
@@ -98,6 +99,13 @@ class Copybook:
             if exists:
                 record.statements.append(item.kind.statement.format(
                     value=stored, item=subscripted(item, subscripts)))
+
+    def _unalign_nested_tables(self):
+        """GnuCOBOL pads a table by moving its last item, onto the next element of an inner one."""
+        for item, _, tables in self.root.walk():
+            if item.children and len(tables) > 1:
+                for part, _, _ in tables[0].walk():
+                    part.clauses = part.clauses.replace(" SYNC", "")
 
     def _count_values(self):
         total = 0

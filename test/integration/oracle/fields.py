@@ -41,7 +41,8 @@ class Kinds:
 
     def unedited(self):
         """For a group with a SIGN clause, which GnuCOBOL would apply to edited numbers too."""
-        return self.random.choice([self.text, self.zoned, self.zoned, self.packed, self.binary])()
+        kinds = [self.text, self.zoned, self.zoned, self.packed, self.binary]
+        return self.random.choice(kinds + [self.edited] * self.dialect.is_default)()
 
     def text(self):
         random = self.random
