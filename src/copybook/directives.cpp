@@ -27,13 +27,20 @@ bool is_tandem_directive(const Line& line) {
   const std::string_view text = strip(line.text);
   if (!text.starts_with('?')) return false;
   return is_one_of(first_word(text.substr(1)), "SECTION", "TANDEM", "ANSI", "LIST", "NOLIST",
-                   "HEADING", "IF", "IFNOT", "ENDIF", "SOURCE", "COLUMNS");
+                   "HEADING", "PAGE", "IF", "IFNOT", "ENDIF", "SOURCE", "COLUMNS");
 }
 
 void check_tandem_directive(const Line& line, const SourceName& source) {
   const std::string_view text = strip(line.text);
   if (!is_one_of(first_word(text.substr(1)), "IF", "IFNOT", "ENDIF", "SOURCE", "COLUMNS")) return;
   throw unsupported_directive(text, {source, line.number, line.column});
+}
+
+// The word could also be a change tag in the sequence area, before an entry or a comment.
+bool has_compiler_options(const Line& line) {
+  const std::string_view rest = after_first_word(line.text);
+  return is_one_of(first_word(line.text), "CBL", "PROCESS") && !begins_entry(rest) &&
+         !rest.starts_with('*');
 }
 
 void read_compiler_options(std::string_view text, CompilerOptions& options) {
@@ -69,13 +76,13 @@ void translate_library_lines(std::vector<Line>& lines, std::deque<std::string>& 
   std::erase_if(lines, [](const Line& line) { return line.text.empty(); });
 }
 
-void take_compiler_options(std::vector<Line>& code, CompilerOptions& options) {
-  auto line = code.begin();
-  for (; line != code.end() && is_one_of(first_word(line->text), "CBL", "PROCESS"); ++line) {
+void take_compiler_options(std::vector<Line>& lines, CompilerOptions& options) {
+  auto line = lines.begin();
+  for (; line != lines.end() && has_compiler_options(*line); ++line) {
     check_interrupts();
     read_compiler_options(uncomment(line->text).text, options);
   }
-  code.erase(code.begin(), line);
+  lines.erase(lines.begin(), line);
 }
 
 void check_not_program(const std::vector<Line>& code, const SourceName& source) {

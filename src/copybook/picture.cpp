@@ -41,7 +41,8 @@ class PictureParser {
 
   Picture parse() && {
     read_symbols();
-    if (has_any(used_, "XANGU")) {
+    // With every symbol repeated 0 times, an item is an empty text.
+    if ((used_.empty() && !picture_.text.empty()) || has_any(used_, "XANGU")) {
       describe_text();
     } else if (length_ > kLongestNumber) {
       throw has_only(used_, "S9VP")
@@ -49,7 +50,7 @@ class PictureParser {
           : invalid(concat("An edited number has at most ", kLongestNumber, " positions."));
     } else if (has_only(used_, "S9VP")) {
       describe_number();
-    } else if (has_any(symbols_, "E")) {
+    } else if (has_any(used_, "E")) {
       describe_float();
     } else {
       describe_edited_number();
@@ -91,9 +92,7 @@ class PictureParser {
       }
       rest.remove_prefix(is_pair ? 2 : 1);
       const uint64_t repeat = is_pair ? 1 : take_repeat(rest);
-      // A symbol that is repeated 0 times is not there, but X(0) is still text.
-      const bool is_used = repeat > 0 || (rest.empty() && used_.empty());
-      if (is_used && !is_among(symbol, used_)) used_ += symbol;
+      if (repeat > 0 && !is_among(symbol, used_)) used_ += symbol;
       length_ += is_pair ? 2 : repeat;
       if (length_ > kLongestNumber) continue;
       symbols_.append(repeat, symbol);

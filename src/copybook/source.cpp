@@ -146,6 +146,8 @@ Code read_code(const SourceText& source, const CopybookOptions& options, const S
                CompilerOptions& compiler_options) {
   const std::string text = decode_source(source, options.encoding);
   std::vector<Line> lines = split_lines(text);
+  // Compiler options may begin in the sequence area, or else after it.
+  take_compiler_options(lines, compiler_options);
   std::deque<std::string> rewritten;
   translate_library_lines(lines, rewritten, name);
   if (options.format == CopybookFormat::Standard) {

@@ -37,8 +37,10 @@ bool is_same(const Origin& a, const Origin& b) {
 void check_columns(const layout::Layout& layout, const TableOptions& options) {
   const layout::Shape shape(layout, options.shape);
   layout::Binder binder(layout, shape);
+  const layout::Names column_names(layout);
   std::set<std::string> names;
-  for (const auto& column : layout::generate_columns(layout, shape, options).columns) {
+  for (const auto& column :
+       layout::generate_columns(layout, shape, column_names, options).columns) {
     require(!column.name.empty() && column.name.size() <= kMaxNameBytes, "a name is an identifier");
     require(names.insert(column.name).second, "names are unique");
     require(!layout::column_comment(column.origin).empty(), "a column has a comment");

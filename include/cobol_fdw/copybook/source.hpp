@@ -52,8 +52,8 @@ std::vector<Line> split_lines(std::string_view text);
 void translate_library_lines(std::vector<Line>& lines, std::deque<std::string>& rewritten,
                              const SourceName& source);
 
-// Drops the CBL and PROCESS lines with which code begins, and notes what they say.
-void take_compiler_options(std::vector<Line>& code, CompilerOptions& options);
+// Drops the CBL and PROCESS lines that come first, and notes what they say.
+void take_compiler_options(std::vector<Line>& lines, CompilerOptions& options);
 
 // Throws if the code is that of a whole program.
 void check_not_program(const std::vector<Line>& code, const SourceName& source);

@@ -246,7 +246,7 @@ TEST(Pictures, WithADoubtfulCommaNeedTheOption) {
 
 TEST(Pictures, ThatAreMalformedAreRefused) {
   for (const char* text : {"",
-                           "9(0)",
+                           "S9(0)",
                            "X(",
                            "X()",
                            "(3)",

@@ -122,6 +122,7 @@ TEST(CompilerOptions, ApplyUnlessTheTableSetsThem) {
                   layout.items()[3].field.kind == layout::FieldKind::Dbcs ? " dbcs" : " national");
   };
   EXPECT_EQ(fields("       CBL APOST,TRUNC(BIN) NSYMBOL(DBCS)"), "bin dbcs");
+  EXPECT_EQ(fields("CBL    TRUNC(BIN)\n000100 CBL NS(DBCS)"), "bin dbcs");
   EXPECT_EQ(fields("PROCESS NS(DBCS),TRUNC(OPT)"), "std dbcs");
   EXPECT_EQ(fields("       CBL TRUNC(BIN)\n       CBL TRUNC(STD),DBCS"), "std national");
   LayoutOptions options;
