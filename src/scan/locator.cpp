@@ -311,8 +311,9 @@ void Locator::gather() {
       cell_offsets[cell] = found.data() - frame_.batch().base;
       sizes[cell] = found.size();
     }
-    // A number that holds a character of several bytes is invalid within its own size.
-    differences = may_be_short(place_.field);
+    // A number that holds a character of several bytes is invalid within its own size, unless that
+    // character is a zoned field's sign.
+    differences = may_be_short(place_.field) || place_.field.kind == layout::FieldKind::Zoned;
   }
   own_.count = count;
   cells_ = {frame_.batch().base, {}, {sizes, differences != 0 ? count : 0}};
