@@ -311,7 +311,8 @@ TableOptions table_options(const Settings& server, const Settings& table) {
 TableOptions with_settings(TableOptions options, const Settings& table) {
   ColumnOptions unused;
   Settings ordered = table;
-  std::ranges::stable_partition(ordered, [](const Setting& one) { return one.name == "dialect"; });
+  std::stable_partition(ordered.begin(), ordered.end(),
+                        [](const Setting& one) { return one.name == "dialect"; });
   store(ordered, {options, unused, options.values, Scope::Table});
   for (const Setting& setting : table) options.own.insert(setting.name);
   return options;
