@@ -40,9 +40,8 @@ class Kinds:
              self.edited, self.floating, self.index], [8, 1, 8, 8, 8, 1, 8, 2, 1])[0]()
 
     def unedited(self):
-        """For a group with a SIGN clause, which GnuCOBOL would apply to edited numbers too."""
-        kinds = [self.text, self.zoned, self.zoned, self.packed, self.binary]
-        return self.random.choice(kinds + [self.edited] * self.dialect.is_default)()
+        """For a group with a SIGN clause, under which GnuCOBOL garbles edited numbers."""
+        return self.random.choice([self.text, self.zoned, self.zoned, self.packed, self.binary])()
 
     def text(self):
         random = self.random
