@@ -185,6 +185,7 @@ void Locator::mark_culprits(const Extent& extent) {
 }
 
 void Locator::follow_table(size_t level) {
+  if (rows_.empty()) return;
   const layout::Address& address = place_.address;
   const layout::Item& table = *tables_[level];
   const Rows rows = rows_;
