@@ -32,10 +32,11 @@ bool is_ascii(const records::Batch& batch) {
 // Children come after their parents, so one pass from the end is enough.
 std::vector<uint32_t> last_fields_of(const layout::Layout& layout) {
   std::vector<uint32_t> starts(layout.items().size());
-  for (auto item = layout.items().rbegin(); item != layout.items().rend(); ++item) {
-    uint32_t start = item->offset;
-    for (const Item* child : item->children) start = std::max(start, starts[child->id]);
-    starts[item->id] = start + item->total_size() - std::min(item->field.size, item->total_size());
+  for (size_t id = starts.size(); id-- > 0;) {
+    const Item& item = layout.items()[id];
+    uint32_t start = item.offset;
+    for (const Item* child : item.children) start = std::max(start, starts[child->id]);
+    starts[id] = start + item.total_size() - std::min(item.field.size, item.total_size());
   }
   return starts;
 }

@@ -61,12 +61,14 @@ class Specimen:
 
     def has_line_of_layout_length(self):
         """Whether every line with a multibyte character before its last field has it, in bytes."""
-        sizes = []
+        fields = []
         for item in self.items:
             is_table = isinstance(item, Table)
-            sizes += [f.size for f in ([item.counter] + item.fields * item.most if is_table else [item])]
+            fields += [item.counter] + item.fields * item.most if is_table else [item]
+        length = sum(item.size for item in fields)
         lines = self.data.decode().split(LINE_ENDS[self.settings["line_end"]].decode())
-        return all(len(line.encode()) == sum(sizes) for line in lines if not line[: sum(sizes[:-1])].isascii())
+        moved = [line for line in lines if not line[: length - fields[-1].size].isascii()]
+        return all(len(line.encode()) == length for line in moved)
 
 
 class Writer:

@@ -119,8 +119,9 @@ class Slices(DatabaseTest):
         for framing in ["fb", "vb", "spanned"]:
             name = f"{framing}-workers"
             rows = self.write_files(rng, name, framing, [9000, 5, 2500], ["", "", ".gz"])
+            first_rows = [row for row in rows if int(row[0]) < 10_000]
+            self.check_slices(name + "/0", framing, first_rows, [3])
             self.check_slices(name, framing, rows, [3])
-            self.check_slices(name + "/0", framing, [row for row in rows if int(row[0]) < 10_000], [3])
             self.assertIn("Parallel Foreign Scan", str(self.db.run("EXPLAIN SELECT id FROM t")))
 
     def bytes_read_by_backend(self):
