@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "cobol_fdw/base/strings.hpp"
@@ -83,8 +85,8 @@ void add_columns(Table& table) {
 void collect(const ColumnReader& reader, size_t row, FieldKey key, size_t& element,
              FieldValues& found) {
   const layout::Address& address = reader.column().origin.address;
-  auto& [record, name, subscripts] = key;
-  name = address.item->name();
+  std::get<1>(key) = address.item->name();
+  std::vector<uint32_t>& subscripts = std::get<2>(key);
   subscripts.resize(address.row_levels);
   subscripts.insert(subscripts.end(), address.fixed.begin(), address.fixed.end());
   const Expansion* array = reader.array();
