@@ -33,4 +33,33 @@ void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   std::memcpy(out, halfwords.data(), sizeof(halfwords));
 }
 
+std::optional<NumericValue> read_numeric(std::string_view bytes, int scale) {
+  const auto halfword = [&](size_t index) {
+    uint16_t value = 0;
+    std::memcpy(&value, &bytes[index * sizeof(value)], sizeof(value));
+    return value;
+  };
+  // The long header is for a display scale or weight above 63, and marks NaN and the infinities.
+  constexpr int kShortForm = 2;
+  const uint16_t header = halfword(0);
+  const int display_scale = header >> 7 & 0x3F;
+  if (header >> 14 != kShortForm || display_scale > scale) return std::nullopt;
+
+  const int weight = static_cast<int8_t>((header & NumericFormat::kShortWeight) << 1) >> 1;
+  Int128 magnitude = 0;
+  for (size_t i = 1; i < bytes.size() / sizeof(uint16_t); ++i) {
+    const int exponent = scale + 4 * (weight + 1 - static_cast<int>(i));
+    Int128 part = halfword(i);
+    if (exponent < 0) part /= kPowersOfTen[-exponent];
+    if (exponent > kMaxDigits ||
+        __builtin_mul_overflow(part, kPowersOfTen[std::max(exponent, 0)], &part) ||
+        __builtin_add_overflow(magnitude, part, &magnitude) ||
+        magnitude >= kPowersOfTen[kMaxDigits]) {
+      return std::nullopt;
+    }
+  }
+  return NumericValue{(header & NumericFormat::kShortMinus) != 0 ? -magnitude : magnitude,
+                      display_scale};
+}
+
 }  // namespace cobol_fdw::decode

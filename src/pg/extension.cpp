@@ -35,7 +35,7 @@ void _PG_init() {
   cobol_fdw::wait_hook = wait_on_latch;
   define_settings();
   watch_table_changes();
-  install_planner_hook();
+  install_planner_hooks();
 }
 
 Datum cobol_fdw_handler(FunctionCallInfo /*fcinfo*/) {
@@ -44,7 +44,7 @@ Datum cobol_fdw_handler(FunctionCallInfo /*fcinfo*/) {
   routine->GetForeignPaths = get_paths;
   routine->GetForeignUpperPaths = get_upper_paths;
   routine->GetForeignPlan = get_plan;
-  routine->IsForeignScanParallelSafe = is_parallel_safe;
+  routine->IsForeignScanParallelSafe = can_use_workers;
   set_executor_callbacks(*routine);
   routine->AnalyzeForeignTable = analyze_table;
   routine->ImportForeignSchema = import_schema;

@@ -4,7 +4,6 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/scan/field_reader.hpp"
-#include "cobol_fdw/scan/filter.hpp"
 #include "cobol_fdw/scan/predicate.hpp"
 
 namespace cobol_fdw::scan {

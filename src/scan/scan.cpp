@@ -17,13 +17,16 @@ Scan::Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally
   }
 }
 
-void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter, bool may_fail) {
+void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter, Filter::Traits traits) {
   const auto is_at_hand = [&](size_t column) {
     const std::vector<size_t>& last = steps_.back().columns;
     return std::find(last.begin(), last.end(), column) != last.end();
   };
-  if (may_fail || steps_.empty() || !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
-    auto sieve = columns.size() == 1 ? Sieve::make(workspace_.frame, column(columns[0])) : nullptr;
+  if (traits.may_fail || steps_.empty() ||
+      !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
+    auto sieve = columns.size() == 1 && traits.is_repeatable
+                     ? Sieve::make(workspace_.frame, column(columns[0]))
+                     : nullptr;
     steps_.push_back({add_stage(columns), columns, {}, std::move(sieve)});
   }
   steps_.back().filters.push_back(std::move(filter));
@@ -107,10 +110,10 @@ Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
   if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));
 
   mask_.resize(reached);
-  step.filters.front()->test(true, mask_);
+  step.filters.front()->test(mask_);
   for (const FilterPtr& filter : std::span(step.filters).subspan(1)) {
     next_mask_.resize(reached);
-    filter->test(true, next_mask_);
+    filter->test(next_mask_);
     std::transform(mask_.begin(), mask_.end(), next_mask_.begin(), mask_.begin(), std::bit_and());
   }
   if (step.sieve) step.sieve->learn(rows.part(0, reached), mask_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "cobol_fdw/base/limits.hpp"
@@ -24,6 +25,12 @@ struct Decimal {
 
 // Negative, zero or positive, as a is below, equal to or above b.
 int compare(Decimal a, Decimal b);
+
+// The same in PostgreSQL's order of floats, where NaN equals itself and is above everything else.
+inline int compare_floats(double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) return int{std::isnan(a)} - int{std::isnan(b)};
+  return int{a > b} - int{a < b};
+}
 
 // As PostgreSQL prints a numeric: "-0.50".
 std::string to_string(Decimal number);

@@ -12,6 +12,13 @@ namespace cobol_fdw::copybook {
 
 enum class Relation { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual };
 
+// Whether a relation holds between two things whose order is negative, zero or positive.
+inline bool holds(Relation relation, int order) {
+  constexpr unsigned kAccepted[] = {0b010, 0b101, 0b001, 0b011, 0b100, 0b110};
+  const int outcome = 1 + static_cast<int>(order > 0) - static_cast<int>(order < 0);
+  return ((kAccepted[static_cast<size_t>(relation)] >> outcome) & 1) != 0;
+}
+
 struct Condition {
   enum class Kind {
     Comparison,  // subject, relation, object; IS POSITIVE, NEGATIVE and ZERO compare with 0

@@ -2,7 +2,9 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "cobol_fdw/base/decimal.hpp"
 
@@ -19,8 +21,9 @@ static_assert(std::endian::native == std::endian::little);
 
 // How a column's values, which are multiples of 10^-scale, become numerics.
 struct NumericFormat {
-  NumericFormat(int scale, int shown_scale)
-      : display_scale(shown_scale),
+  NumericFormat(int stored_scale, int shown_scale)
+      : scale(stored_scale),
+        display_scale(shown_scale),
         fraction_digits((scale + 3) / 4),
         alignment(static_cast<uint32_t>(kPowersOfTen[fraction_digits * 4 - scale])) {}
 
@@ -30,6 +33,7 @@ struct NumericFormat {
   bool has_short_header() const { return display_scale < 64; }
   uint16_t short_header() const { return 0x8000 | display_scale << 7; }
 
+  int scale;
   int display_scale;
   int fraction_digits;  // in base 10000
   uint32_t alignment;   // the power of ten that fills the last of those
@@ -37,6 +41,14 @@ struct NumericFormat {
 
 // The reference, which takes any number. `out` has room for kMostNumericBytes.
 void write_numeric(const NumericFormat& format, Int128 number, char* out);
+
+struct NumericValue {
+  Int128 unscaled;
+  int display_scale;
+};
+
+// From the bytes after a numeric's size to a multiple of 10^-scale, if it is one that fits.
+std::optional<NumericValue> read_numeric(std::string_view bytes, int scale);
 
 // The vector kernels, for a block of at most kBlockRows numbers. They write whole vectors
 // of numerics at equal distances, and return that distance, or 0 if they leave the block to the

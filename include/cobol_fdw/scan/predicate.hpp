@@ -58,11 +58,4 @@ std::unique_ptr<Predicate> make_comparison(const Place& subject, copybook::Relat
                                            const Place& object, const ConditionScope& scope);
 std::unique_ptr<Predicate> make_numeric_test(const Place& subject, const ConditionScope& scope);
 
-// Whether a relation holds between two things whose order is negative, zero or positive.
-inline bool holds(copybook::Relation relation, int order) {
-  constexpr unsigned kAccepted[] = {0b010, 0b101, 0b001, 0b011, 0b100, 0b110};
-  const int outcome = 1 + static_cast<int>(order > 0) - static_cast<int>(order < 0);
-  return ((kAccepted[static_cast<size_t>(relation)] >> outcome) & 1) != 0;
-}
-
 }  // namespace cobol_fdw::scan

@@ -26,8 +26,7 @@ class Scan {
   ColumnReader& column(size_t index) const { return *readers_[index]; }
 
   // Filters and stages must be added in the order in which a row meets them.
-  // A filter that may fail on a value is never shown a row that an earlier one rejects.
-  void add_filter(const std::vector<size_t>& columns, FilterPtr filter, bool may_fail = false);
+  void add_filter(const std::vector<size_t>& columns, FilterPtr filter, Filter::Traits traits);
   Stage add_stage(const std::vector<size_t>& columns);
 
   void open(Feed feed);

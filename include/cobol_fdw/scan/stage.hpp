@@ -22,6 +22,9 @@ class Stage {
   // Instead, where the columns have been read for these rows already.
   void assess(const Rows& rows);
 
+  // Whether reach() has nothing to do for any row.
+  bool is_clean() const { return is_clean_; }
+
   // Whether reach() would throw.
   bool is_fatal(size_t row) const { return !is_clean_ && troubles_[row].is_fatal; }
 

@@ -1,169 +1,168 @@
 #include "cobol_fdw/pg/exec/aggregate_pass.hpp"
 
-#include "cobol_fdw/pg/exec/filters.hpp"
-#include "cobol_fdw/pg/server/guard.hpp"
+#include <set>
+
 #include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/pg/server/settings.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
 
-using Kind = scan::Aggregate::Kind;
+using Kind = GroupColumn::Kind;
 
-bool is_extreme(const AggregateShape& shape) {
-  return shape.kind == Kind::Min || shape.kind == Kind::Max;
+bool is_extreme(Kind kind) {
+  return kind == Kind::Min || kind == Kind::Max;
 }
 
-scan::Aggregator make_aggregator(scan::Scan& scan, const Aggregation& aggregation) {
-  std::vector<size_t> keys;
-  keys.reserve(aggregation.keys.size());
-  for (const Aggregation::Key& key : aggregation.keys) keys.push_back(key.column);
-  std::vector<scan::Aggregate> aggregates;
-  for (const auto& [position, shape, call] : aggregation.results) {
-    aggregates.push_back({shape.kind, shape.column,
-                          make_collation(is_extreme(shape) ? call->inputcollid : InvalidOid)});
-  }
-  return {scan, keys, aggregates, static_cast<size_t>(work_mem) * 1024};
-}
-
-// Server-style, as is the next.
-Datum make_array(std::span<Datum> elements, Oid type) {
-  return PointerGetDatum(construct_array(elements.data(), static_cast<int>(elements.size()), type,
-                                         sizeof(Datum), true, TYPALIGN_DOUBLE));
-}
-
-int64 checked_bigint(Int128 sum) {
-  if (sum < PG_INT64_MIN || sum > PG_INT64_MAX) {
-    ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("bigint out of range"));
-  }
-  return static_cast<int64>(sum);
+query::Aggregate::Kind accumulated_as(Kind kind) {
+  using Accumulated = query::Aggregate::Kind;
+  if (is_extreme(kind)) return kind == Kind::Min ? Accumulated::Min : Accumulated::Max;
+  return kind == Kind::Count ? Accumulated::Count : Accumulated::Sum;
 }
 
 }  // namespace
 
-std::optional<Aggregation> Aggregation::match(const List* scan_targets,
-                                              const ColumnFinder& finder) {
-  Aggregation aggregation;
-  for (const TargetEntry* entry : Each<TargetEntry>(scan_targets)) {
-    if (entry->resjunk) continue;
-    const size_t position = entry->resno - 1;
-    if (const auto* call = AS_NODE(Aggref, entry->expr)) {
-      const std::optional<AggregateShape> shape = match_aggregate(call, finder);
-      if (!shape) return std::nullopt;
-      aggregation.results.push_back({position, *shape, call});
-    } else {
-      const std::optional<size_t> column = match_group_key(entry->expr, finder);
-      if (!column) return std::nullopt;
-      aggregation.keys.push_back({position, *column});
+AggregatePass::AggregatePass(ForeignScanState* node, scan::Scan& scan,
+                             query::Evaluation& evaluation, PlanExpressions& expressions,
+                             const std::vector<GroupColumn>& columns)
+    : descriptor_(node->ss.ss_ScanTupleSlot->tts_tupleDescriptor),
+      expressions_(expressions),
+      outputs_([&] {
+        const List* targets = castNode(ForeignScan, node->ss.ps.plan)->fdw_scan_tlist;
+        std::vector<Output> outputs;
+        for (const GroupColumn& column : columns) {
+          const int position = static_cast<int>(outputs.size());
+          outputs.push_back({column, list_nth_node(TargetEntry, targets, position)->expr, 0});
+        }
+        return outputs;
+      }()),
+      aggregator_(make_aggregator(scan, evaluation)),
+      single_rows_memory_(make_child_context(CurrentMemoryContext)) {
+  for (Output& output : outputs_) {
+    const Kind kind = output.column.kind;
+    if (kind == Kind::Key || kind == Kind::Count || is_extreme(kind)) continue;
+    call_server([&] { output.state.emplace(castNode(Aggref, output.expression), kind); });
+    // A sum needs to know only that there was a value, unless an average shares its state.
+    output.needs_count =
+        kind != Kind::Sum || std::ranges::any_of(columns, [&](const auto& other) {
+          return other.kind == Kind::Average && other.expressions == output.column.expressions;
+        });
+  }
+}
+
+query::Aggregator AggregatePass::make_aggregator(scan::Scan& scan, query::Evaluation& evaluation) {
+  std::vector<const query::Expression*> keys;
+  std::vector<query::Aggregate> aggregates;
+  for (Output& output : outputs_) {
+    const GroupColumn& column = output.column;
+    output.index = column.kind == Kind::Key ? keys.size() : aggregates.size();
+    if (column.kind == Kind::Key) {
+      keys.push_back(&column.expressions.front());
+      continue;
+    }
+    const Oid collation =
+        is_extreme(column.kind) ? castNode(Aggref, output.expression)->inputcollid : InvalidOid;
+    if (column.expressions.empty()) aggregates.emplace_back();
+    for (const query::Expression& argument : column.expressions) {
+      aggregates.push_back({accumulated_as(column.kind), &argument, collation});
     }
   }
-  return aggregation;
-}
-
-std::vector<size_t> Aggregation::columns() const {
-  std::vector<size_t> columns;
-  columns.reserve(keys.size() + results.size());
-  for (const Key& key : keys) columns.push_back(key.column);
-  for (const Result& result : results) {
-    if (result.shape.column) columns.push_back(*result.shape.column);
-  }
-  return columns;
-}
-
-AggregatePass::AggregatePass(const BoundTable& table, scan::Scan& scan,
-                             const Aggregation& aggregation)
-    : table_(table),
-      aggregation_(aggregation),
-      aggregator_(make_aggregator(scan, aggregation)),
-      keys_(aggregation.keys.size()),
-      outputs_(aggregation.results.size()) {
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const Aggregation::Result& result = aggregation.results[i];
-    if (result.call->aggtranstype != INTERNALOID) continue;
-    const bool takes_bigint = table.value_type(result.shape.column.value()).base == INT8OID;
-    call_server([&] { outputs_[i].opaque_state.emplace(result.call->aggfnoid, takes_bigint); });
-  }
+  return {scan,       evaluation,          keys,
+          aggregates, memory_for_groups(), [this](auto rows) { return take_undecided(rows); }};
 }
 
 bool AggregatePass::next(TupleTableSlot* slot) {
-  while (group_ == aggregator_.size()) {
+  while (group_ == aggregator_.size() && single_rows_.empty()) {
     if (!has_more_rows_) return false;
     fill();
   }
-  call_server([&] { store_group(slot); });
-  ++group_;
+  if (!single_rows_.empty()) {
+    heap_deform_tuple(single_rows_.front(), descriptor_, slot->tts_values, slot->tts_isnull);
+    single_rows_.pop_front();
+  } else {
+    call_server([&] {
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        const NullableDatum datum = value_of(outputs_[i]);
+        slot->tts_values[i] = datum.value;
+        slot->tts_isnull[i] = datum.isnull;
+      }
+    });
+    ++group_;
+  }
+  ExecStoreVirtualTuple(slot);
   return true;
 }
 
 void AggregatePass::fill() {
+  MemoryContextReset(single_rows_memory_);
   has_more_rows_ = aggregator_.fill();
   group_ = 0;
-  for (size_t i = 0; i < keys_.size(); ++i) {
-    const layout::ColumnType& type = table_.column(aggregation_.keys[i].column).type;
-    keys_[i].datums = keys_[i].maker.make(aggregator_.key(i), type);
-  }
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const AggregateShape& shape = aggregation_.results[i].shape;
-    if (!is_extreme(shape)) continue;
-    Output& output = outputs_[i];
-    aggregator_.result(i).extremes(output.extremes);
-    output.datums = output.maker.make(output.extremes, table_.column(shape.column.value()).type);
+  for (Output& output : outputs_) {
+    const Kind kind = output.column.kind;
+    if (is_extreme(kind)) aggregator_.result(output.index).extremes(output.extremes);
+    if (kind != Kind::Key && !is_extreme(kind)) continue;
+    const query::ExpressionType& type = output.column.expressions.front().type;
+    output.datums =
+        output.maker.make(kind == Kind::Key ? aggregator_.key(output.index) : output.extremes,
+                          type.kind, type.display_scale);
   }
 }
 
-// Server-style, as is the next.
-void AggregatePass::store_group(TupleTableSlot* slot) {
-  const auto put = [&](size_t position, NullableDatum datum) {
-    slot->tts_values[position] = datum.value;
-    slot->tts_isnull[position] = datum.isnull;
-  };
-  for (size_t i = 0; i < keys_.size(); ++i) {
-    put(aggregation_.keys[i].position, keys_[i].datums[group_]);
-  }
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const Aggregation::Result& result = aggregation_.results[i];
-    if (result.shape.kind == Kind::Count) {
-      put(result.position,
-          {Int64GetDatum(static_cast<int64>(aggregator_.count(i, group_))), false});
-    } else {
-      put(result.position, is_extreme(result.shape) ? outputs_[i].datums[group_] : sum_state(i));
-    }
-  }
-  ExecStoreVirtualTuple(slot);
-}
-
-NullableDatum AggregatePass::sum_state(size_t index) {
-  const Aggregation::Result& result = aggregation_.results[index];
-  const scan::Accumulator& sums = aggregator_.result(index);
-  const uint64_t count = aggregator_.count(index, group_);
+// Server-style, as is value_of_row().
+NullableDatum AggregatePass::value_of(Output& output) {
+  const Kind kind = output.column.kind;
+  if (kind == Kind::Key || is_extreme(kind)) return output.datums[group_];
+  const uint64_t count = aggregator_.count(output.index, group_);
+  if (kind == Kind::Count) return {Int64GetDatum(static_cast<int64>(count)), false};
   if (count == 0) return {0, true};
 
-  if (auto& opaque = outputs_[index].opaque_state) {
-    const layout::ColumnType& type = table_.column(result.shape.column.value()).type;
-    // A sum needs to know only that there was a value, unless an average shares its state.
-    const bool needs_count = std::any_of(
-        aggregation_.results.begin(), aggregation_.results.end(), [&](const auto& other) {
-          return other.shape.is_average && other.shape.column == result.shape.column;
-        });
-    return {opaque->make(sums.exact_sum(group_), numeric_format(type, sums.scale()),
-                         needs_count ? count : 1),
-            false};
-  }
-  const Datum float_sum = Float8GetDatum(sums.float_sum(group_));
-  switch (result.call->aggtranstype) {
-    case FLOAT4OID:
-      return {DirectFunctionCall1(dtof, float_sum), false};
-    case FLOAT8OID:
-      return {float_sum, false};
-    case FLOAT8ARRAYOID: {
-      // The third element serves only the variance.
-      Datum state[] = {Float8GetDatum(static_cast<double>(count)), float_sum, Float8GetDatum(0)};
-      return {make_array(state, FLOAT8OID), false};
+  const query::Accumulator* squares =
+      kind == Kind::Variance ? &aggregator_.result(output.index + 1) : nullptr;
+  return {output.state->of_group(aggregator_.result(output.index), squares, group_,
+                                 output.needs_count ? count : 1),
+          false};
+}
+
+bool AggregatePass::take_undecided(std::span<const uint32_t> rows) {
+  std::set<size_t> columns;
+  for (Output& output : outputs_) {
+    for (const query::Expression& expression : output.column.expressions) {
+      for (const size_t column : expression.columns()) columns.insert(column);
     }
-    default:
-      Datum state[] = {Int64GetDatum(static_cast<int64>(count)),
-                       Int64GetDatum(checked_bigint(sums.exact_sum(group_).low))};
-      return {result.shape.is_average ? make_array(state, INT8OID) : state[1], false};
+    if (output.value != nullptr || output.filter != nullptr) continue;
+    const auto* aggregate = AS_NODE(Aggref, output.expression);
+    if (aggregate == nullptr) output.value = expressions_.prepare(output.expression);
+    if (aggregate != nullptr && aggregate->args != NIL) {
+      output.value = expressions_.prepare(linitial_node(TargetEntry, aggregate->args)->expr);
+    }
+    if (aggregate != nullptr && aggregate->aggfilter != nullptr) {
+      output.filter = expressions_.prepare(aggregate->aggfilter);
+    }
   }
+
+  std::vector<Datum> values(descriptor_->natts);
+  const auto nulls = std::make_unique<bool[]>(descriptor_->natts);
+  std::fill_n(nulls.get(), descriptor_->natts, true);
+  expressions_.for_each_row({columns.begin(), columns.end()}, rows, [&](uint32_t) {
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const NullableDatum datum = value_of_row(outputs_[i]);
+      values[i] = datum.value;
+      nulls[i] = datum.isnull;
+    }
+    MemoryContext previous = MemoryContextSwitchTo(single_rows_memory_);
+    single_rows_.push_back(heap_form_tuple(descriptor_, values.data(), nulls.get()));
+    MemoryContextSwitchTo(previous);
+  });
+  return MemoryContextMemAllocated(single_rows_memory_, false) < memory_for_groups() / 4;
+}
+
+NullableDatum AggregatePass::value_of_row(Output& output) {
+  NullableDatum value{0, output.filter != nullptr && !expressions_.holds(output.filter)};
+  if (!value.isnull && output.value != nullptr) value = expressions_.evaluate(output.value);
+  if (output.column.kind == Kind::Count) return {Int64GetDatum(value.isnull ? 0 : 1), false};
+  if (!value.isnull && output.state) value.value = output.state->of_value(value.value);
+  return value;
 }
 
 }  // namespace cobol_fdw::pg

@@ -40,7 +40,7 @@ void end_scan(ForeignScanState* node) {
 }
 
 void explain_scan(ForeignScanState* node, ExplainState* out) {
-  guard([&] { explain(execution_of(node), node, out); });
+  guard([&] { explain(execution_of(node), out); });
 }
 
 Size estimate_shared_memory(ForeignScanState* node, ParallelContext* /*parallel*/) {

@@ -11,7 +11,7 @@ Destination::Destination(const BoundTable& bound, const List* scan_targets,
     : table(bound), memory(lasting_memory) {
   std::vector<size_t> by_attribute(MaxHeapAttributeNumber + 1);
   for (const TargetEntry* entry : Each<TargetEntry>(scan_targets)) {
-    if (const auto* var = AS_NODE(Var, entry->expr)) by_attribute[var->varattno] = entry->resno;
+    by_attribute[castNode(Var, entry->expr)->varattno] = entry->resno;
   }
   for (const scan::Column& column : table.table().columns()) {
     const AttrNumber number = table.attribute(column.index).number;

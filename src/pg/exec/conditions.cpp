@@ -2,93 +2,94 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
-#include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
 
-bool needs_only_filename(Expr* expression, const ColumnFinder& finder) {
-  const List* vars =
-      call_server([&] { return pull_var_clause(as_node(expression), PVC_RECURSE_PLACEHOLDERS); });
-  for (Expr* var : Each<Expr>(vars)) {
-    const std::optional<size_t> index = finder.plain_column(var);
-    if (!index) return false;
-    const scan::Column& column = finder.table().column(*index);
-    if (column.origin.source != Source::Filename || column.type.kind != layout::TypeKind::Text) {
-      return false;
-    }
+// Server-style.
+bool has_only_plain_vars(Expr* expression) {
+  for (const Var* var : Each<Var>(pull_var_clause(as_node(expression), PVC_RECURSE_PLACEHOLDERS))) {
+    if (var->varattno <= 0) return false;
   }
-  return vars != NIL &&
-         !call_server([&] { return contain_volatile_functions(as_node(expression)); });
+  return true;
 }
 
-// Puts a file's name in a slot as the scan would.
-struct NameReader {
-  DecoderPtr decoder;
-  size_t position;
-  decode::Values values = {};
+bool needs_only_filename(const Condition& condition, const BoundTable& table) {
+  const auto is_filename = [&](size_t index) {
+    const scan::Column& column = table.column(index);
+    return column.origin.source == Source::Filename && column.type.kind == layout::TypeKind::Text &&
+           !table.has_domain(index);
+  };
+  return !condition.columns.empty() && std::ranges::all_of(condition.columns, is_filename) &&
+         call_server([&] {
+           return has_only_plain_vars(condition.expression) &&
+                  !contain_volatile_functions(as_node(condition.expression));
+         });
+}
 
-  bool store(const std::string& name, TupleTableSlot* slot) {
+// Makes a column's value of a file's name, as the scan would.
+struct NameReader {
+  size_t column;
+  DecoderPtr decoder;
+  decode::Values values = {};
+  DatumMaker maker = {};
+
+  bool read(const std::string& name, PlanExpressions& expressions) {
     std::vector<uint8_t> padded(name.size() + 2 * kBufferMargin);
     std::ranges::copy(name, &padded[kBufferMargin]);
     const uint32_t offset = kBufferMargin;
     const auto size = static_cast<uint32_t>(name.size());
     decoder->decode({padded.data(), {&offset, 1}, {&size, 1}}, values);
-    if (values.status[0] != decode::Status::Ok) return false;
-
-    const std::string_view text = values.text(0);
-    slot->tts_values[position] = call_server([&] {
-      return PointerGetDatum(cstring_to_text_with_len(text.data(), static_cast<int>(text.size())));
-    });
-    slot->tts_isnull[position] = false;
-    return true;
+    expressions.set_column(column, maker.make(values, layout::TypeKind::Text, 0)[0]);
+    return values.status[0] == decode::Status::Ok;
   }
 };
 
 }  // namespace
 
-Conditions::Conditions(ForeignScanState* node, const ScanPlan& plan, const ColumnFinder& finder,
-                       bool may_push)
-    : node_(node), table_(finder.table()) {
-  for (Expr* expression : Each<Expr>(castNode(ForeignScan, node->ss.ps.plan)->fdw_exprs)) {
-    const size_t index = conditions_.size();
+Conditions::Conditions(ForeignScanState* node, const ScanPlan& plan, const BoundTable& table,
+                       PlanExpressions& expressions, size_t pushed_count)
+    : table_(table), expressions_(expressions), pushed_count_(pushed_count) {
+  const List* all = castNode(ForeignScan, node->ss.ps.plan)->fdw_exprs;
+  for (int index = 0; index < list_length(plan.levels); ++index) {
     Condition& condition = conditions_.emplace_back();
-    condition.expression = expression;
-    condition.state =
-        call_server([&] { return ExecInitQual(lappend(NIL, expression), &node->ss.ps); });
-    condition.columns = finder.columns_in(expression);
-    condition.level = list_nth_int(plan.levels, static_cast<int>(index));
-    condition.picks_files =
-        static_cast<int>(index) < plan.early_count && needs_only_filename(expression, finder);
-    if (may_push && pushed_count_ == index) condition.filter = match_filter(expression, finder);
-    if (condition.filter) ++pushed_count_;
+    auto* expression = condition.expression = static_cast<Expr*>(list_nth(all, index));
+    condition.columns = expressions.columns_in(expression);
+    condition.level = list_nth_int(plan.levels, index);
+    condition.picks_files = index < plan.early_count && needs_only_filename(condition, table);
+
+    const bool has_subplans = call_server([&] { return contain_subplans(as_node(expression)); });
+    const bool is_pushed = conditions_.size() <= pushed_count;
+    // The executor must learn of subplans before it starts.
+    if (has_subplans && (is_pushed || condition.picks_files)) expressions.state_at(index);
+    if (is_pushed) continue;
+    call_server([&] {
+      condition.state = ExecInitQual(lappend(NIL, expression), &node->ss.ps);
+      condition.is_repeatable = !has_subplans && !contain_volatile_functions(as_node(expression));
+    });
   }
 }
 
-void Conditions::skip_files(std::vector<records::DataFile>& files,
-                            const std::vector<size_t>& positions) const {
-  ExprContext* context = node_->ss.ps.ps_ExprContext;
-  ServerHost host(table_, context->ecxt_per_tuple_memory);
-  for (const Condition& condition : conditions_) {
-    if (!condition.picks_files) continue;
-    std::vector<NameReader> names;
-    for (const size_t column : condition.columns) {
-      names.push_back({scan::column_decoder(table_.column(column), host, decode::Kernels::Scalar),
-                       positions[column]});
+void Conditions::skip_files(std::vector<records::DataFile>& files) const {
+  ServerHost host(table_, CurrentMemoryContext);
+  for (size_t index = 0; index < conditions_.size(); ++index) {
+    if (!conditions_[index].picks_files) continue;
+    ExprState* state = expressions_.state_at(static_cast<int>(index));
+    std::vector<NameReader> readers;
+    for (const size_t column : conditions_[index].columns) {
+      readers.push_back(
+          {column, scan::column_decoder(table_.column(column), host, decode::Kernels::Scalar)});
     }
 
-    const MemoryScope scope(context->ecxt_per_tuple_memory);
-    TupleTableSlot* slot = context->ecxt_scantuple = node_->ss.ss_ScanTupleSlot;
     for (records::DataFile& file : files) {
       check_interrupts();
       if (file.skipped) continue;
-      call_server([&] { ExecStoreAllNullTuple(slot); });
       // A name that its column cannot hold is a bad value, which is for the scan to meet.
-      const auto store = [&](NameReader& reader) { return reader.store(file.name, slot); };
-      file.skipped = std::ranges::all_of(names, store) &&
-                     !call_server([&] { return ExecQual(condition.state, context); });
-      ResetExprContext(context);
+      const auto read = [&](NameReader& reader) { return reader.read(file.name, expressions_); };
+      file.skipped = std::ranges::all_of(readers, read) &&
+                     !call_server([&] { return expressions_.holds(state); });
+      expressions_.finish_row();
     }
   }
 }

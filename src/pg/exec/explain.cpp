@@ -52,16 +52,18 @@ class Explainer {
     });
   }
 
-  void aggregates(const char* label, const std::vector<Aggregation::Result>& results) const {
-    if (results.empty()) return;
+  // The keys of the groups, or their aggregates.
+  void group_columns(const char* label, bool wants_aggregates) const {
     call_server([&] {
-      List* calls = NIL;
-      for (const Aggregation::Result& result : results) {
-        auto* call = static_cast<Aggref*>(copyObjectImpl(result.call));
-        call->aggsplit = AGGSPLIT_SIMPLE;
-        calls = lappend(calls, deparse(&call->xpr));
+      List* texts = NIL;
+      for (const TargetEntry* entry :
+           Each<TargetEntry>(castNode(ForeignScan, node_->ss.ps.plan)->fdw_scan_tlist)) {
+        if (entry->resjunk || IsA(entry->expr, Aggref) != wants_aggregates) continue;
+        auto* expression = static_cast<Expr*>(copyObjectImpl(entry->expr));
+        if (wants_aggregates) castNode(Aggref, expression)->aggsplit = AGGSPLIT_SIMPLE;
+        texts = lappend(texts, deparse(expression));
       }
-      ExplainPropertyList(label, calls, out_);
+      if (texts != NIL) ExplainPropertyList(label, texts, out_);
     });
   }
 
@@ -90,29 +92,28 @@ void explain_input(const TableOptions& options, const Explainer& explainer) {
 
 }  // namespace
 
-void explain(const Execution& execution, ForeignScanState* node, ExplainState* out) {
-  const Explainer explainer(node, out);
-  const BoundTable& table = execution.table();
-  const std::optional<Aggregation>& aggregation = execution.aggregation();
+void explain(const Execution& execution, ExplainState* out) {
+  const BoundPlan& plan = execution.plan();
+  const Explainer explainer(plan.node, out);
+  const BoundTable& table = *plan.table;
+  const Pushdown& pushdown = plan.pushdown;
 
-  if (aggregation) explainer.text("Foreign Table", table.name());
+  if (pushdown.makes_groups) explainer.text("Foreign Table", table.name());
   explain_input(table.table().options(), explainer);
-  explainer.names("Columns Decoded", table, execution.columns());
-  explainer.conditions("Pushed Down Filter", execution.conditions().pushed());
-  explainer.conditions("Row Filter", execution.conditions().residual());
-  if (aggregation) {
-    std::vector<size_t> keys;
-    keys.reserve(aggregation->keys.size());
-    for (const Aggregation::Key& key : aggregation->keys) keys.push_back(key.column);
-    explainer.names("Pushed Down Group Key", table, keys);
-    explainer.aggregates("Pushed Down Aggregates", aggregation->results);
+  explainer.names("Columns Decoded", table, plan.columns);
+  explainer.conditions("Pushed Down Filter", plan.conditions.pushed());
+  explainer.conditions("Row Filter", plan.conditions.residual());
+  if (pushdown.makes_groups) {
+    explainer.group_columns("Pushed Down Group Key", false);
+    explainer.group_columns("Pushed Down Aggregates", true);
   }
+  if (!pushdown.sort_keys.empty()) explainer.number("Pushed Down Top Rows", pushdown.top_count);
 
   if (!out->analyze) return;
   const scan::Tally& tally = execution.tally();
   explainer.number("Records Read", tally.records_read);
   explainer.number("Records Rejected", tally.records_rejected);
-  if (!execution.conditions().all().empty()) {
+  if (!plan.conditions.all().empty() || !pushdown.sort_keys.empty()) {
     explainer.number("Rows Removed by Scan", tally.rows_filtered);
   }
 }

@@ -26,15 +26,21 @@ RowPass::RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>
       tally_(tally),
       residual_(residual),
       tested_columns_(columns_of(residual.conditions)),
-      tests_(make_tests(scan, residual.conditions, destination)),
+      tests_(make_tests(scan, residual, destination)),
       output_(scan, without(tested_columns_, columns), destination) {}
 
-std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan,
-                                               std::span<const Condition> conditions,
+std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan, const ResidualConditions& residual,
                                                const Destination& destination) {
   std::vector<Test> tests;
-  for (const Condition& condition : conditions) {
-    tests.push_back({{scan, condition.columns, destination}, condition.state, condition.level});
+  for (const Condition& condition : residual.conditions) {
+    const auto has_domain = [&](size_t column) { return destination.table.has_domain(column); };
+    const bool remembers =
+        condition.is_repeatable && std::ranges::none_of(condition.columns, has_domain);
+    tests.push_back(
+        {{scan, condition.columns, destination},
+         condition.state,
+         condition.level,
+         {scan, remembers ? condition.columns : std::vector<size_t>(), residual.memo_limit}});
   }
   return tests;
 }
@@ -45,7 +51,13 @@ bool RowPass::read_batch() {
   if (rows_.empty()) return false;
   // Decoding a column again would free the values that an earlier test holds.
   for (const size_t column : tested_columns_) scan_.column(column).read(rows_);
-  for (Test& test : tests_) test.columns.take(rows_);
+  for (Test& test : tests_) {
+    test.columns.take(rows_);
+    const query::Repeats::Numbers numbers = test.repeats.number(rows_.size(), test.verdicts.size());
+    if (numbers.are_new) test.verdicts.clear();
+    test.verdicts.resize(numbers.count);
+    test.numbers = numbers.of_rows;
+  }
   return true;
 }
 
@@ -54,7 +66,11 @@ bool RowPass::find_passing_row(TupleTableSlot* slot) {
   call_server([&] {
     residual_.context->ecxt_scantuple = ExecStoreVirtualTuple(slot);
     slot->tts_tableOid = residual_.relation;
-    for (; row_ < rows_.size() && !passes(slot); ++row_) {
+    Test& first_test = tests_.front();
+    for (; row_ < rows_.size(); ++row_) {
+      if (first_test.verdict(row_) == Test::Verdict::Fails && first_test.columns.is_clean())
+        continue;
+      if (passes(slot)) break;
       CHECK_FOR_INTERRUPTS();
       ResetExprContext(residual_.context);
     }
@@ -77,7 +93,13 @@ bool RowPass::passes(TupleTableSlot* slot) {
       continue;
     }
     test.columns.store(row_, slot);
-    if (!ExecQual(test.state, residual_.context)) return false;
+    Test::Verdict verdict = test.verdict(row_);
+    if (verdict == Test::Verdict::Unknown) {
+      verdict =
+          ExecQual(test.state, residual_.context) ? Test::Verdict::Passes : Test::Verdict::Fails;
+      if (!test.numbers.empty()) test.verdicts[test.numbers[row_]] = verdict;
+    }
+    if (verdict == Test::Verdict::Fails) return false;
   }
   if (deferred != nullptr) deferred->columns.store(row_, slot);  // throws
   return true;

@@ -1,6 +1,7 @@
 #include "cobol_fdw/pg/exec/shared_scan.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "cobol_fdw/pg/server/guard.hpp"
 
@@ -16,7 +17,14 @@ size_t SharedScan::size_for(const std::vector<records::DataFile>& files) {
   return size;
 }
 
-void SharedScan::publish(const std::vector<records::DataFile>& files, size_t copybook_fingerprint) {
+SharedScan::~SharedScan() {
+  if (segment_ != nullptr) cancel_on_dsm_detach(segment_, on_detach, PointerGetDatum(this));
+}
+
+void SharedScan::lead(void* memory, dsm_segment* segment,
+                      const std::vector<records::DataFile>& files, size_t copybook_fingerprint,
+                      scan::Tally& tally) {
+  header_ = static_cast<Header*>(memory);
   // A tranche of our own would have to be allocated at server start. This one's locks also hand
   // out the parts of a parallel scan.
   LWLockInitialize(&header_->cursor_lock, LWTRANCHE_PARALLEL_APPEND);
@@ -33,6 +41,24 @@ void SharedScan::publish(const std::vector<records::DataFile>& files, size_t cop
     std::memcpy(next, &file.stamp, sizeof(file.stamp));
     next = std::copy_n(file.name.c_str(), file.name.size() + 1, next + sizeof(file.stamp));
   }
+
+  // Under LIMIT the workers outlast this node's shutdown, but not the segment.
+  call_server([&] { on_dsm_detach(segment, on_detach, PointerGetDatum(this)); });
+  segment_ = segment;
+  leader_tally_ = &tally;
+}
+
+void SharedScan::on_detach(dsm_segment* /*segment*/, Datum scan) {
+  reinterpret_cast<SharedScan*>(DatumGetPointer(scan))->detach();
+}
+
+void SharedScan::detach() noexcept {
+  if (segment_ == nullptr) return;
+  cancel_on_dsm_detach(std::exchange(segment_, nullptr), on_detach, PointerGetDatum(this));
+  SpinLockAcquire(&header_->tally_lock);
+  *leader_tally_ += header_->worker_tally;
+  SpinLockRelease(&header_->tally_lock);
+  header_ = nullptr;
 }
 
 void SharedScan::rewind() {
@@ -59,13 +85,6 @@ void SharedScan::add_worker_tally(const scan::Tally& tally) {
   SpinLockAcquire(&header_->tally_lock);
   header_->worker_tally += tally;
   SpinLockRelease(&header_->tally_lock);
-}
-
-scan::Tally SharedScan::worker_tally() const noexcept {
-  SpinLockAcquire(&header_->tally_lock);
-  const scan::Tally tally = header_->worker_tally;
-  SpinLockRelease(&header_->tally_lock);
-  return tally;
 }
 
 void* SharedScan::state() {

@@ -1,11 +1,9 @@
 // Planning a scan that returns rows.
 
 #include <cmath>
-#include <utility>
 
 #include "cobol_fdw/pg/plan/barriers.hpp"
-#include "cobol_fdw/pg/plan/planner.hpp"
-#include "cobol_fdw/pg/plan/shapes.hpp"
+#include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
@@ -13,18 +11,6 @@
 
 namespace cobol_fdw::pg {
 namespace {
-
-// Privileges have not been checked yet, so the planner must not tell what is wrong with a copybook.
-template <typename Function>
-void unless_unreadable(Function function) {
-  guard([&] {
-    try {
-      function();
-    } catch (const Error&) {
-      return;  // the executor will meet it again
-    }
-  });
-}
 
 List* attributes_in(Node* expression, const RelOptInfo* rel) {
   Bitmapset* members = nullptr;
@@ -42,16 +28,23 @@ double column_count(const List* attributes, const RelOptInfo* rel) {
 
 void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
   planned.conditions = order_conditions(root, rel, planned.plan);
-  planned.pushes_all_conditions = pushdown_is_on() && !planned.plan.access.is_behind_barrier;
-  double rows = rel->tuples;
-  for (Expr* condition : Each<Expr>(planned.conditions)) {
-    bool is_pushed = false;
-    unless_unreadable([&] {
-      is_pushed = planned.pushes_all_conditions && planned.table != nullptr &&
-                  match_filter(condition, ColumnFinder(*planned.table, rel));
-    });
-    planned.pushes_all_conditions = is_pushed;
+  planned.may_push_down =
+      pushdown_is_on() && !planned.plan.access.is_behind_barrier && planned.table != nullptr;
+  size_t pushed_count = 0;
+  planned.row_work = {planned.conditions, NIL};
+  unless_unreadable([&] {
+    if (!planned.may_push_down) return;
+    Matcher matcher(*planned.table, rel, planned.conditions);
+    Pushdown pushdown;
+    pushdown.filters = match_filters(matcher, planned.conditions, false);
+    pushed_count = pushdown.filters.size();
+    planned.row_work = {matcher.expressions(), pack_pushdown(pushdown)};
+  });
 
+  double rows = rel->tuples;
+  size_t index = 0;
+  for (Expr* condition : Each<Expr>(planned.conditions)) {
+    const bool is_pushed = index++ < pushed_count;
     QualCost cost;
     cost_qual_eval_node(&cost, as_node(condition), root);
     planned.startup_cost += cost.startup;
@@ -86,7 +79,8 @@ double estimate_rows(const RelOptInfo* rel, const InputEstimate& input) {
 // The columns of the scan's slot, in the order in which they are wanted, which often spares the
 // executor a projection. Whole rows and system columns need the table's own row type: NIL.
 List* slot_columns(const RelOptInfo* rel, List* targets, const PlannedTable& planned) {
-  List* expressions = lappend(lappend(lappend(NIL, targets), planned.outputs), planned.conditions);
+  List* expressions =
+      lappend(lappend(lappend(NIL, targets), planned.target->exprs), planned.conditions);
   List* columns = NIL;
   Bitmapset* listed = nullptr;
   for (Var* var : Each<Var>(pull_var_clause(as_node(expressions), PVC_RECURSE_PLACEHOLDERS))) {
@@ -109,23 +103,9 @@ bool has_domain(const BoundTable& table) {
   return false;
 }
 
-get_relation_info_hook_type next_relation_info_hook = nullptr;
-
-// Nothing but the scan enforces NOT NULL, so a test for NULL has to reach it.
-void distrust_not_null(PlannerInfo* root, Oid relation, bool is_parent, RelOptInfo* rel) {
-  if (next_relation_info_hook != nullptr) next_relation_info_hook(root, relation, is_parent, rel);
-  if (rel->fdwroutine != nullptr && rel->fdwroutine->GetForeignRelSize == get_relation_size) {
-    forget_not_null_columns(rel);
-  }
-}
-
 }  // namespace
 
-void install_planner_hook() {
-  next_relation_info_hook = std::exchange(get_relation_info_hook, distrust_not_null);
-}
-
-bool is_parallel_safe(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
+bool can_use_workers(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
   for (const DefElem* option : Each<DefElem>(GetForeignTable(entry->relid)->options)) {
     if (strcmp(option->defname, "program") == 0) return false;
   }
@@ -135,8 +115,8 @@ bool is_parallel_safe(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry*
 void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   auto* planned = new (palloc(sizeof(PlannedTable))) PlannedTable;
   rel->fdw_private = planned;
-  planned->outputs = list_copy(rel->reltarget->exprs);
-  planned->plan.output_attributes = attributes_in(as_node(planned->outputs), rel);
+  planned->target = copy_pathtarget(rel->reltarget);
+  planned->plan.output_attributes = attributes_in(as_node(planned->target->exprs), rel);
 
   InputEstimate input;
   bool suits_workers = false;
@@ -146,7 +126,8 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
             ->get();
     input = estimate_input(*table);
     planned->table = table;
-    suits_workers = rel->consider_parallel && !has_domain(*table);
+    planned->has_domain = has_domain(*table);
+    suits_workers = rel->consider_parallel && !planned->has_domain;
   });
 
   rel->tuples = estimate_rows(rel, input);
@@ -161,6 +142,14 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   if (suits_workers && bms_is_empty(rel->lateral_relids)) plan_workers(rel, input, *planned);
 }
 
+List* pack(const PushedWork& work) {
+  return lappend(lappend(NIL, work.expressions), work.pushdown);
+}
+
+PushedWork unpack_work(const List* fdw_private) {
+  return {static_cast<List*>(linitial(fdw_private)), static_cast<List*>(lsecond(fdw_private))};
+}
+
 void set_workers(Path* path, int workers) {
   path->parallel_aware = path->parallel_safe = workers > 0;
   path->parallel_workers = workers;
@@ -172,14 +161,15 @@ void get_paths(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/) {
   const Cost startup = planned->startup_cost + target_cost.startup;
   const Cost run = planned->run_cost + rel->rows * (cpu_tuple_cost + target_cost.per_tuple);
 
-  Path* serial = make_scan_path(root, rel, rel->rows, startup, startup + run);
+  Path* serial = make_scan_path(root, rel, nullptr, rel->rows, startup, startup + run,
+                                pack(planned->row_work));
   set_workers(serial, 0);
   add_path(rel, serial);
 
   if (planned->workers == 0) return;
   const double divisor = planned->parallel_divisor;
-  Path* partial = make_scan_path(root, rel, clamp_row_est(rel->rows / divisor), startup,
-                                 startup + run / divisor);
+  Path* partial = make_scan_path(root, rel, nullptr, clamp_row_est(rel->rows / divisor), startup,
+                                 startup + run / divisor, pack(planned->row_work));
   set_workers(partial, planned->workers);
   add_partial_path(rel, partial);
 }
@@ -188,12 +178,15 @@ void get_paths(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/) {
 // reach it. Only the join clauses of a lateral reference are left to the executor.
 ForeignScan* get_plan(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/, ForeignPath* path,
                       List* targets, List* clauses, Plan* outer_plan) {
-  if (IS_UPPER_REL(rel)) return make_aggregate_plan(root, path, targets);
+  if (IS_UPPER_REL(rel)) return make_grouping_plan(root, path, targets);
   const auto* planned = static_cast<const PlannedTable*>(rel->fdw_private);
+  const PushedWork work = unpack_work(path->fdw_private);
+  ScanPlan plan = planned->plan;
+  plan.pushdown = work.pushdown;
   List* join_clauses = list_difference_ptr(clauses, rel->baserestrictinfo);
   return make_foreignscan(targets, extract_actual_clauses(join_clauses, false), rel->relid,
-                          planned->conditions, pack(planned->plan),
-                          slot_columns(rel, targets, *planned), NIL, outer_plan);
+                          work.expressions, pack(plan), slot_columns(rel, targets, *planned), NIL,
+                          outer_plan);
 }
 
 }  // namespace cobol_fdw::pg

@@ -7,6 +7,7 @@ enum Position {
   kRelations,
   kIsBehindBarrier,
   kOutputAttributes,
+  kPushdown,
   kLevels,
   kEarlyCount,
   kCheckedCount
@@ -19,6 +20,7 @@ List* pack(const ScanPlan& plan) {
   List* packed = lappend(NIL, relations);
   packed = lappend(packed, makeInteger(plan.access.is_behind_barrier));
   packed = lappend(packed, plan.output_attributes);
+  packed = lappend(packed, plan.pushdown);
   packed = lappend(packed, plan.levels);
   packed = lappend(packed, makeInteger(plan.early_count));
   return lappend(packed, makeInteger(plan.checked_count));
@@ -30,6 +32,7 @@ ScanPlan unpack(const List* fdw_private) {
   return {{linitial_oid(list_at(kRelations)), lsecond_oid(list_at(kRelations)),
            integer_at(kIsBehindBarrier) != 0},
           list_at(kOutputAttributes),
+          list_at(kPushdown),
           list_at(kLevels),
           integer_at(kEarlyCount),
           integer_at(kCheckedCount)};

@@ -1,7 +1,6 @@
 // cobol_check: every bad value of a table.
 
 #include "cobol_fdw/pg/exec/reporting.hpp"
-#include "cobol_fdw/pg/exec/special_column.hpp"
 #include "cobol_fdw/pg/exec/statement_files.hpp"
 #include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
@@ -12,6 +11,7 @@
 #include "cobol_fdw/pg/sql/result_set.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 #include "cobol_fdw/pg/table/privileges.hpp"
+#include "cobol_fdw/pg/values/special_column.hpp"
 #include "cobol_fdw/scan/check.hpp"
 
 namespace cobol_fdw::pg {

@@ -26,7 +26,8 @@ BoundTable::BoundTable(Relation relation)
     : BoundTable(relation, read_settings(RelationGetRelid(relation))) {}
 
 BoundTable::BoundTable(Relation relation, const TableSettings& settings)
-    : name_(to_utf8(RelationGetRelationName(relation))),
+    : relation_(RelationGetRelid(relation)),
+      name_(to_utf8(RelationGetRelationName(relation))),
       table_(read_options(settings, relation->rd_rel->relowner)) {
   std::vector<Attribute> attributes = read_attributes(relation);
   if (attributes.empty()) {
@@ -123,6 +124,12 @@ std::vector<size_t> BoundTable::columns_of(const std::vector<AttrNumber>& number
     }
   }
   return columns;
+}
+
+Error BoundTable::just_changed() const {
+  return Error(ErrorKind::Copybook,
+               concat("the copybook of foreign table ", quote(name_), " has just changed"))
+      .with_hint("Run the query again.");
 }
 
 size_t BoundTable::memory() const {

@@ -11,13 +11,6 @@ namespace {
 
 using layout::TypeKind;
 
-layout::ColumnType numeric_type(int32 modifier) {
-  if (modifier < VARHDRSZ) return {TypeKind::Numeric};
-  // The low 11 bits are the scale, in two's complement.
-  const int32 bits = modifier - VARHDRSZ;
-  return {TypeKind::Numeric, bits >> 16, ((bits & 0x7FF) ^ 0x400) - 0x400};
-}
-
 layout::ColumnType column_type(const ValueType& type) {
   const auto precision = [&](int32 bias) {
     return type.modifier < 0 ? std::nullopt : std::optional<int>(type.modifier - bias);
@@ -102,6 +95,17 @@ Attribute read_attribute(Relation relation, Form_pg_attribute form) {
 }
 
 }  // namespace
+
+layout::ColumnType numeric_type(int32 modifier) {
+  if (modifier < VARHDRSZ) return {TypeKind::Numeric};
+  // The low 11 bits are the scale, in two's complement.
+  const int32 bits = modifier - VARHDRSZ;
+  return {TypeKind::Numeric, bits >> 16, ((bits & 0x7FF) ^ 0x400) - 0x400};
+}
+
+TypeKind type_kind(Oid type) {
+  return column_type({type, type}).kind;
+}
 
 Settings settings_of(const List* options) {
   Settings settings;

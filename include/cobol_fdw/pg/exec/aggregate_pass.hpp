@@ -1,67 +1,59 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
-#include "cobol_fdw/pg/exec/datums.hpp"
-#include "cobol_fdw/pg/exec/partial_state.hpp"
-#include "cobol_fdw/pg/plan/shapes.hpp"
+#include "cobol_fdw/pg/exec/plan_expressions.hpp"
+#include "cobol_fdw/pg/plan/pushdown.hpp"
+#include "cobol_fdw/pg/values/aggregate_state.hpp"
+#include "cobol_fdw/query/aggregator.hpp"
 
 namespace cobol_fdw::pg {
-
-// What a scan that aggregates computes, and where in its slot each goes.
-struct Aggregation {
-  struct Key {
-    size_t position;
-    size_t column;
-  };
-  struct Result {
-    size_t position;
-    AggregateShape shape;
-    const Aggref* call;
-  };
-
-  // From a plan's fdw_scan_tlist; nothing if the copybook no longer lets the scan compute that.
-  static std::optional<Aggregation> match(const List* scan_targets, const ColumnFinder& finder);
-
-  std::vector<size_t> columns() const;
-
-  std::vector<Key> keys;
-  std::vector<Result> results;
-};
 
 // Hands the partial groups of a scan's rows to a slot, one at a time.
 class AggregatePass {
  public:
   // It allocates in the current memory context, which must outlast it.
-  AggregatePass(const BoundTable& table, scan::Scan& scan, const Aggregation& aggregation);
+  AggregatePass(ForeignScanState* node, scan::Scan& scan, query::Evaluation& evaluation,
+                PlanExpressions& expressions, const std::vector<GroupColumn>& columns);
 
   // As RowPass::next.
   bool next(TupleTableSlot* slot);
 
  private:
-  struct Key {
-    DatumMaker maker;
-    DatumColumn datums;
-  };
   struct Output {
-    decode::Values extremes;  // of min and max
-    DatumMaker maker;
-    DatumColumn datums;
-    std::optional<OpaqueState> opaque_state;
+    const GroupColumn& column;
+    Expr* expression;
+    size_t index;  // among the aggregator's keys, or its aggregates
+    std::optional<AggregateState> state = {};
+    bool needs_count = false;
+
+    decode::Values extremes = {};
+    DatumMaker maker = {};
+    DatumColumn datums = {};  // of keys and extremes
+
+    // For the rows that the scan leaves undecided.
+    ExprState* value = nullptr;
+    ExprState* filter = nullptr;
   };
 
+  query::Aggregator make_aggregator(scan::Scan& scan, query::Evaluation& evaluation);
   void fill();
-  void store_group(TupleTableSlot* slot);
-  NullableDatum sum_state(size_t index);
+  NullableDatum value_of(Output& output);
+  bool take_undecided(std::span<const uint32_t> rows);
+  NullableDatum value_of_row(Output& output);
 
-  const BoundTable& table_;
-  const Aggregation& aggregation_;
-  scan::Aggregator aggregator_;
-  std::vector<Key> keys_;
+  TupleDesc descriptor_;
+  PlanExpressions& expressions_;
   std::vector<Output> outputs_;
+  query::Aggregator aggregator_;
   size_t group_ = 0;
   bool has_more_rows_ = true;
+
+  // Each undecided row is a group of its own.
+  MemoryContext single_rows_memory_;
+  std::deque<HeapTuple> single_rows_;
 };
 
 }  // namespace cobol_fdw::pg

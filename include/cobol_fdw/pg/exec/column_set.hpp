@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "cobol_fdw/pg/exec/special_column.hpp"
 #include "cobol_fdw/pg/table/bound_table.hpp"
+#include "cobol_fdw/pg/values/special_column.hpp"
 #include "cobol_fdw/scan/scan.hpp"
 
 namespace cobol_fdw::pg {
@@ -27,6 +27,9 @@ class ColumnSet {
 
   // Instead, where the columns have been decoded for these rows already.
   void take(const scan::Rows& rows);
+
+  // Whether no row of the last read has a bad value.
+  bool is_clean() const { return stage_.is_clean(); }
 
   // Whether store() would throw for a bad value.
   bool is_fatal(size_t row) const { return stage_.is_fatal(row); }

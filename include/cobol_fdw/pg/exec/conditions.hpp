@@ -1,44 +1,42 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "cobol_fdw/pg/exec/plan_expressions.hpp"
 #include "cobol_fdw/pg/plan/scan_plan.hpp"
-#include "cobol_fdw/pg/plan/shapes.hpp"
 #include "cobol_fdw/records/files.hpp"
 
 namespace cobol_fdw::pg {
 
 struct Condition {
   Expr* expression = nullptr;
-  ExprState* state = nullptr;
   std::vector<size_t> columns;
-  std::optional<FilterShape> filter;  // if it is pushed down
-  int level = 0;                      // as in ScanPlan
-  bool picks_files = false;           // it needs no more than a file's name
+  int level = 0;               // as in ScanPlan
+  ExprState* state = nullptr;  // over the scan's slot, unless the condition is pushed down
+  bool is_repeatable = false;  // it says the same of all rows that have the same values
+  bool picks_files = false;    // it needs no more than a file's name
 };
 
-// The conditions of a running scan. Only those before the first that cannot be tested on a batch
-// are pushed down, so a row meets them all in the same order either way.
+// The conditions of a running scan. Only the first ones are pushed down, so a row meets them all in
+// the same order either way.
 class Conditions {
  public:
-  Conditions(ForeignScanState* node, const ScanPlan& plan, const ColumnFinder& finder,
-             bool may_push);
+  Conditions(ForeignScanState* node, const ScanPlan& plan, const BoundTable& table,
+             PlanExpressions& expressions, size_t pushed_count);
 
   std::span<const Condition> all() const { return conditions_; }
   std::span<const Condition> pushed() const { return all().first(pushed_count_); }
   std::span<const Condition> residual() const { return all().subspan(pushed_count_); }
 
-  // Marks the files whose names rule out all their rows. `positions` are the columns' in the slot.
-  void skip_files(std::vector<records::DataFile>& files,
-                  const std::vector<size_t>& positions) const;
+  // Marks the files whose names rule out all their rows.
+  void skip_files(std::vector<records::DataFile>& files) const;
 
  private:
-  ForeignScanState* node_;
   const BoundTable& table_;
+  PlanExpressions& expressions_;
   std::vector<Condition> conditions_;
-  size_t pushed_count_ = 0;
+  size_t pushed_count_;
 };
 
 }  // namespace cobol_fdw::pg

@@ -6,6 +6,7 @@
 
 #include "cobol_fdw/pg/exec/column_set.hpp"
 #include "cobol_fdw/pg/exec/conditions.hpp"
+#include "cobol_fdw/query/repeats.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -17,6 +18,7 @@ struct ResidualConditions {
   // A barrier view hides a row whichever of its conditions rejects it, so there a bad value stops
   // the query only if no condition of the same level rejects its row.
   bool defers_errors = false;
+  size_t memo_limit = 0;  // the memory in which each condition may remember its verdicts
 };
 
 // Hands a scan's rows to a slot, one at a time.
@@ -44,9 +46,19 @@ class RowPass {
     ColumnSet columns;
     ExprState* state;
     int level;
+
+    // The executor is asked once for each distinct input, when the first row that has it comes.
+    enum class Verdict : uint8_t { Unknown, Fails, Passes };
+    query::Repeats repeats;
+    std::span<const uint32_t> numbers = {};  // by row; empty where the inputs do not repeat
+    std::vector<Verdict> verdicts = {};      // by number
+
+    Verdict verdict(size_t row) const {
+      return numbers.empty() ? Verdict::Unknown : verdicts[numbers[row]];
+    }
   };
 
-  static std::vector<Test> make_tests(scan::Scan& scan, std::span<const Condition> conditions,
+  static std::vector<Test> make_tests(scan::Scan& scan, const ResidualConditions& residual,
                                       const Destination& destination);
   bool read_batch();
   bool find_passing_row(TupleTableSlot* slot);

@@ -13,10 +13,21 @@ class SharedScan final : public records::SharedCursor {
  public:
   static size_t size_for(const std::vector<records::DataFile>& files);
 
-  explicit SharedScan(void* memory) : header_(static_cast<Header*>(memory)) {}
+  SharedScan() = default;
+  SharedScan(const SharedScan&) = delete;
+  SharedScan& operator=(const SharedScan&) = delete;
+  ~SharedScan() override;
 
-  // By the leader, so that all processes read the same files through the same copybook.
-  void publish(const std::vector<records::DataFile>& files, size_t copybook_fingerprint);
+  // The leader fills the memory, so that all processes read the same files through the same
+  // copybook. When it detaches, the workers' counts are added to `tally`.
+  void lead(void* memory, dsm_segment* segment, const std::vector<records::DataFile>& files,
+            size_t copybook_fingerprint, scan::Tally& tally);
+  void join(void* memory) { header_ = static_cast<Header*>(memory); }
+  void detach() noexcept;
+
+  bool is_attached() const { return header_ != nullptr; }
+  bool is_worker() const { return is_attached() && segment_ == nullptr; }
+
   void rewind();
 
   std::vector<records::DataFile> files() const;
@@ -26,7 +37,6 @@ class SharedScan final : public records::SharedCursor {
   uint64_t add_bytes_read(uint64_t bytes);
 
   void add_worker_tally(const scan::Tally& tally);
-  scan::Tally worker_tally() const noexcept;
 
   void* state() override;
   void lock() override;
@@ -47,8 +57,11 @@ class SharedScan final : public records::SharedCursor {
   };
 
   static size_t files_offset();
+  static void on_detach(dsm_segment* segment, Datum scan);
 
-  Header* header_;
+  Header* header_ = nullptr;
+  dsm_segment* segment_ = nullptr;  // these two only in the leader
+  scan::Tally* leader_tally_ = nullptr;
 };
 
 }  // namespace cobol_fdw::pg

@@ -4,11 +4,13 @@
 
 namespace cobol_fdw::pg {
 
-// What the planner tells the executor, beside the conditions, which are the plan's fdw_exprs in the
-// order in which they run. Nothing in it depends on the files or the copybook.
+// What the planner tells the executor, beside the plan's fdw_exprs: first the conditions, in the
+// order in which they run, and then the operands and calls of what is pushed down.
 struct ScanPlan {
   Access access;
   List* output_attributes = NIL;  // of integers; unused by a plan that aggregates
+
+  List* pushdown = NIL;  // packed
 
   // The security level of each condition. No condition sees a row that a lower level hides.
   List* levels = NIL;

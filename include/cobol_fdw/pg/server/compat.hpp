@@ -27,10 +27,11 @@ namespace cobol_fdw::pg {
 #define COBOL_FDW_RESTRICT_INFO
 #endif
 
-inline Path* make_scan_path(PlannerInfo* root, RelOptInfo* rel, double rows, Cost startup,
-                            Cost total) {
-  return &create_foreignscan_path(root, rel, nullptr, rows, COBOL_FDW_DISABLED_NODES startup, total,
-                                  NIL, rel->lateral_relids, nullptr, COBOL_FDW_RESTRICT_INFO NIL)
+inline Path* make_scan_path(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, double rows,
+                            Cost startup, Cost total, List* fdw_private) {
+  return &create_foreignscan_path(root, rel, target, rows, COBOL_FDW_DISABLED_NODES startup, total,
+                                  NIL, rel->lateral_relids, nullptr,
+                                  COBOL_FDW_RESTRICT_INFO fdw_private)
               ->path;
 }
 
@@ -46,6 +47,14 @@ inline List* group_clause(PlannerInfo* root) {
   return root->processed_groupClause;
 #else
   return root->parse->groupClause;
+#endif
+}
+
+inline List* distinct_clause(PlannerInfo* root) {
+#if PG_VERSION_NUM >= 160000
+  return root->processed_distinctClause;
+#else
+  return root->parse->distinctClause;
 #endif
 }
 

@@ -17,6 +17,7 @@ class BoundTable {
   explicit BoundTable(Oid relation) : BoundTable(OpenRelation(relation).get()) {}
   explicit BoundTable(Relation relation);
 
+  Oid relation() const { return relation_; }
   const std::string& name() const { return name_; }
   const scan::Table& table() const { return table_; }
   const scan::Column& column(size_t index) const { return table_.columns()[index]; }
@@ -40,6 +41,9 @@ class BoundTable {
   std::vector<size_t> columns_of(const std::vector<AttrNumber>& numbers) const;
   std::vector<size_t> all_columns() const { return columns_of({InvalidAttrNumber}); }
 
+  // For a copybook that has changed between the planner and the executor, or between processes.
+  Error just_changed() const;
+
   // Roughly, in bytes.
   size_t memory() const;
 
@@ -53,6 +57,7 @@ class BoundTable {
   void bind(Attribute attribute, const layout::PlaceMaker& places, layout::Binder& binder);
   bool checks_every_column(const std::vector<size_t>& columns) const;
 
+  Oid relation_;
   std::string name_;
   scan::Table table_;
   std::vector<Attribute> attributes_;  // by column, and so in the order of their numbers

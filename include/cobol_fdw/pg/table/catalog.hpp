@@ -31,6 +31,9 @@ struct Attribute {
   scan::ColumnDefinition definition;
 };
 
+layout::TypeKind type_kind(Oid type);
+layout::ColumnType numeric_type(int32 modifier);
+
 // Of a list of DefElem.
 Settings settings_of(const List* options);
 

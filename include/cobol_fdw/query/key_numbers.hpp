@@ -8,7 +8,7 @@
 
 #include "cobol_fdw/decode/values.hpp"
 
-namespace cobol_fdw::scan {
+namespace cobol_fdw::query {
 
 // Numbers the distinct values of a column from 0, in the order in which they first come.
 class Dictionary {
@@ -49,32 +49,22 @@ class Dictionary {
   std::string texts_;  // each after its size
 };
 
-// Finds the group of each row, and keeps the key of each group. Keys are exact numbers or texts.
-class Groups {
+// Numbers the distinct rows of several columns in the same way.
+class KeyNumbers {
  public:
-  // A column of the key that has one value in all rows, as `slice` has, is not looked up.
-  enum class Key { Varying, Constant };
-  explicit Groups(const std::vector<Key>& keys);
+  explicit KeyNumbers(size_t column_count) : of_columns_(column_count), of_pairs_(column_count - 1) {}
 
-  size_t size() const { return size_; }
+  size_t size() const { return (of_pairs_.empty() ? of_columns_.front() : of_pairs_.back()).size(); }
   size_t memory() const;
 
-  // For at least one row. Empty if no column varies, since all rows are then in group 0.
-  std::span<const uint32_t> assign(std::span<const decode::Values* const> keys);
-
-  // One column of the key, with a value for each group.
-  decode::Values& key(size_t index) { return keys_[index]; }
+  // A column must have the same form in every call.
+  std::span<const uint32_t> number(std::span<const decode::Values* const> columns, size_t row_count);
 
  private:
-  void add_group(std::span<const decode::Values* const> keys, size_t row);
-
-  std::vector<size_t> varying_;  // which columns those of the dictionaries are
   std::vector<Dictionary> of_columns_;
   std::vector<Dictionary> of_pairs_;  // of the columns so far, and the next
-  std::vector<decode::Values> keys_;
-  size_t size_ = 0;
-  std::vector<uint32_t> groups_;
+  std::vector<uint32_t> numbers_;
   std::vector<uint32_t> codes_;
 };
 
-}  // namespace cobol_fdw::scan
+}  // namespace cobol_fdw::query

@@ -1,11 +1,11 @@
-#include "cobol_fdw/scan/groups.hpp"
+#include "cobol_fdw/query/key_numbers.hpp"
 
 #include <bit>
 #include <utility>
 
 #include "cobol_fdw/decode/words.hpp"
 
-namespace cobol_fdw::scan {
+namespace cobol_fdw::query {
 namespace {
 
 using decode::Form;
@@ -37,22 +37,6 @@ uint64_t long_text_word(std::string_view text) {
   const size_t last = text.size() - sizeof(hash);
   for (size_t at = 0; at < last; at += sizeof(hash)) hash = mix(hash ^ word_at(&text[at]));
   return mix(hash ^ word_at(&text[last])) | uint64_t{1} << 63;
-}
-
-void append_value(Values& to, const Values& from, size_t row) {
-  const size_t index = to.count++;
-  to.form = from.form;
-  to.scale = from.scale;
-  to.status.push_back(from.status[row] == Status::Ok ? Status::Ok : Status::Null);
-  to.all_ok = to.all_ok && from.status[row] == Status::Ok;
-  if (from.form == Form::Text) {
-    to.texts.emplace_back();
-    to.set_text(index, from.text(row));
-  } else if (from.form == Form::Wide) {
-    to.wides.push_back(from.wides[row]);
-  } else {
-    to.integers.push_back(from.integers[row]);
-  }
 }
 
 }  // namespace
@@ -143,6 +127,9 @@ void Dictionary::look_up(const Values& values, std::span<uint32_t> codes) {
     look_up_each(values, codes, [&](size_t row) {
       return code_of_text({reinterpret_cast<const char*>(&values.wides[row]), sizeof(Int128)});
     });
+  } else if (values.form == Form::Float) {
+    look_up_each(values, codes,
+                 [&](size_t row) { return code_of_word(std::bit_cast<uint64_t>(values.floats[row])); });
   } else if (values.all_ok) {
     look_up_words(codes, [=](size_t row) { return integers[row]; });
   } else {
@@ -154,46 +141,23 @@ void Dictionary::look_up_pairs(std::span<uint32_t> codes, std::span<const uint32
   look_up_words(codes, [=](size_t row) { return uint64_t{codes[row]} << 32 | others[row]; });
 }
 
-Groups::Groups(const std::vector<Key>& keys) : keys_(keys.size()) {
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (keys[i] == Key::Constant) continue;
-    if (!varying_.empty()) of_pairs_.emplace_back();
-    of_columns_.emplace_back();
-    varying_.push_back(i);
-  }
-}
-
-size_t Groups::memory() const {
+size_t KeyNumbers::memory() const {
   size_t bytes = 0;
   for (const Dictionary& dictionary : of_columns_) bytes += dictionary.memory();
   for (const Dictionary& dictionary : of_pairs_) bytes += dictionary.memory();
-  for (const Values& key : keys_) bytes += key.heap.capacity() + key.count * 2 * sizeof(Int128);
   return bytes;
 }
 
-std::span<const uint32_t> Groups::assign(std::span<const Values* const> keys) {
-  if (varying_.empty()) {
-    if (size_ == 0) add_group(keys, 0);
-    return {};
+std::span<const uint32_t> KeyNumbers::number(std::span<const Values* const> columns,
+                                             size_t row_count) {
+  numbers_.resize(row_count);
+  codes_.resize(row_count);
+  of_columns_.front().look_up(*columns.front(), numbers_);
+  for (size_t i = 1; i < columns.size(); ++i) {
+    of_columns_[i].look_up(*columns[i], codes_);
+    of_pairs_[i - 1].look_up_pairs(numbers_, codes_);
   }
-  groups_.resize(keys.front()->count);
-  codes_.resize(groups_.size());
-  of_columns_.front().look_up(*keys[varying_.front()], groups_);
-  for (size_t i = 1; i < varying_.size(); ++i) {
-    of_columns_[i].look_up(*keys[varying_[i]], codes_);
-    of_pairs_[i - 1].look_up_pairs(groups_, codes_);
-  }
-
-  const size_t known = (of_pairs_.empty() ? of_columns_.front() : of_pairs_.back()).size();
-  for (size_t row = 0; size_ < known; ++row) {
-    if (groups_[row] == size_) add_group(keys, row);
-  }
-  return groups_;
+  return numbers_;
 }
 
-void Groups::add_group(std::span<const Values* const> keys, size_t row) {
-  for (size_t i = 0; i < keys.size(); ++i) append_value(keys_[i], *keys[i], row);
-  ++size_;
-}
-
-}  // namespace cobol_fdw::scan
+}  // namespace cobol_fdw::query

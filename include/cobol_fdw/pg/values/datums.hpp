@@ -26,7 +26,10 @@ struct DatumColumn {
 // Makes Datums, which last until its next call or until the values are decoded again.
 class DatumMaker {
  public:
-  DatumColumn make(decode::Values& values, const layout::ColumnType& type);
+  DatumColumn make(decode::Values& values, layout::TypeKind kind, int display_scale);
+  DatumColumn make(decode::Values& values, const layout::ColumnType& type) {
+    return make(values, type.kind, numeric_format(type, values.scale).display_scale);
+  }
 
  private:
   void make_texts(decode::Values& values);

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "cobol_fdw/pg/exec/datums.hpp"
 #include "cobol_fdw/pg/table/catalog.hpp"
+#include "cobol_fdw/pg/values/datums.hpp"
 #include "cobol_fdw/scan/column_reader.hpp"
 
 namespace cobol_fdw::pg {

@@ -1,4 +1,4 @@
-#include "cobol_fdw/pg/exec/special_column.hpp"
+#include "cobol_fdw/pg/values/special_column.hpp"
 
 namespace cobol_fdw::pg {
 

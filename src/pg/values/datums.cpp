@@ -1,4 +1,4 @@
-#include "cobol_fdw/pg/exec/datums.hpp"
+#include "cobol_fdw/pg/values/datums.hpp"
 
 #include "cobol_fdw/decode/words.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
@@ -17,9 +17,9 @@ decode::NumericFormat numeric_format(const layout::ColumnType& type, int scale) 
 }
 
 // NULLs are converted like values, which is cheaper than telling them apart.
-DatumColumn DatumMaker::make(decode::Values& values, const layout::ColumnType& type) {
+DatumColumn DatumMaker::make(decode::Values& values, TypeKind kind, int display_scale) {
   const size_t count = values.count;
-  const bool is_numeric = type.kind == TypeKind::Numeric;
+  const bool is_numeric = kind == TypeKind::Numeric;
   if (values.form == Form::Opaque || (values.form == Form::Integer && !is_numeric)) {
     // The Datum of an integer of any width is that integer.
     return {reinterpret_cast<const Datum*>(values.integers.data()), values.status.data()};
@@ -31,14 +31,14 @@ DatumColumn DatumMaker::make(decode::Values& values, const layout::ColumnType& t
   };
   if (values.form == Form::Text) {
     make_texts(values);
-  } else if (values.form == Form::Float && type.kind == TypeKind::Real) {
+  } else if (values.form == Form::Float && kind == TypeKind::Real) {
     convert(values.floats, [](double value) { return Float4GetDatum(static_cast<float>(value)); });
   } else if (values.form == Form::Float) {
     convert(values.floats, [](double value) { return Float8GetDatum(value); });
   } else if (values.form == Form::Wide) {
-    make_numerics<Int128>({values.wides.data(), count}, numeric_format(type, values.scale));
+    make_numerics<Int128>({values.wides.data(), count}, {values.scale, display_scale});
   } else {
-    make_numerics<int64_t>({values.integers.data(), count}, numeric_format(type, values.scale));
+    make_numerics<int64_t>({values.integers.data(), count}, {values.scale, display_scale});
   }
   return {datums_.data(), values.status.data()};
 }

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cobol_fdw/pg/plan/matcher.hpp"
+#include "cobol_fdw/query/filters.hpp"
+
+// All of this is called from C++.
+namespace cobol_fdw::pg {
+
+// A column that a scan gives for each group.
+struct GroupColumn {
+  enum class Kind { Key, Count, Sum, Average, Min, Max, Variance };
+
+  Kind kind = Kind::Key;
+  // None for count(*). For a variance, the argument and its square. An argument is NULL in the rows
+  // that a FILTER rejects.
+  std::vector<query::Expression> expressions = {};
+};
+
+// What a scan does itself. The planner works it out, and the plan carries it to the executor.
+struct Pushdown {
+  std::vector<query::Expression> filters;  // of the first conditions
+  bool makes_groups = false;
+  std::vector<GroupColumn> group_columns;  // in the order of the scan's target list
+  std::vector<query::SortKey> sort_keys;
+  int top_count = 0;  // how many rows are wanted in that order
+
+  // Calls a function with each whole expression.
+  void for_each(const std::function<void(query::Expression&)>& function);
+
+  // Puts columns in the place of attribute numbers. False if the copybook has changed so that the
+  // values of some column no longer come as they did for the planner.
+  bool bind(const BoundTable& table);
+};
+
+// To and from a list of integers.
+List* pack_pushdown(const Pushdown& pushdown);
+Pushdown unpack_pushdown(const List* packed);
+
+// The filters for the first conditions. Unless the scan is sure to be read to its end, it leaves
+// those that may raise an error to the executor, which sees no row before its time.
+std::vector<query::Expression> match_filters(Matcher& matcher, const List* conditions,
+                                             bool reads_all_rows);
+
+// Of a group key or an Aggref.
+std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression);
+
+}  // namespace cobol_fdw::pg

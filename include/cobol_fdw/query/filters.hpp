@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cobol_fdw/query/evaluator.hpp"
+
+// The ways in which a query narrows a scan. Expressions must outlast the scan.
+namespace cobol_fdw::query {
+
+// Keeps the rows in which a condition is true. `decide` is the server's own test, for the rows of a
+// batch that are left undecided; it sets their bytes.
+using Decide = std::function<void(std::span<const uint32_t> rows, std::span<uint8_t> passes)>;
+void add_condition(scan::Scan& scan, Evaluation& evaluation, const Expression& condition,
+                   Decide decide);
+
+struct SortKey {
+  Expression expression;
+  bool is_descending = false;
+  bool nulls_first = false;
+  uint32_t collation = 0;
+};
+
+// Drops the rows that cannot be among the first `count` in an order, or tie with them. Every row
+// still meets the bad values of `checked_columns`, as it would have on its way to a sort.
+void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
+                  size_t count, std::vector<size_t> checked_columns);
+
+}  // namespace cobol_fdw::query

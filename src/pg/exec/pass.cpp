@@ -1,0 +1,141 @@
+#include "cobol_fdw/pg/exec/pass.hpp"
+
+#include <set>
+
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/settings.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/table/table_cache.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+const List* scan_targets_of(const ForeignScanState* node) {
+  return castNode(ForeignScan, node->ss.ps.plan)->fdw_scan_tlist;
+}
+
+// Under a cached plan, the copybook may since have changed how a column's values come. The executor
+// can then still test the conditions, but it cannot make up for missing groups.
+Pushdown bind_pushdown(const BoundPlan& bound) {
+  Pushdown pushdown = unpack_pushdown(bound.plan.pushdown);
+  if (!pushdown.makes_groups) {
+    return pushdown_is_on() && pushdown.bind(*bound.table) ? pushdown : Pushdown();
+  }
+  // A column that no longer binds at all has an error of its own.
+  bound.table->columns_of({});
+  for (const TargetEntry* entry : Each<TargetEntry>(scan_targets_of(bound.node))) {
+    bound.expressions.columns_in(entry->expr);
+  }
+  if (pushdown.bind(*bound.table)) return pushdown;
+  call_server(ResetPlanCache);
+  throw bound.table->just_changed();
+}
+
+std::vector<AttrNumber> numbers_in(const List* list) {
+  std::vector<AttrNumber> numbers(list_length(list));
+  for (int i = 0; i < list_length(list); ++i) {
+    numbers[i] = static_cast<AttrNumber>(list_nth_int(list, i));
+  }
+  return numbers;
+}
+
+// The results that calls remember share the memory that the groups leave.
+size_t memory_for_each_call(BoundPlan& plan) {
+  size_t calls = plan.conditions.residual().size();
+  plan.pushdown.for_each([&](const query::Expression& expression) {
+    expression.contains([&](const query::Expression& part) {
+      calls += part.is_call();
+      return false;
+    });
+  });
+  return memory_for_calls() / std::max<size_t>(calls, 1);
+}
+
+// Whether no bytes are a bad value of a column.
+bool never_fails(const scan::ColumnReader& reader) {
+  const scan::Column& column = reader.column();
+  if (!reader.fixed_place() || column.not_null || column.field.kind != layout::FieldKind::Text ||
+      column.type.kind != layout::TypeKind::Text || column.type.precision || !database_takes_utf8()) {
+    return false;
+  }
+  const decode::CodePage& page = decode::CodePage::named(column.options.values.encoding.value());
+  return page.kind == decode::CodePage::Kind::SingleByte &&
+         std::ranges::all_of(page.characters, [](const auto& character) { return character.size > 0; });
+}
+
+}  // namespace
+
+BoundPlan::BoundPlan(ForeignScanState* scan_node)
+    : node(scan_node),
+      plan(unpack(castNode(ForeignScan, node->ss.ps.plan)->fdw_private)),
+      table(current_table(plan.access.relation)),
+      expressions(node, *table),
+      pushdown(bind_pushdown(*this)),
+      conditions(node, plan, *table, expressions, pushdown.filters.size()) {
+  if (!pushdown.makes_groups) output_columns = table->columns_of(numbers_in(plan.output_attributes));
+  std::set<size_t> all(output_columns.begin(), output_columns.end());
+  for (const Condition& condition : conditions.all()) {
+    all.insert(condition.columns.begin(), condition.columns.end());
+  }
+  pushdown.for_each([&](const query::Expression& expression) {
+    for (const size_t column : expression.columns()) all.insert(column);
+  });
+  columns.assign(all.begin(), all.end());
+}
+
+Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files,
+           scan::Tally& tally, SharedScan* shared)
+    : tally_(tally),
+      shared_(shared),
+      host_(*plan.table, CurrentMemoryContext),
+      scan_(plan.table->table(), host_, chosen_kernels(), tally, plan.columns),
+      evaluation_(scan_, plan.expressions, memory_for_each_call(plan)) {
+  plan.expressions.attach(&scan_);
+  add_filters(plan);
+  if (plan.pushdown.makes_groups) {
+    groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown.group_columns);
+  } else {
+    const Access& access = plan.plan.access;
+    rows_.emplace(scan_, tally, rows.columns,
+                  ResidualConditions{rows.residual_conditions, plan.node->ss.ps.ps_ExprContext,
+                                     access.relation, access.is_behind_barrier,
+                                     evaluation_.memo_limit},
+                  Destination(*plan.table, scan_targets_of(plan.node), CurrentMemoryContext));
+  }
+
+  const scan::Table& table = plan.table->table();
+  scan_.holds_errors_back = shared == nullptr;
+  scan_.on_batch = [this] { report_progress(); };
+  scan_.open(scan::open_feed(table, std::move(files), shared));
+  progress_.emplace(plan.plan.access.relation, table.options().input.program.has_value(),
+                    scan_.reader().bytes_total());
+}
+
+void Pass::add_filters(BoundPlan& plan) {
+  const Pushdown& pushdown = plan.pushdown;
+  for (size_t index = 0; index < pushdown.filters.size(); ++index) {
+    const auto decide = [&plan, index](std::span<const uint32_t> rows, std::span<uint8_t> passes) {
+      PlanExpressions& expressions = plan.expressions;
+      ExprState* state = expressions.state_at(static_cast<int>(index));
+      expressions.for_each_row(plan.conditions.all()[index].columns, rows,
+                               [&](uint32_t row) { passes[row] = expressions.holds(state); });
+    };
+    query::add_condition(scan_, evaluation_, pushdown.filters[index], decide);
+  }
+  if (pushdown.sort_keys.empty()) return;
+
+  std::vector<size_t> checked = plan.output_columns;
+  std::erase_if(checked, [&](size_t column) { return never_fails(scan_.column(column)); });
+  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count, std::move(checked));
+}
+
+void Pass::report_progress() {
+  uint64_t bytes = scan_.reader().bytes_read();
+  if (bytes == bytes_reported_) return;
+  const uint64_t more = bytes - std::exchange(bytes_reported_, bytes);
+  if (shared_ != nullptr) bytes = shared_->add_bytes_read(more);
+  progress_.value().update(bytes, tally_.records_read);
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,216 @@
+#include "cobol_fdw/pg/plan/pushdown.hpp"
+
+#include "cobol_fdw/pg/server/guard.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/query/typing.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using layout::TypeKind;
+using query::Expression;
+using query::Family;
+using Kind = GroupColumn::Kind;
+
+// Takes the parts of a Pushdown in a fixed order, to write them or to read them.
+template <typename Whole, typename Coder>
+void code(Whole& pushdown, Coder& coder) {
+  coder.each(pushdown.filters, [&](auto& filter) { coder.expression(filter); });
+  coder.number(pushdown.makes_groups);
+  coder.each(pushdown.group_columns, [&](auto& column) {
+    coder.number(column.kind);
+    coder.each(column.expressions, [&](auto& expression) { coder.expression(expression); });
+  });
+  coder.each(pushdown.sort_keys, [&](auto& key) {
+    coder.expression(key.expression);
+    coder.number(key.is_descending);
+    coder.number(key.nulls_first);
+    coder.number(key.collation);
+  });
+  coder.number(pushdown.top_count);
+}
+
+struct Writer {
+  std::vector<int> words;
+
+  void number(auto value) { words.push_back(static_cast<int>(value)); }
+  void expression(const Expression& value) { flatten(value, words); }
+  void each(const auto& values, auto write) {
+    number(values.size());
+    std::ranges::for_each(values, write);
+  }
+};
+
+struct Reader {
+  std::span<const int> words;
+
+  template <typename Number>
+  void number(Number& value) {
+    value = static_cast<Number>(words.front());
+    words = words.subspan(1);
+  }
+  void expression(Expression& value) { value = query::unflatten(words); }
+  void each(auto& values, auto read) {
+    size_t count = 0;
+    number(count);
+    values.resize(count);
+    std::ranges::for_each(values, read);
+  }
+};
+
+bool bind_columns(Expression& expression, const BoundTable& table) {
+  if (expression.kind != Expression::Kind::Column) {
+    return std::ranges::all_of(expression.arguments,
+                               [&](Expression& argument) { return bind_columns(argument, table); });
+  }
+  const std::optional<size_t> column = table.column_of(static_cast<AttrNumber>(expression.index));
+  if (!column || table.column(*column).is_array) return false;
+  expression.index = static_cast<int>(*column);
+  const query::ExpressionType now = type_of_column(table, *column);
+  return now.form == expression.type.form && now.scale == expression.type.scale;
+}
+
+std::optional<Kind> kind_of(const Aggref* aggregate) {
+  constexpr std::pair<std::string_view, Kind> kNames[] = {
+      {"count", Kind::Count},        {"sum", Kind::Sum},           {"avg", Kind::Average},
+      {"min", Kind::Min},            {"bool_and", Kind::Min},      {"every", Kind::Min},
+      {"max", Kind::Max},            {"bool_or", Kind::Max},       {"variance", Kind::Variance},
+      {"var_samp", Kind::Variance},  {"var_pop", Kind::Variance},  {"stddev", Kind::Variance},
+      {"stddev_samp", Kind::Variance}, {"stddev_pop", Kind::Variance}};
+  if (aggregate->aggdistinct != NIL || aggregate->aggorder != NIL ||
+      aggregate->aggfnoid >= FirstGenbkiObjectId) {
+    return std::nullopt;
+  }
+  const std::string_view name = call_server([&] { return get_func_name(aggregate->aggfnoid); });
+  for (const auto& [known, kind] : kNames) {
+    if (name == known) return kind;
+  }
+  return std::nullopt;
+}
+
+bool takes(Kind kind, const query::ExpressionType& type, Oid collation) {
+  const Family family = query::family_of(type.kind);
+  switch (kind) {
+    case Kind::Sum:
+    case Kind::Average:
+      return family == Family::Exact || family == Family::Float;
+    case Kind::Variance:
+      return family == Family::Exact && !type.display_varies;
+    default:
+      return !type.display_varies && (family != Family::Text || is_deterministic(collation));
+  }
+}
+
+// The sum of the squares has no carries, so a larger square is left to the server.
+std::optional<Expression> square_of(const Expression& number) {
+  constexpr int kMaxSquareDigits = 27;
+  const auto square =
+      query::typed_arithmetic(Expression::Kind::Multiply, TypeKind::Numeric, {number, number});
+  if (!square) return std::nullopt;
+  return query::typed_rounding(*square, TypeKind::Numeric, square->type.scale, kMaxSquareDigits);
+}
+
+// Server-style. count(x) is the count of the rows for which this is true.
+Expr* is_not_null(Expr* argument) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = argument;
+  test->nulltesttype = IS_NOT_NULL;
+  test->location = -1;
+  return &test->xpr;
+}
+
+std::optional<Expression> any_value(Matcher& matcher) {
+  return matcher.value(
+      reinterpret_cast<Expr*>(call_server([] { return makeBoolConst(true, false); })));
+}
+
+std::optional<Expression> counted_value(Matcher& matcher, Expr* argument) {
+  if (std::optional<Expression> value = matcher.identity(argument); value && !value->is_call()) {
+    return value;
+  }
+  const std::optional<Expression> test =
+      matcher.value(call_server([&] { return is_not_null(argument); }));
+  const std::optional<Expression> some = any_value(matcher);
+  if (!test || !some) return std::nullopt;
+  return query::typed_choice(Expression::Kind::Case, TypeKind::Boolean, {*test, *some});
+}
+
+}  // namespace
+
+void Pushdown::for_each(const std::function<void(Expression&)>& function) {
+  std::ranges::for_each(filters, function);
+  for (GroupColumn& column : group_columns) std::ranges::for_each(column.expressions, function);
+  for (query::SortKey& key : sort_keys) function(key.expression);
+}
+
+bool Pushdown::bind(const BoundTable& table) {
+  bool is_bound = true;
+  for_each([&](Expression& expression) { is_bound = is_bound && bind_columns(expression, table); });
+  return is_bound;
+}
+
+List* pack_pushdown(const Pushdown& pushdown) {
+  Writer writer;
+  code(pushdown, writer);
+  return call_server([&] {
+    List* packed = NIL;
+    for (const int word : writer.words) packed = lappend_int(packed, word);
+    return packed;
+  });
+}
+
+Pushdown unpack_pushdown(const List* packed) {
+  std::vector<int> words(list_length(packed));
+  for (int i = 0; i < list_length(packed); ++i) words[i] = list_nth_int(packed, i);
+  Pushdown pushdown;
+  Reader reader{words};
+  if (!words.empty()) code(pushdown, reader);
+  return pushdown;
+}
+
+std::vector<Expression> match_filters(Matcher& matcher, const List* conditions,
+                                      bool reads_all_rows) {
+  std::vector<Expression> filters;
+  for (Expr* condition : Each<Expr>(conditions)) {
+    std::optional<Expression> filter = matcher.condition(condition);
+    if (!filter || (!reads_all_rows && may_raise(*filter))) break;
+    filters.push_back(std::move(*filter));
+  }
+  return filters;
+}
+
+std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression) {
+  const auto* aggregate = AS_NODE(Aggref, expression);
+  if (aggregate == nullptr) {
+    // The groups are only partial, so a later step merges values that are equal but not identical.
+    const std::optional<Expression> key = matcher.identity(expression);
+    return key ? std::optional(GroupColumn{Kind::Key, {*key}}) : std::nullopt;
+  }
+
+  const std::optional<Kind> kind = kind_of(aggregate);
+  if (!kind) return std::nullopt;
+  if (aggregate->aggstar && aggregate->aggfilter == nullptr) return GroupColumn{*kind};
+
+  Expr* argument = aggregate->aggstar ? nullptr : linitial_node(TargetEntry, aggregate->args)->expr;
+  std::optional<Expression> value = argument == nullptr   ? any_value(matcher)
+                                    : kind == Kind::Count ? counted_value(matcher, argument)
+                                                          : matcher.value(argument);
+  if (!value || (kind != Kind::Count && !takes(*kind, value->type, aggregate->inputcollid))) {
+    return std::nullopt;
+  }
+  if (aggregate->aggfilter != nullptr) {
+    const std::optional<Expression> filter = matcher.value(aggregate->aggfilter);
+    if (!filter) return std::nullopt;
+    value = Expression{
+        .kind = Expression::Kind::Case, .type = value->type, .arguments = {*filter, *value}};
+  }
+
+  GroupColumn column{*kind, {*value}};
+  if (kind != Kind::Variance) return column;
+  const std::optional<Expression> square = square_of(*value);
+  if (!square) return std::nullopt;
+  column.expressions.push_back(*square);
+  return column;
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,259 @@
+// Paths in which a scan's groups take the place of its rows, beneath any joins.
+
+#include "cobol_fdw/pg/plan/pushed_paths.hpp"
+#include "cobol_fdw/pg/plan/regrouping.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+RelOptInfo* largest_table(PlannerInfo* root, const RelOptInfo* input) {
+  RelOptInfo* largest = nullptr;
+  for (int index = -1; (index = bms_next_member(input->relids, index)) >= 0;) {
+    RelOptInfo* rel = root->simple_rel_array[index];
+    if (rel == nullptr || !can_reduce(root, rel)) continue;
+    if (largest == nullptr || rel->rows > largest->rows) largest = rel;
+  }
+  return largest;
+}
+
+// Adds the Vars that are needed outside the aggregates of the scan.
+bool find_outer_vars(Node* node, std::pair<const List*, List*>* inner_and_found) {
+  if (node == nullptr || (IsA(node, Aggref) && list_member(inner_and_found->first, node))) return false;
+  if (IsA(node, Var)) inner_and_found->second = list_append_unique(inner_and_found->second, node);
+  return walk_children(node, find_outer_vars, inner_and_found);
+}
+
+// The group keys, under their numbers, and all else that the new aggregation reads.
+PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows, const Regrouping& regrouped) {
+  PathTarget* target = create_empty_pathtarget();
+  for (int i = 0; i < list_length(rows->exprs); ++i) {
+    if (const Index reference = get_pathtarget_sortgroupref(rows, i)) {
+      add_column_to_pathtarget(target, static_cast<Expr*>(list_nth(rows->exprs, i)), reference);
+    }
+  }
+  std::pair<const List*, List*> vars(regrouped.inner_aggregates, NIL);
+  find_outer_vars(as_node(regrouped.result->exprs), &vars);
+  find_outer_vars(as_node(regrouped.having), &vars);
+  for (Expr* var : Each<Expr>(vars.second)) {
+    // The others are read only inside the group keys.
+    if (list_member(rows->exprs, var)) add_new_column_to_pathtarget(target, var);
+  }
+  add_new_columns_to_pathtarget(target, regrouped.inner_aggregates);
+  return set_pathtarget_cost_width(root, target);
+}
+
+// The table's columns that the aggregation or a join reads, and the scan's aggregates.
+PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* aggregated) {
+  List* needed = leaves_of(aggregated->exprs);
+  PathTarget* target = create_empty_pathtarget();
+  for (Expr* output : Each<Expr>(planned_table(rel).target->exprs)) {
+    const auto* var = AS_NODE(Var, output);
+    Relids users = var != nullptr ? bms_copy(rel->attr_needed[var->varattno - rel->min_attr]) : nullptr;
+    const bool is_joined = !bms_is_subset(bms_del_member(users, 0), rel->relids);
+    if (is_joined || list_member(needed, output)) add_column_to_pathtarget(target, output, 0);
+  }
+  for (Expr* leaf : Each<Expr>(needed)) {
+    if (IsA(leaf, Aggref)) add_new_column_to_pathtarget(target, leaf);
+  }
+  return set_pathtarget_cost_width(root, target);
+}
+
+template <typename Kind>
+Kind* copy_of(const Path* path) {
+  auto* copy = static_cast<Kind*>(palloc(sizeof(Kind)));
+  *copy = *reinterpret_cast<const Kind*>(path);
+  return copy;
+}
+
+// Rebuilds the planner's best join over the scan's groups. The order and methods that suit the rows
+// suit fewer of them too. It gives null where a join would not treat a group as it does its rows.
+class JoinRebuilder {
+ public:
+  JoinRebuilder(PlannerInfo* root, RelOptInfo* rel, PathTarget* target)
+      : root_(root), rel_(rel), target_(target) {}
+
+  Path* rebuild(Path* path) const {
+    switch (nodeTag(path)) {
+      case T_ForeignPath:
+        return path->parent == rel_
+                   ? make_grouping_scan(root_, rel_, target_, path->parallel_aware, true)
+                   : nullptr;
+      case T_ProjectionPath:
+        return rebuild(reinterpret_cast<ProjectionPath*>(path)->subpath);
+      case T_GatherPath:
+        return with_new_input(copy_of<GatherPath>(path));
+      case T_MaterialPath:
+        return with_new_input(copy_of<MaterialPath>(path));
+      case T_HashPath:
+        return with_new_side(&copy_of<HashPath>(path)->jpath);
+      case T_MergePath:
+        return with_new_side(&copy_of<MergePath>(path)->jpath);
+      case T_NestPath:
+        return with_new_side(reinterpret_cast<JoinPath*>(copy_of<NestPath>(path)));
+      default:
+        return nullptr;
+    }
+  }
+
+ private:
+  template <typename Kind>
+  Path* with_new_input(Kind* copy) const {
+    if (!replace(&copy->path, copy->subpath)) return nullptr;
+    copy->path.pathtarget = copy->subpath->pathtarget;
+    return &copy->path;
+  }
+
+  Path* with_new_side(JoinPath* join) const {
+    const bool is_outer = bms_is_member(static_cast<int>(rel_->relid), join->outerjoinpath->parent->relids);
+    const JoinType type = join->jointype;
+    const bool is_kept_whole =
+        type == JOIN_INNER ||
+        (is_outer ? type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI : type == JOIN_RIGHT);
+    Path*& side = is_outer ? join->outerjoinpath : join->innerjoinpath;
+    Path* other = is_outer ? join->innerjoinpath : join->outerjoinpath;
+    const Cost own_cost = std::max(join->path.total_cost - other->total_cost, side->total_cost);
+    join->path.total_cost = own_cost;
+    if (!is_kept_whole || !replace(&join->path, side)) return nullptr;
+    join->path.startup_cost += other->total_cost;
+    join->path.total_cost += other->total_cost;
+
+    // The columns that only aggregates read give way to those aggregates.
+    PathTarget* target = create_empty_pathtarget();
+    for (Expr* output : Each<Expr>(join->path.pathtarget->exprs)) {
+      const auto* var = AS_NODE(Var, output);
+      if (var == nullptr) return nullptr;
+      if (static_cast<Index>(var->varno) != rel_->relid || list_member(target_->exprs, var)) {
+        add_column_to_pathtarget(target, output, 0);
+      }
+    }
+    for (Expr* output : Each<Expr>(target_->exprs)) {
+      if (IsA(output, Aggref)) add_column_to_pathtarget(target, output, 0);
+    }
+    join->path.pathtarget = set_pathtarget_cost_width(root_, target);
+    return &join->path;
+  }
+
+  // A step's rows and its own cost shrink as its input does.
+  bool replace(Path* step, Path*& input) const {
+    Path* smaller = rebuild(input);
+    if (smaller == nullptr) return false;
+    const double share = std::min(smaller->rows / clamp_row_est(input->rows), 1.0);
+    const Cost fixed = IsA(step, GatherPath) ? parallel_setup_cost : 0;
+    const Cost own = std::max(step->total_cost - input->total_cost - fixed, 0.0);
+    step->rows = clamp_row_est(step->rows * share);
+    step->startup_cost = smaller->startup_cost + fixed;
+    step->total_cost = smaller->total_cost + fixed + own * share;
+    step->pathkeys = NIL;
+    input = smaller;
+    return true;
+  }
+
+  PlannerInfo* root_;
+  RelOptInfo* rel_;
+  PathTarget* target_;
+};
+
+List* reduced_inputs(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, PathTarget* target) {
+  if (input == rel) return grouping_scans(root, rel, target);
+  List* candidates = lappend(NIL, input->cheapest_total_path);
+  // Workers may have been the best choice only because there were so many rows to join.
+  for (Path* path : Each<Path>(input->pathlist)) candidates = list_append_unique_ptr(candidates, path);
+  if (input->partial_pathlist != NIL) {
+    candidates = lappend(candidates, gathered(root, static_cast<Path*>(linitial(input->partial_pathlist))));
+  }
+
+  List* paths = NIL;
+  for (Path* candidate : Each<Path>(candidates)) {
+    Path* path = JoinRebuilder(root, rel, target).rebuild(candidate);
+    if (path != nullptr && path->param_info == nullptr) paths = lappend(paths, path);
+  }
+  return paths;
+}
+
+Path* sorted_for_grouping(PlannerInfo* root, RelOptInfo* output, Path* path) {
+  List* order = root->group_pathkeys;
+  return order == NIL ? path : &create_sort_path(root, output, path, order, -1)->path;
+}
+
+// The planner's way of dividing the sets among sorts and hash tables is private, so its result is
+// copied.
+List* grouping_set_paths(PlannerInfo* root, RelOptInfo* output, Path* below,
+                         const Regrouping& regrouped) {
+  List* paths = NIL;
+  for (const Path* path : Each<Path>(output->pathlist)) {
+    if (!IsA(path, GroupingSetsPath)) continue;
+    auto* sets = copy_of<GroupingSetsPath>(path);
+    const double share = below->rows / clamp_row_est(sets->subpath->rows);
+    const Cost own = sets->path.total_cost - sets->subpath->total_cost;
+    const bool needs_order = sets->aggstrategy != AGG_HASHED && sets->subpath->pathkeys != NIL;
+    sets->subpath = needs_order ? sorted_for_grouping(root, output, below) : below;
+    sets->path.pathtarget = regrouped.result;
+    sets->qual = regrouped.having;
+    sets->path.parallel_safe = false;
+    sets->path.startup_cost = sets->path.total_cost = sets->subpath->total_cost + own * share;
+    paths = lappend(paths, sets);
+  }
+  return paths;
+}
+
+List* aggregation_paths(PlannerInfo* root, RelOptInfo* output, Path* below, int flags,
+                        const Regrouping& regrouped) {
+  if (root->parse->groupingSets != NIL) return grouping_set_paths(root, output, below, regrouped);
+  List* keys = get_sortgrouplist_exprs(group_clause(root), root->processed_tlist);
+  const double groups = estimate_num_groups(root, keys, below->rows, nullptr, nullptr);
+  const auto aggregate = [&](AggStrategy strategy, Path* input) {
+    return create_agg_path(root, output, input, regrouped.result, strategy, AGGSPLIT_SIMPLE,
+                           group_clause(root), regrouped.having, &regrouped.costs, groups);
+  };
+
+  List* paths = NIL;
+  if ((flags & GROUPING_CAN_USE_SORT) != 0) {
+    const AggStrategy strategy = root->parse->groupClause == NIL ? AGG_PLAIN : AGG_SORTED;
+    paths = lappend(paths, aggregate(strategy, sorted_for_grouping(root, output, below)));
+  }
+  if ((flags & GROUPING_CAN_USE_HASH) != 0 && group_clause(root) != NIL) {
+    paths = lappend(paths, aggregate(AGG_HASHED, below));
+  }
+  return paths;
+}
+
+// A volatile function must be called once for each row, and a placeholder may have to be computed
+// from any of the table's columns.
+bool may_merge_rows(PlannerInfo* root, const RelOptInfo* input) {
+  const Query* query = root->parse;
+  if (root->placeholder_list != NIL || IS_OTHER_REL(input) || input->cheapest_total_path == nullptr ||
+      (!query->hasAggs && query->groupClause == NIL)) {
+    return false;
+  }
+  List* above = lappend(lappend(NIL, root->processed_tlist), query->havingQual);
+  if (IS_JOIN_REL(input)) above = lappend(above, query->jointree);
+  return !contain_volatile_functions(as_node(above));
+}
+
+}  // namespace
+
+void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
+                          const GroupPathExtraData* extra) {
+  RelOptInfo* rel = IS_OTHER_REL(input) ? nullptr : largest_table(root, input);
+  Regrouping regrouped;
+  if (rel == nullptr || !may_merge_rows(root, input) ||
+      !regroup(root, rel, rel != input, output->reltarget, castNode(List, extra->havingQual),
+               regrouped)) {
+    return;
+  }
+  const bool has_partial_path =
+      rel == input && root->parse->groupingSets == NIL && !regrouped.keeps_aggregates &&
+      (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
+  if (has_partial_path) return;
+
+  PathTarget* aggregated = aggregation_input(root, input->cheapest_total_path->pathtarget, regrouped);
+  List* paths = NIL;
+  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scan_target(root, rel, aggregated)))) {
+    below = &create_projection_path(root, output, below, aggregated)->path;
+    paths = list_concat(paths, aggregation_paths(root, output, below, extra->flags, regrouped));
+  }
+  for (Path* path : Each<Path>(paths)) add_path(output, make_renaming_path(output, path));
+}
+
+}  // namespace cobol_fdw::pg

@@ -1,0 +1,183 @@
+// Exact arithmetic. A batch is tried in 64 bits, and done again in 128 if any row overflows.
+
+#include <algorithm>
+#include <limits>
+
+#include "cobol_fdw/query/evaluator.hpp"
+
+namespace cobol_fdw::query {
+namespace {
+
+using decode::Form;
+using decode::Status;
+using decode::Values;
+using layout::TypeKind;
+using Kind = Expression::Kind;
+
+struct Range {
+  Int128 least;
+  Int128 greatest;
+};
+
+template <typename Number>
+constexpr Range kRangeOf{std::numeric_limits<Number>::min(), std::numeric_limits<Number>::max()};
+
+Range range_of(const Expression& expression) {
+  switch (expression.type.kind) {
+    case TypeKind::Smallint:
+      return kRangeOf<int16_t>;
+    case TypeKind::Integer:
+      return kRangeOf<int32_t>;
+    case TypeKind::Bigint:
+      return kRangeOf<int64_t>;
+    default:
+      const bool has_precision = expression.kind == Kind::Convert && expression.index > 0;
+      const Int128 limit = kPowersOfTen[has_precision ? expression.index : kMaxDigits] - 1;
+      return {-limit, limit};
+  }
+}
+
+// One operation on numbers of either width. It returns false where there is no such result.
+template <Kind Operation, typename Number>
+[[gnu::always_inline]] inline bool apply(Number a, Number b, Number a_factor, Number b_factor,
+                                         Number& out) {
+  if constexpr (Operation == Kind::Multiply) {
+    return !__builtin_mul_overflow(a, b, &out);
+  } else if constexpr (Operation == Kind::Divide || Operation == Kind::Modulo) {
+    if (b == 0 || (b == -1 && a == std::numeric_limits<Number>::min())) return false;
+    out = Operation == Kind::Divide ? a / b : a % b;
+    return true;
+  } else if constexpr (Operation == Kind::Negate || Operation == Kind::Absolute) {
+    out = a;
+    return (Operation == Kind::Absolute && a >= 0) || !__builtin_sub_overflow(0, a, &out);
+  } else if constexpr (Operation == Kind::Convert) {
+    if (b_factor == 1) return !__builtin_mul_overflow(a, a_factor, &out);
+    // PostgreSQL rounds a half away from zero.
+    const Number rest = a % b_factor;
+    out = a / b_factor + (rest >= b_factor / 2) - (rest <= -b_factor / 2);
+    return true;
+  } else {
+    const bool overflows =
+        int{__builtin_mul_overflow(a, a_factor, &a)} | int{__builtin_mul_overflow(b, b_factor, &b)};
+    return !(int{overflows} | int{Operation == Kind::Add ? __builtin_add_overflow(a, b, &out)
+                                                         : __builtin_sub_overflow(a, b, &out)});
+  }
+}
+
+template <Kind Operation>
+class Arithmetic final : public Evaluator {
+ public:
+  Arithmetic(const Expression& expression, Evaluation& evaluation)
+      : expression_(expression), evaluation_(evaluation), range_(range_of(expression)) {
+    for (const Expression& argument : expression.arguments) {
+      arguments_.push_back(make_evaluator(argument, evaluation));
+    }
+    // For a conversion, these multiply and divide its one argument.
+    const auto factor = [](int from, int to) { return kPowersOfTen[std::max(to - from, 0)]; };
+    const int scale = expression.type.scale;
+    a_factor_ = factor(expression.arguments.front().type.scale, scale);
+    b_factor_ = Operation == Kind::Convert ? factor(scale, expression.arguments.front().type.scale)
+                                           : factor(expression.arguments.back().type.scale, scale);
+  }
+
+  Result evaluate(Mask active) override {
+    const Result a = arguments_.front()->evaluate(active);
+    const Result b = arguments_.size() > 1 ? arguments_.back()->evaluate(active) : a;
+    if (!try_narrow(*a.values, *b.values)) compute_wide(*a.values, *b.values, active);
+    for (const Values* values : {a.values, b.values}) {
+      for (size_t row = 0; !values->all_ok && row < values_.count; ++row) {
+        if (values->status[row] != Status::Ok) values_.mark(row, Status::Null);
+      }
+    }
+    return {&values_, expression_.type.display_varies ? display_scales(a, b) : Mask()};
+  }
+
+ private:
+  bool try_narrow(const Values& a, const Values& b) {
+    constexpr Range kNarrow = kRangeOf<int64_t>;
+    if (a.form != Form::Integer || b.form != Form::Integer ||
+        std::max(a_factor_, b_factor_) > kNarrow.greatest) {
+      return false;
+    }
+    const size_t count = evaluation_.row_count;
+    values_.reset(Form::Integer, count, expression_.type.scale);
+    const int64_t* const as = a.integers.data();
+    const int64_t* const bs = b.integers.data();
+    int64_t* const out = values_.integers.data();
+    const auto a_factor = static_cast<int64_t>(a_factor_);
+    const auto b_factor = static_cast<int64_t>(b_factor_);
+    bool fits = true;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; ++row) {
+      fits &= apply<Operation>(as[row], bs[row], a_factor, b_factor, out[row]);
+    }
+    if (range_.greatest >= kNarrow.greatest) return fits;
+
+    const auto least = static_cast<uint64_t>(range_.least);
+    const auto width = static_cast<uint64_t>(range_.greatest - range_.least);
+    for (size_t row = 0; row < count; ++row) fits &= static_cast<uint64_t>(out[row]) - least <= width;
+    return fits;
+  }
+
+  void compute_wide(const Values& a, const Values& b, Mask active) {
+    const bool is_narrow = range_.greatest <= kRangeOf<int64_t>.greatest;
+    values_.reset(is_narrow ? Form::Integer : Form::Wide, evaluation_.row_count,
+                  expression_.type.scale);
+    for (size_t row = 0; row < values_.count; ++row) {
+      Int128 number = 0;
+      const bool fits = apply<Operation>(a.decimal(row).unscaled, b.decimal(row).unscaled,
+                                         a_factor_, b_factor_, number) &&
+                        number >= range_.least && number <= range_.greatest;
+      if (!fits) {
+        number = 0;
+        const bool is_null = a.status[row] != Status::Ok || b.status[row] != Status::Ok;
+        if (!is_null && evaluation_.is_active(active, row)) evaluation_.leave_undecided(row);
+      }
+      if (is_narrow) {
+        values_.integers[row] = static_cast<int64_t>(number);
+      } else {
+        values_.wides[row] = number;
+      }
+    }
+  }
+
+  std::span<const uint8_t> display_scales(const Result& a, const Result& b) {
+    const auto shown = [](const Result& result, const Expression& expression, size_t row) -> int {
+      return result.display_scales.empty() ? expression.type.display_scale
+                                           : result.display_scales[row];
+    };
+    display_scales_.resize(values_.count);
+    for (size_t row = 0; row < values_.count; ++row) {
+      const int of_a = shown(a, expression_.arguments.front(), row);
+      const int of_b = shown(b, expression_.arguments.back(), row);
+      display_scales_[row] = Operation == Kind::Multiply ? of_a + of_b : std::max(of_a, of_b);
+    }
+    return display_scales_;
+  }
+
+  const Expression& expression_;
+  Evaluation& evaluation_;
+  Range range_;
+  std::vector<EvaluatorPtr> arguments_;
+  Int128 a_factor_ = 1;
+  Int128 b_factor_ = 1;
+  Values values_;
+  std::vector<uint8_t> display_scales_;
+};
+
+template <Kind Operation, Kind... Others>
+EvaluatorPtr make_one_of(const Expression& expression, Evaluation& evaluation) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (expression.kind != Operation) return make_one_of<Others...>(expression, evaluation);
+  }
+  return std::make_unique<Arithmetic<Operation>>(expression, evaluation);
+}
+
+}  // namespace
+
+EvaluatorPtr make_arithmetic(const Expression& expression, Evaluation& evaluation) {
+  return make_one_of<Kind::Add, Kind::Subtract, Kind::Multiply, Kind::Divide, Kind::Modulo,
+                     Kind::Negate, Kind::Absolute, Kind::Convert>(expression, evaluation);
+}
+
+}  // namespace cobol_fdw::query

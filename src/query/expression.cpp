@@ -1,0 +1,51 @@
+#include "cobol_fdw/query/expression.hpp"
+
+#include <set>
+
+namespace cobol_fdw::query {
+namespace {
+
+// Calls a function with each member that is a number, in a fixed order.
+template <typename Node, typename Function>
+void visit_numbers(Node& node, Function function) {
+  function(node.kind);
+  function(node.type.kind);
+  function(node.type.form);
+  function(node.type.scale);
+  function(node.type.display_scale);
+  function(node.type.display_varies);
+  function(node.index);
+  function(node.relation);
+  function(node.collation);
+}
+
+}  // namespace
+
+std::vector<size_t> Expression::columns() const {
+  std::set<size_t> found;
+  contains([&](const Expression& part) {
+    if (part.kind == Kind::Column) found.insert(part.index);
+    return false;
+  });
+  return {found.begin(), found.end()};
+}
+
+void flatten(const Expression& expression, std::vector<int>& out) {
+  visit_numbers(expression, [&](auto number) { out.push_back(static_cast<int>(number)); });
+  out.push_back(static_cast<int>(expression.arguments.size()));
+  for (const Expression& argument : expression.arguments) flatten(argument, out);
+}
+
+Expression unflatten(std::span<const int>& words) {
+  const auto take = [&]<typename Number>(Number& number) {
+    number = static_cast<Number>(words.front());
+    words = words.subspan(1);
+  };
+  Expression expression;
+  visit_numbers(expression, take);
+  size_t count = 0;
+  for (take(count); count > 0; --count) expression.arguments.push_back(unflatten(words));
+  return expression;
+}
+
+}  // namespace cobol_fdw::query

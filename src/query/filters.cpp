@@ -1,0 +1,169 @@
+#include "cobol_fdw/query/filters.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cobol_fdw/query/order.hpp"
+
+namespace cobol_fdw::query {
+namespace {
+
+using decode::Form;
+using decode::Status;
+using decode::Values;
+
+class ConditionFilter final : public scan::Filter {
+ public:
+  ConditionFilter(const Expression& condition, Evaluation& evaluation, Decide decide)
+      : evaluation_(evaluation),
+        tester_(make_tester(condition, evaluation)),
+        decide_(std::move(decide)) {}
+
+  void test(std::span<uint8_t> passes) override {
+    evaluation_.start(passes.size());
+    tester_->test({}, passes);
+    for (uint8_t& truth : passes) truth >>= 1;
+
+    const Mask undecided = evaluation_.undecided();
+    std::vector<uint32_t> rows;
+    for (uint32_t row = 0; row < undecided.size(); ++row) {
+      if (undecided[row] != 0) rows.push_back(row);
+    }
+    if (!rows.empty()) decide_(rows, passes);
+  }
+
+ private:
+  Evaluation& evaluation_;
+  TesterPtr tester_;
+  Decide decide_;
+};
+
+// It keeps the keys of up to twice as many rows as are wanted. It then cuts them down to the best,
+// of which the last is the bound that later rows must reach.
+class TopRows final : public scan::Filter {
+ public:
+  TopRows(std::span<const SortKey> keys, size_t count, Evaluation& evaluation)
+      : keys_(keys), wanted_(count), evaluation_(evaluation), kept_(keys.size()) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      evaluators_.push_back(make_evaluator(keys[i].expression, evaluation));
+      collations_.push_back(evaluation.server.collation(keys[i].collation));
+      kept_[i].reset(keys[i].expression.type.form, 0, keys[i].expression.type.scale);
+    }
+  }
+
+  void test(std::span<uint8_t> passes) override {
+    evaluation_.start(passes.size());
+    std::vector<const Values*> batch;
+    for (const EvaluatorPtr& key : evaluators_) batch.push_back(key->evaluate({}).values);
+
+    rule_out_by_first_key(*batch.front(), passes);
+    const Mask undecided = evaluation_.undecided();
+    for (size_t row = 0; row < passes.size(); ++row) {
+      if (!undecided.empty() && undecided[row] != 0) {
+        passes[row] = 1;
+      } else if (passes[row] != 0) {
+        passes[row] = admit(batch, row);
+      }
+    }
+  }
+
+ private:
+  // This quick test settles nearly every row.
+  void rule_out_by_first_key(const Values& values, std::span<uint8_t> passes) const {
+    std::ranges::fill(passes, 1);
+    const Values& kept = kept_.front();
+    if (!has_bound_ || values.form != Form::Integer || kept.status[wanted_ - 1] != Status::Ok) return;
+    const Int128 exact = kept.decimal(wanted_ - 1).unscaled;
+    const auto bound = static_cast<int64_t>(std::clamp<Int128>(exact, INT64_MIN, INT64_MAX));
+    const bool is_descending = keys_.front().is_descending;
+    const int64_t* const integers = values.integers.data();
+    const Status* const status = values.status.data();
+    for (size_t row = 0; row < passes.size(); ++row) {
+      passes[row] = (is_descending ? integers[row] >= bound : integers[row] <= bound) |
+                    (status[row] != Status::Ok);
+    }
+  }
+
+  // Negative if a row comes before one of the kept ones.
+  template <typename ValuesOf>
+  int order(ValuesOf values_of, size_t row, size_t kept_row) const {
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      const Values& a = values_of(i);
+      const Values& b = kept_[i];
+      const int nulls = int{a.status[row] != Status::Ok} - int{b.status[kept_row] != Status::Ok};
+      if (nulls != 0) return keys_[i].nulls_first ? -nulls : nulls;
+      if (a.status[row] != Status::Ok) continue;
+      const int found = compare_values(a, row, b, kept_row, collations_[i]);
+      if (found != 0) return (found < 0) == keys_[i].is_descending ? 1 : -1;
+    }
+    return 0;
+  }
+
+  bool admit(const std::vector<const Values*>& batch, size_t row) {
+    const auto of_batch = [&](size_t i) -> const Values& { return *batch[i]; };
+    const int place = has_bound_ ? order(of_batch, row, wanted_ - 1) : -1;
+    if (place >= 0) return place == 0;
+    for (size_t i = 0; i < keys_.size(); ++i) append(*batch[i], row, kept_[i]);
+    if (kept_.front().count >= 2 * wanted_) keep_best();
+    return true;
+  }
+
+  static void append(const Values& from, size_t row, Values& to) {
+    const size_t index = append_value(to);
+    if (to.form == Form::Wide && from.status[row] == Status::Ok) {
+      to.wides[index] = from.decimal(row).unscaled;
+    } else {
+      copy_value(from, row, to, index);
+    }
+  }
+
+  void keep_best() {
+    std::vector<uint32_t> rows(kept_.front().count);
+    std::iota(rows.begin(), rows.end(), 0);
+    const auto of_kept = [this](size_t i) -> const Values& { return kept_[i]; };
+    std::nth_element(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(wanted_ - 1), rows.end(),
+                     [&](uint32_t a, uint32_t b) { return order(of_kept, a, b) < 0; });
+    for (Values& kept : kept_) {
+      spare_.reset(kept.form, 0, kept.scale);
+      for (const uint32_t row : std::span(rows).first(wanted_)) append(kept, row, spare_);
+      std::swap(kept, spare_);
+    }
+    has_bound_ = true;
+  }
+
+  std::span<const SortKey> keys_;
+  size_t wanted_;
+  Evaluation& evaluation_;
+  std::vector<EvaluatorPtr> evaluators_;
+  std::vector<Collation> collations_;
+  std::vector<Values> kept_;  // by key
+  Values spare_;
+  bool has_bound_ = false;
+};
+
+}  // namespace
+
+void add_condition(scan::Scan& scan, Evaluation& evaluation, const Expression& condition,
+                   Decide decide) {
+  const auto is_volatile = [](const Expression& part) {
+    return part.kind == Expression::Kind::VolatileCall;
+  };
+  scan.add_filter(condition.columns(),
+                  std::make_unique<ConditionFilter>(condition, evaluation, std::move(decide)),
+                  {.may_fail = heeds_active_rows(condition, evaluation.server),
+                   .is_repeatable = !condition.contains(is_volatile)});
+}
+
+void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
+                  size_t count, std::vector<size_t> checked_columns) {
+  for (const SortKey& key : keys) {
+    for (const size_t column : key.expression.columns()) checked_columns.push_back(column);
+  }
+  std::ranges::sort(checked_columns);
+  checked_columns.erase(std::unique(checked_columns.begin(), checked_columns.end()),
+                        checked_columns.end());
+  scan.add_filter(checked_columns, std::make_unique<TopRows>(keys, count, evaluation),
+                  {.may_fail = true, .is_repeatable = false});
+}
+
+}  // namespace cobol_fdw::query

@@ -1,0 +1,92 @@
+#include "cobol_fdw/query/typing.hpp"
+
+#include <algorithm>
+
+namespace cobol_fdw::query {
+
+using decode::Form;
+using layout::TypeKind;
+using Kind = Expression::Kind;
+
+Family family_of(TypeKind kind) {
+  switch (kind) {
+    case TypeKind::Smallint:
+    case TypeKind::Integer:
+    case TypeKind::Bigint:
+    case TypeKind::Numeric:
+      return Family::Exact;
+    case TypeKind::Real:
+    case TypeKind::Double:
+      return Family::Float;
+    case TypeKind::Text:
+      return Family::Text;
+    case TypeKind::Date:
+    case TypeKind::Timestamp:
+      return Family::Moment;
+    case TypeKind::Time:
+      return Family::Time;
+    case TypeKind::Boolean:
+      return Family::Boolean;
+    default:
+      return Family::None;
+  }
+}
+
+ExpressionType plain_type(TypeKind kind) {
+  const Family family = family_of(kind);
+  if (family == Family::Float) return {kind, Form::Float};
+  if (family == Family::Text) return {kind, Form::Text};
+  return {kind, kind == TypeKind::Numeric ? Form::Wide : Form::Integer};
+}
+
+std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
+                                           std::vector<Expression> arguments) {
+  const ExpressionType& a = arguments.front().type;
+  const ExpressionType& b = arguments.back().type;
+  ExpressionType type = plain_type(result);
+  type.scale = kind == Kind::Multiply ? a.scale + b.scale : std::max(a.scale, b.scale);
+  type.display_scale = kind == Kind::Multiply ? a.display_scale + b.display_scale
+                                              : std::max(a.display_scale, b.display_scale);
+  type.display_varies = a.display_varies || b.display_varies;
+  if (type.scale > kMaxDigits || type.display_scale > UINT8_MAX) return std::nullopt;
+  return Expression{.kind = kind, .type = type, .arguments = std::move(arguments)};
+}
+
+std::optional<Expression> typed_rounding(Expression number, TypeKind result, int scale, int digits) {
+  if (scale < 0 || scale > kMaxDigits || digits > kMaxDigits) return std::nullopt;
+  ExpressionType type = plain_type(result);
+  type.scale = type.display_scale = scale;
+  return Expression{
+      .kind = Kind::Convert, .type = type, .index = digits, .arguments = {std::move(number)}};
+}
+
+Expression typed_choice(Kind kind, TypeKind result, std::vector<Expression> arguments) {
+  std::vector<Expression*> branches;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (kind == Kind::Coalesce || i % 2 == 1 || i + 1 == arguments.size()) {
+      branches.push_back(&arguments[i]);
+    }
+  }
+  ExpressionType type = plain_type(result);
+  for (const Expression* branch : branches) {
+    type.scale = std::max(type.scale, branch->type.scale);
+    type.display_scale = std::max(type.display_scale, branch->type.display_scale);
+  }
+  for (Expression* branch : branches) {
+    type.display_varies |=
+        branch->type.display_varies || branch->type.display_scale != type.display_scale;
+    *branch = at_scale(std::move(*branch), type.scale);
+  }
+  return {.kind = kind, .type = type, .arguments = std::move(arguments)};
+}
+
+Expression at_scale(Expression number, int scale) {
+  if (number.type.scale == scale) return number;
+  ExpressionType type = number.type;
+  type.kind = TypeKind::Numeric;
+  type.form = Form::Wide;
+  type.scale = scale;
+  return {.kind = Kind::Convert, .type = type, .arguments = {std::move(number)}};
+}
+
+}  // namespace cobol_fdw::query
