@@ -7,7 +7,7 @@ ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 objects_of = $(patsubst $(ROOT)/%.cpp,build/%.o,$(sort $(wildcard $(addprefix $(ROOT)/,$(1)))))
 
 SERVER_OBJS := $(call objects_of,src/pg/*.cpp src/pg/*/*.cpp)
-CORE_OBJS := $(filter-out $(SERVER_OBJS),$(call objects_of,src/*/*.cpp))
+CORE_OBJS := $(filter-out $(SERVER_OBJS),$(call objects_of,src/*/*.cpp src/*/*/*.cpp))
 OBJS = $(SERVER_OBJS) $(CORE_OBJS)
 DATA = $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/sql/*.sql))
 EXTRA_CLEAN = build

@@ -13,7 +13,7 @@ using Kind = Token::Kind;
 
 constexpr size_t kTokensBetweenChecks = 1024;
 constexpr size_t kTokensInLine = 6;  // as a rule
-constexpr size_t kMostComparedBytes = 16 * kMaxCopybookBytes;
+constexpr size_t kMaxComparedBytes = 16 * kMaxCopybookBytes;
 
 bool is_space(char c) {
   return c == ' ' || c == '\n' || c == '\t';
@@ -198,7 +198,7 @@ void Workspace::grow(size_t bytes) {
 
 void Workspace::compare(size_t bytes) {
   compared_ += bytes;
-  if (compared_ <= kMostComparedBytes) return;
+  if (compared_ <= kMaxComparedBytes) return;
   throw Error(ErrorKind::LimitExceeded, "REPLACING has too much text to compare")
       .with_hint("Use fewer or shorter operands.");
 }

@@ -18,7 +18,7 @@ using layout::TypeKind;
 using Punctuation = DateFormat::Punctuation;
 
 constexpr chrono::sys_days kEpoch = chrono::year(2000) / 1 / 1;
-constexpr int kMostPlaces = 6;
+constexpr int kMaxPlaces = 6;
 constexpr int kShortestMonth = 28;
 constexpr int64_t kDay = chrono::microseconds(chrono::days(1)).count();
 
@@ -108,8 +108,8 @@ class DatetimeDecoder final : public Stage {
                   const std::optional<DateFormat>& format, std::optional<int> first_year)
       : Stage(std::move(source)),
         kind_(type.kind),
-        tick_(kPowersOfTen[kMostPlaces -
-                           std::clamp(type.precision.value_or(kMostPlaces), 0, kMostPlaces)]),
+        tick_(kPowersOfTen[kMaxPlaces -
+                           std::clamp(type.precision.value_or(kMaxPlaces), 0, kMaxPlaces)]),
         pattern_(std::move(pattern)),
         first_year_(first_year) {
     if (format) own_.emplace_back(*format);

@@ -78,7 +78,7 @@ class Automaton {
 // An automaton takes as long to make as a few hundred rows take to read without it, and copybooks
 // repeat a few pictures, so the latest are kept for other columns and queries.
 std::shared_ptr<const Automaton> automaton_for(const EditedPicture& picture, const CodePage& page) {
-  constexpr size_t kMostKept = 32;
+  constexpr size_t kMaxKept = 32;
   struct Kept {
     EditedPicture picture;
     const CodePage* page;
@@ -89,7 +89,7 @@ std::shared_ptr<const Automaton> automaton_for(const EditedPicture& picture, con
   for (const Kept& kept : all_kept) {
     if (kept.page == &page && kept.picture == picture) return kept.automaton;
   }
-  if (all_kept.size() == kMostKept) all_kept.erase(all_kept.begin());
+  if (all_kept.size() == kMaxKept) all_kept.erase(all_kept.begin());
   all_kept.push_back({picture, &page, std::make_shared<const Automaton>(picture, page)});
   return all_kept.back().automaton;
 }

@@ -54,9 +54,9 @@ DecoderPtr printer(DecoderPtr source, Print print) {
 
 std::string_view NumberText::of(Decimal number, size_t width) {
   const auto bits = static_cast<UInt128>(number.unscaled);
-  char* start = buffer_.data() + kMostWidth + 2;  // leaves room for zeros, a point and a sign
+  char* start = buffer_.data() + kMaxWidth + 2;  // leaves room for zeros, a point and a sign
   char* const end = put_digits(number.unscaled < 0 ? -bits : bits, start);
-  const size_t digits = std::clamp<size_t>(width, number.scale + 1, kMostWidth);
+  const size_t digits = std::clamp<size_t>(width, number.scale + 1, kMaxWidth);
   while (start > end - digits) *--start = '0';
   if (number.scale > 0) {
     *std::copy(start, end - number.scale, start - 1) = '.';

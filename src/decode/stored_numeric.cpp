@@ -16,7 +16,7 @@ void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   }
   const int weight = places == 0 ? 0 : places - 1 - format.fraction_digits;
 
-  std::array<uint16_t, kMostNumericBytes / sizeof(uint16_t)> halfwords{};
+  std::array<uint16_t, kMaxNumericBytes / sizeof(uint16_t)> halfwords{};
   uint16_t* next = &halfwords[2];
   if (format.has_short_header()) {
     *next++ = format.short_header() | (number < 0 ? NumericFormat::kShortMinus : 0) |

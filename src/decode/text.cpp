@@ -18,7 +18,7 @@ using layout::Field;
 using layout::FieldKind;
 using Kind = CodePage::Kind;
 
-constexpr size_t kMostBytesPerUnit = 3;  // in UTF-8, for a UTF-16 unit
+constexpr size_t kMaxBytesPerUnit = 3;  // in UTF-8, for a UTF-16 unit
 
 bool is_low_values(Bytes bytes) {
   return !bytes.empty() &&
@@ -135,7 +135,7 @@ class TextDecoder final : public Decoder {
     if (is_wide_ && !std::all_of(bytes.begin(), bytes.end(), is_pad)) return false;
 
     bytes = trimmed(bytes, trim_, is_pad);
-    char* const text = out.begin_text(kMostBytesPerUnit * bytes.size());
+    char* const text = out.begin_text(kMaxBytesPerUnit * bytes.size());
     size_t size = 0;
     for (const uint8_t byte : bytes) {
       const CodePage::Character character = page_.characters[byte];
@@ -159,7 +159,7 @@ class TextDecoder final : public Decoder {
       return unit == u' ' || (is_wide_ && unit == u'\u3000');
     });
 
-    const size_t room = kMostBytesPerUnit * units.size();
+    const size_t room = kMaxBytesPerUnit * units.size();
     UErrorCode status = U_ZERO_ERROR;
     int32_t size = 0;
     u_strToUTF8(out.begin_text(room), room, &size, units.data(), units.size(), &status);

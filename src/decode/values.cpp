@@ -29,14 +29,14 @@ void Values::reset(Form new_form, size_t new_count, int new_scale) {
     case Form::Integer:
     case Form::Opaque:
       // Kernels store whole vectors.
-      return grow(integers, count + kMostLanes);
+      return grow(integers, count + kMaxLanes);
     case Form::Wide:
       return grow(wides, count);
     case Form::Float:
       return grow(floats, count);
     case Form::Text:
       grow(heap, kBufferMargin);
-      return grow(texts, count + kMostLanes);
+      return grow(texts, count + kMaxLanes);
   }
 }
 

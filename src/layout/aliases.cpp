@@ -31,7 +31,8 @@ const Item& renamed_item(const Item& alias, const copybook::Reference& name,
   const std::string quoted = quote(to_string(name));
   if (items.empty()) throw bad_renames(alias, quoted + ", which is not in its record");
   if (items.size() > 1) throw bad_renames(alias, quoted + ", which is ambiguous");
-  if (items.front()->table != nullptr) throw bad_renames(alias, quoted + ", which is in a table");
+  if (items.front()->occurs_item != nullptr)
+    throw bad_renames(alias, quoted + ", which is in a table");
   return *items.front();
 }
 

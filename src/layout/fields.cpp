@@ -16,7 +16,7 @@ using copybook::Picture;
 using copybook::Sign;
 using copybook::Usage;
 
-constexpr int kMostWordDigits = 18;
+constexpr int kMaxWordDigits = 18;
 constexpr uint32_t kLongestBinary = 16;
 
 Field sized(FieldKind kind, uint32_t size) {
@@ -38,7 +38,7 @@ bool is_sized_by_digits(Usage usage) {
 
 uint32_t binary_size(const Picture& picture, Usage usage, const LayoutOptions& options) {
   const bool is_gnucobol = options.dialect == Dialect::Gnucobol;
-  if (picture.digits > kMostWordDigits) return fewest_bytes(picture.digits, true);
+  if (picture.digits > kMaxWordDigits) return fewest_bytes(picture.digits, true);
   if (is_sized_by_digits(usage)) {
     return fewest_bytes(picture.digits, picture.is_signed && !is_gnucobol);
   }

@@ -70,7 +70,7 @@ Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
   item.parent = parent;
   item.owner = &item;
   item.in_record = parent != nullptr ? parent->in_record : entry.level != copybook::kLoneLevel;
-  item.table = item.is_table() ? &item : parent != nullptr ? parent->table : nullptr;
+  item.occurs_item = item.is_table() ? &item : parent != nullptr ? parent->occurs_item : nullptr;
   const bool is_named = !item.is_filler() || (item.role == Role::Elementary && item.is_written());
   if (is_named) by_name_[item.name()].push_back(&item);
 
@@ -106,7 +106,7 @@ void Layout::link_null_indicators() {
 
 std::vector<const Item*> tables_of(const Item& item) {
   std::vector<const Item*> tables;
-  for (const Item* table = item.table; table != nullptr; table = table->parent->table) {
+  for (const Item* table = item.occurs_item; table != nullptr; table = table->parent->occurs_item) {
     tables.insert(tables.begin(), table);
   }
   return tables;

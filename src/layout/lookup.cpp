@@ -114,8 +114,8 @@ std::string Layout::spelling_of(const Item& item) const {
   if (namesakes.size() == 1) return spelling;
 
   // Each try looks at every namesake, so a great many of them are simply numbered.
-  constexpr size_t kMostToQualify = 500;
-  if (namesakes.size() <= kMostToQualify && !item.is_filler()) {
+  constexpr size_t kMaxToQualify = 500;
+  if (namesakes.size() <= kMaxToQualify && !item.is_filler()) {
     for (const Item* above = item.parent; above != nullptr; above = above->parent) {
       if (above->is_filler()) continue;
       reference.qualifiers.push_back(above->entry->name);

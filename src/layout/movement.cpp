@@ -41,10 +41,10 @@ void find_uneven_tables(std::deque<Item>& items) {
   for (const Item& item : items) {
     if (!item.in_record) continue;
     // The rule of an optional group may test any field of the element that it is in.
-    const Item* table = item.may_be_optional()    ? item.parent->table
-                        : item.counter != nullptr ? item.counter->table
+    const Item* table = item.may_be_optional()    ? item.parent->occurs_item
+                        : item.counter != nullptr ? item.counter->occurs_item
                                                   : nullptr;
-    for (; table != nullptr && !table->is_uneven(); table = table->parent->table) {
+    for (; table != nullptr && !table->is_uneven(); table = table->parent->occurs_item) {
       items[table->id].uneven_table = table;
     }
   }
@@ -64,7 +64,7 @@ class Slider {
       const Item& storage = *child->storage;
       const Item* after = follow(*child, &storage == child ? last : storage.slides_with);
       // A storage with several views keeps its full size.
-      if (!child->has_rivals()) {
+      if (!child->has_alternatives()) {
         last = after;
       } else if (&storage == child && after != last && !ends_record(storage)) {
         throw item_error(*child->entry, "varies in size and is redefined")
@@ -106,12 +106,12 @@ const Item* find_counter(const Item& table, const NameIndex& names, const Layout
       counter->field.scale > 0) {
     throw bad_counter(table, "is not a whole number");
   }
-  if (counter->table != nullptr && !is_within(*table.parent, *counter->table)) {
+  if (counter->occurs_item != nullptr && !is_within(*table.parent, *counter->occurs_item)) {
     throw bad_counter(table, "is itself in a table")
         .with_detail("A counter can only be in a table that also holds the table that it counts.");
   }
   if (counter->id < table.id) return counter;
-  if (counter->table != nullptr || options.varchar == Varchar::Unpadded) {
+  if (counter->occurs_item != nullptr || options.varchar == Varchar::Unpadded) {
     throw bad_counter(table, "comes after it");
   }
   if (!options.slides()) return counter;

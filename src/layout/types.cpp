@@ -38,18 +38,18 @@ ColumnType natural_type(const Field& field, FloatFormat float_format) {
   return {is_single ? TypeKind::Real : TypeKind::Double};
 }
 
-ColumnType natural_type(Source source) {
+ColumnType natural_type(MetadataColumn source) {
   switch (source) {
-    case Source::RecordNumber:
-    case Source::RecordOffset:
-    case Source::ParentRecordNumber:
+    case MetadataColumn::RecordNumber:
+    case MetadataColumn::RecordOffset:
+    case MetadataColumn::ParentRecordNumber:
       return {TypeKind::Bigint};
-    case Source::RecordLength:
-    case Source::Slice:
+    case MetadataColumn::RecordLength:
+    case MetadataColumn::Slice:
       return {TypeKind::Integer};
-    case Source::Record:
+    case MetadataColumn::Record:
       return {TypeKind::Bytea};
-    case Source::Errors:
+    case MetadataColumn::Errors:
       return {TypeKind::Jsonb};
     default:
       return {TypeKind::Text};

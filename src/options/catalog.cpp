@@ -65,7 +65,7 @@ void store_include(const OptionValue& value, Target& target) {
     if (index < first_source) {
       (index == 0 ? shape.include_groups : shape.include_conditions) = true;
     } else {
-      shape.include_sources.push_back(static_cast<Source>(index - first_source));
+      shape.include_sources.push_back(static_cast<MetadataColumn>(index - first_source));
     }
   }
 }
@@ -215,7 +215,7 @@ constexpr Option kOptions[] = {
 
     // One column.
     {"field", kColumn, STORE(column.field, value.text())},
-    {"source", kColumn, STORE(column.source, static_cast<Source>(value.index_in(source_names())))},
+    {"source", kColumn, STORE(column.source, static_cast<MetadataColumn>(value.index_in(source_names())))},
     {"picture", kColumn, STORE(column.picture, value.text())},
     {"conversion", kColumn, STORE(values.as_hex, value.choice<bool>({{"hex", true}}))},
     {"format", kColumn, STORE(values.date_format, value.text())},

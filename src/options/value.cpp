@@ -48,10 +48,10 @@ int64_t OptionValue::count(int64_t least) const {
 }
 
 Slice OptionValue::slice() const {
-  constexpr int64_t kMostSlices = 1'000'000;
+  constexpr int64_t kMaxSlices = 1'000'000;
   const std::string_view text = setting_.value;
   if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
-    const auto count = parse_integer(text.substr(slash + 1), 1, kMostSlices);
+    const auto count = parse_integer(text.substr(slash + 1), 1, kMaxSlices);
     if (const auto number = parse_integer(text.substr(0, slash), 1, count.value_or(0))) {
       return {static_cast<uint32_t>(*number), static_cast<uint32_t>(*count)};
     }

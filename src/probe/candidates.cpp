@@ -203,14 +203,14 @@ class Lister {
 
   // A length counts the whole record, what follows the field, or what follows a descriptor.
   void add_length_fields() {
-    constexpr size_t kMostFields = 8;
+    constexpr size_t kMaxFields = 8;
     size_t tried = 0;
     for (const Item& item : layout_.items()) {
       if (item.role != layout::Role::Elementary || !item.in_record || !item.field.is_decimal() ||
-          item.field.scale != 0 || item.is_filler() || item.table || item.slides_with) {
+          item.field.scale != 0 || item.is_filler() || item.occurs_item || item.slides_with) {
         continue;
       }
-      if (++tried > kMostFields) return;
+      if (++tried > kMaxFields) return;
       const auto end = static_cast<int32_t>(item.offset + item.field.size);
       for (const int32_t adjustment : std::set<int32_t>{0, kDescriptorBytes, end}) {
         if (!leads_on(item, adjustment)) continue;
@@ -224,11 +224,11 @@ class Lister {
   // Whether each of the first records gives the place of the next, and they differ in length.
   bool leads_on(const Item& item, int32_t adjustment) const {
     constexpr size_t kConvincingLinks = 8;
-    constexpr size_t kMostLinks = 256;
+    constexpr size_t kMaxLinks = 256;
     std::set<int64_t> lengths;
     size_t at = 0;
     size_t links = 0;
-    for (; links < kMostLinks && at + item.offset + item.field.size <= bytes_.size(); ++links) {
+    for (; links < kMaxLinks && at + item.offset + item.field.size <= bytes_.size(); ++links) {
       const int64_t stated = convention_.judge.whole_number(item, bytes_.subspan(at)).value_or(0);
       if (stated <= 0 || stated > int64_t{layout_.length()} - adjustment) return false;
       lengths.insert(stated);
@@ -252,9 +252,9 @@ class Lister {
 // The few offsets from which fixed records fit best.
 void add_fixed_with_ends(const Convention& convention, const Head& head,
                          std::vector<Reading>& readings) {
-  constexpr size_t kMostKept = 3;
-  constexpr size_t kMostWeighed = 4;
-  constexpr size_t kMostBytesPerRecord = size_t{2} << 20;  // over all offsets
+  constexpr size_t kMaxKept = 3;
+  constexpr size_t kMaxWeighed = 4;
+  constexpr size_t kMaxBytesPerRecord = size_t{2} << 20;  // over all offsets
   const Bytes bytes = as_bytes(head.bytes);
   const size_t length = convention.table.layout().length();
   const size_t count = bytes.size() / length;
@@ -262,16 +262,16 @@ void add_fixed_with_ends(const Convention& convention, const Head& head,
 
   std::vector<std::pair<int64_t, size_t>> ranking;
   const size_t offsets = std::min(
-      {length, kLongestHeader, kMostBytesPerRecord / bytes_weighed(convention.table.layout()) + 1});
+      {length, kLongestHeader, kMaxBytesPerRecord / bytes_weighed(convention.table.layout()) + 1});
   for (size_t header = 0; header < offsets; ++header) {
     int64_t score = 0;
-    for (size_t i = (count - 1) / 2; i < std::min(count - 1, count / 2 + kMostWeighed); ++i) {
+    for (size_t i = (count - 1) / 2; i < std::min(count - 1, count / 2 + kMaxWeighed); ++i) {
       score += convention.judge.weigh(bytes.subspan(header + i * length, length)).score;
     }
     ranking.emplace_back(-score, header);
   }
   std::sort(ranking.begin(), ranking.end());
-  ranking.resize(std::min(ranking.size(), kMostKept));
+  ranking.resize(std::min(ranking.size(), kMaxKept));
   for (const auto& entry : ranking) {
     Reading reading{&convention, {}};
     reading.records.format = RecordFormat::Fixed;

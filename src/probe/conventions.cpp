@@ -37,7 +37,7 @@ bool place_fields_alike(const Layout& one, const Layout& other) {
 }
 
 // Applies each change to each table, and keeps the layouts that are new.
-void add_variants(std::deque<scan::Table>& tables, const std::vector<Change>& changes) {
+void add_variants(std::deque<table::Table>& tables, const std::vector<Change>& changes) {
   for (size_t i = 0, count = tables.size(); i < count; ++i) {
     for (const Change& change : changes) {
       TableOptions options = tables[i].options();
@@ -49,7 +49,7 @@ void add_variants(std::deque<scan::Table>& tables, const std::vector<Change>& ch
         // A SYNC item may leave its boundary, or the copybook lack a DECLARE TABLE.
         continue;
       }
-      const auto is_same = [&](const scan::Table& table) {
+      const auto is_same = [&](const table::Table& table) {
         return place_fields_alike(table.layout(), tables.back().layout());
       };
       if (std::any_of(tables.begin(), tables.end() - 1, is_same)) tables.pop_back();
@@ -69,8 +69,8 @@ Change setting(Member member, Value value) {
   return [=](LayoutOptions& options) { options.*member = value; };
 }
 
-std::deque<scan::Table> layouts_of(const scan::Table& own) {
-  std::deque<scan::Table> tables;
+std::deque<table::Table> layouts_of(const table::Table& own) {
+  std::deque<table::Table> tables;
   tables.emplace_back(own.options());
   const auto is_beyond_text = [](const layout::Field& field) {
     return field.kind != FieldKind::Text && field.kind != FieldKind::Zoned &&
@@ -136,9 +136,9 @@ Convention::Convention(TableOptions options, const TableOptions& own_options)
       order(table.options().values.byte_order),
       judge(table, own) {}
 
-std::deque<Convention> conventions_of(const scan::Table& own) {
+std::deque<Convention> conventions_of(const table::Table& own) {
   std::deque<Convention> conventions;
-  for (const scan::Table& table : layouts_of(own)) {
+  for (const table::Table& table : layouts_of(own)) {
     const size_t first = conventions.size();
     for (const ByteOrder order : byte_orders(table.layout())) {
       for (const bool ebcdic : {true, false}) {

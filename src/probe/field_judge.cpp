@@ -66,7 +66,7 @@ bool is_round(double value, size_t size) {
 
 }  // namespace
 
-FieldJudge::FieldJudge(const scan::Table& table, const TableOptions& own)
+FieldJudge::FieldJudge(const table::Table& table, const TableOptions& own)
     : table_(table),
       page_(CodePage::named(is_ebcdic(table.options().encoding()) ? kEbcdicPage : kAsciiPage)),
       own_page_(CodePage::named(own.encoding())),

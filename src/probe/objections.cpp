@@ -80,7 +80,7 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
   // The field in which the two meet may be faulty for that reason alone.
   const layout::Item* faulty = found.first_faulty;
   const bool is_faulty = faulty != nullptr && faulty->slides_with == nullptr &&
-                         faulty->table == nullptr &&
+                         faulty->occurs_item == nullptr &&
                          reading.convention->table.shape().is_checked(*faulty) &&
                          faulty->offset + faulty->field.size <= size;
   return !is_garbled && !is_faulty;

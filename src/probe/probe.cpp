@@ -56,7 +56,7 @@ size_t share_of(size_t bytes, const layout::Layout& layout) {
 
 class Search {
  public:
-  Search(const scan::Table& own, const Head& head)
+  Search(const table::Table& own, const Head& head)
       : own_(own),
         head_(head),
         conventions_(conventions_of(own)),
@@ -269,7 +269,7 @@ class Search {
            "probe again.";
   }
 
-  const scan::Table& own_;
+  const table::Table& own_;
   const Head& head_;
   std::deque<Convention> conventions_;
   size_t window_;
@@ -279,7 +279,7 @@ class Search {
 }  // namespace
 
 Suggestions probe_table(const TableOptions& options) {
-  const scan::Table table(options);
+  const table::Table table(options);
   const Sample sample = take_sample(options, table.layout().length());
 
   Suggestions rows;

@@ -25,7 +25,7 @@ size_t line_end_size(Bytes bytes) {
 
 }  // namespace
 
-RecordJudge::RecordJudge(const scan::Table& table, const TableOptions& own)
+RecordJudge::RecordJudge(const table::Table& table, const TableOptions& own)
     : table_(table), fields_(table, own), map_(table) {}
 
 Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
@@ -78,8 +78,8 @@ scan::RecordMap::Span RecordJudge::find(const Item& item) {
 }
 
 void RecordJudge::walk_storage(const Item& storage, Walk& walk) {
-  if (!storage.has_rivals()) return walk_item(storage, walk);
-  const layout::Shape& shape = table_.shape();
+  if (!storage.has_alternatives()) return walk_item(storage, walk);
+  const table::Shape& shape = table_.shape();
   if (shape.rules_of(storage) == nullptr && shape.is_checked(storage) &&
       storage.role == layout::Role::Elementary) {
     return walk_item(storage, walk);

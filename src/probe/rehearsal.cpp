@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/scan/frame.hpp"
 #include "cobol_fdw/scan/input.hpp"
+#include "cobol_fdw/scan/record_batch.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -18,8 +18,8 @@ struct Outcome {
 Outcome scan_records(const TableOptions& own, const Settings& settings, const records::Head& head) {
   Outcome outcome;
   try {
-    const scan::Table table(with_settings(own, settings));
-    scan::Frame frame(table, decode::Kernels::Scalar);
+    const table::Table table(with_settings(own, settings));
+    scan::RecordBatch frame(table, decode::Kernels::Scalar);
     const auto reader = records::open_head_reader(head, scan::framing_of(table));
     while (const records::Batch* batch = reader->next()) {
       frame.load(*batch, std::string_view());

@@ -9,14 +9,14 @@
 namespace cobol_fdw::probe {
 namespace {
 
-constexpr size_t kMostCompared = 16384;
+constexpr size_t kMaxCompared = 16384;
 constexpr size_t kFewestCompared = 64;
 
 // The share of bytes that differ from those a stride later; 1 if there are too few to tell.
 double irregularity(Bytes bytes, size_t stride) {
   if (bytes.size() < std::max(2 * stride, stride + kFewestCompared)) return 1;
   check_interrupts();
-  const Bytes first = bytes.first(std::min(bytes.size() - stride, kMostCompared));
+  const Bytes first = bytes.first(std::min(bytes.size() - stride, kMaxCompared));
   const int differing = std::transform_reduce(first.begin(), first.end(), &bytes[stride], 0,
                                               std::plus(), std::not_equal_to());
   return differing / static_cast<double>(first.size());
@@ -26,8 +26,8 @@ double irregularity(Bytes bytes, size_t stride) {
 
 std::vector<uint32_t> likely_lengths(Bytes bytes, std::optional<uint64_t> size, uint32_t least,
                                      uint32_t most) {
-  constexpr uint32_t kMostStrides = 1024;
-  constexpr size_t kMostKept = 12;
+  constexpr uint32_t kMaxStrides = 1024;
+  constexpr size_t kMaxKept = 12;
   std::vector<uint32_t> lengths;
   if (size) {
     for (uint32_t length = least; length <= std::min<uint64_t>(most, *size); ++length) {
@@ -36,11 +36,11 @@ std::vector<uint32_t> likely_lengths(Bytes bytes, std::optional<uint64_t> size, 
     return lengths;
   }
   std::vector<std::pair<double, uint32_t>> ranking;
-  for (uint32_t length = least; length <= std::min(most, least + kMostStrides); ++length) {
+  for (uint32_t length = least; length <= std::min(most, least + kMaxStrides); ++length) {
     ranking.emplace_back(irregularity(bytes, length), length);
   }
   std::sort(ranking.begin(), ranking.end());
-  ranking.resize(std::min(ranking.size(), kMostKept));
+  ranking.resize(std::min(ranking.size(), kMaxKept));
   for (const auto& entry : ranking) {
     // The multiples of a good length are as good, and may have crowded it out.
     const uint32_t period = shorter_period(bytes, entry.second).value_or(0);

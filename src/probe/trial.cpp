@@ -5,8 +5,8 @@
 
 #include "cobol_fdw/records/descriptor.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
+#include "cobol_fdw/scan/fields/line_widths.hpp"
 #include "cobol_fdw/scan/input.hpp"
-#include "cobol_fdw/scan/widths.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -102,7 +102,7 @@ class TrialRun {
     if (reading().is(RecordFormat::Variable) && !convention.own.records.length) {
       framing.expected = scan::expectations_of(convention.table);
     }
-    std::optional<scan::Table> table;
+    std::optional<table::Table> table;
     std::unique_ptr<scan::LineWidths> widths;
     if (reading().is(RecordFormat::Computed)) {
       framing.measure = scan::make_measure(table.emplace(scanning_options(reading())));

@@ -12,7 +12,7 @@ using decode::Form;
 using decode::Status;
 using decode::Values;
 
-class ConditionFilter final : public scan::Filter {
+class ConditionFilter final : public scan::SqlFilter {
  public:
   ConditionFilter(const Expression& condition, Evaluation& evaluation, Decide decide)
       : evaluation_(evaluation),
@@ -40,7 +40,7 @@ class ConditionFilter final : public scan::Filter {
 
 // It keeps the keys of up to twice as many rows as are wanted. It then cuts them down to the best,
 // of which the last is the bound that later rows must reach.
-class TopRows final : public scan::Filter {
+class TopRows final : public scan::SqlFilter {
  public:
   TopRows(std::span<const SortKey> keys, size_t count, Evaluation& evaluation)
       : keys_(keys), wanted_(count), evaluation_(evaluation), kept_(keys.size()) {
@@ -72,7 +72,8 @@ class TopRows final : public scan::Filter {
   void rule_out_by_first_key(const Values& values, std::span<uint8_t> passes) const {
     std::ranges::fill(passes, 1);
     const Values& kept = kept_.front();
-    if (!has_bound_ || values.form != Form::Integer || kept.status[wanted_ - 1] != Status::Ok) return;
+    if (!has_bound_ || values.form != Form::Integer || kept.status[wanted_ - 1] != Status::Ok)
+      return;
     const Int128 exact = kept.decimal(wanted_ - 1).unscaled;
     const auto bound = static_cast<int64_t>(std::clamp<Int128>(exact, INT64_MIN, INT64_MAX));
     const bool is_descending = keys_.front().is_descending;

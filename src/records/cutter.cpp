@@ -17,7 +17,7 @@ constexpr size_t kMaxHeldRecords = 500'000;
 
 }  // namespace
 
-Cutter::Cutter(std::unique_ptr<Source> source, const Framing& framing, bool compression_is_set,
+Cutter::Cutter(std::unique_ptr<ByteSource> source, const Framing& framing, bool compression_is_set,
                Trailer trailer)
     : framing_(framing),
       holds_back_(trailer == Trailer::HeldBack &&

@@ -20,7 +20,7 @@ using Room = std::span<uint8_t>;
 constexpr size_t kInputBytes = size_t{128} << 10;
 
 // Reads one member after another. The libraries verify each one's checksum, if it has one.
-class Decompressor : public Source {
+class Decompressor : public ByteSource {
  public:
   size_t read(uint64_t /*offset*/, Room into) final {
     Room room = into;
@@ -41,8 +41,8 @@ class Decompressor : public Source {
   void report_failure() final { source_->report_failure(); }
 
  protected:
-  Decompressor(std::unique_ptr<Source> source, std::string_view method)
-      : Source(source->name()),
+  Decompressor(std::unique_ptr<ByteSource> source, std::string_view method)
+      : ByteSource(source->name()),
         source_(std::move(source)),
         method_(method),
         buffer_(std::min<uint64_t>(kInputBytes, source_->size().value_or(kInputBytes))) {}
@@ -84,7 +84,7 @@ class Decompressor : public Source {
     return true;
   }
 
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::string_view method_;
   std::vector<uint8_t> buffer_;
   Room input_;
@@ -110,7 +110,7 @@ int advance(Stream& stream, Room& input, Room& output, Step step) {
 
 class Gzip final : public Decompressor {
  public:
-  explicit Gzip(std::unique_ptr<Source> source) : Decompressor(std::move(source), "gzip") {
+  explicit Gzip(std::unique_ptr<ByteSource> source) : Decompressor(std::move(source), "gzip") {
     constexpr int kWithGzipHeader = 16;
     if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
   }
@@ -134,7 +134,7 @@ class Gzip final : public Decompressor {
 
 class Bzip2 final : public Decompressor {
  public:
-  explicit Bzip2(std::unique_ptr<Source> source) : Decompressor(std::move(source), "bzip2") {
+  explicit Bzip2(std::unique_ptr<ByteSource> source) : Decompressor(std::move(source), "bzip2") {
     begin_member();
   }
   ~Bzip2() override { BZ2_bzDecompressEnd(&stream_); }
@@ -160,7 +160,7 @@ class Bzip2 final : public Decompressor {
 
 class Zstd final : public Decompressor {
  public:
-  explicit Zstd(std::unique_ptr<Source> source)
+  explicit Zstd(std::unique_ptr<ByteSource> source)
       : Decompressor(std::move(source), "zstd"), context_(ZSTD_createDCtx()) {
     if (context_ == nullptr) throw std::bad_alloc();
     ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, kMaxZstdWindowLog);
@@ -194,7 +194,8 @@ class Zstd final : public Decompressor {
 
 }  // namespace
 
-std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression) {
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source,
+                                       Compression compression) {
   switch (compression) {
     case Compression::Gzip:
       return std::make_unique<Gzip>(std::move(source));

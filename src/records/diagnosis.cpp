@@ -63,12 +63,12 @@ std::optional<Cause> find_text_transfer(Opening opening, size_t longest_record) 
 
 // The lengths nearest to the expected one that divide the size.
 std::vector<std::string> fitting_lengths(uint64_t size, uint64_t length) {
-  constexpr size_t kMostOffered = 3;
+  constexpr size_t kMaxOffered = 3;
   std::vector<std::string> found;
   for (uint64_t step = 1; step <= std::min(length, kLongestOrdinaryBlock); ++step) {
     if (size % (length + step) == 0) found.push_back(concat(length + step));
     if (step < length / 2 && size % (length - step) == 0) found.push_back(concat(length - step));
-    if (found.size() >= kMostOffered) break;
+    if (found.size() >= kMaxOffered) break;
   }
   return found;
 }

@@ -10,10 +10,10 @@ namespace cobol_fdw::records {
 namespace {
 
 // Gives the bytes that the file had when it was listed, or an error.
-class FileSource final : public Source {
+class FileSource final : public ByteSource {
  public:
   FileSource(const Directory& directory, const DataFile& file, uint64_t& bytes_read)
-      : Source(concat("file ", quote(file.name))),
+      : ByteSource(concat("file ", quote(file.name))),
         file_(file),
         descriptor_(open_regular_file(directory, file.name)),
         bytes_read_(bytes_read) {
@@ -68,8 +68,8 @@ class FileSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_file(const Directory& directory, const DataFile& file,
-                                  uint64_t& bytes_read) {
+std::unique_ptr<ByteSource> open_file(const Directory& directory, const DataFile& file,
+                                      uint64_t& bytes_read) {
   return std::make_unique<FileSource>(directory, file, bytes_read);
 }
 

@@ -16,7 +16,8 @@ class FixedFramer final : public Framer {
  public:
   explicit FixedFramer(uint32_t length) : length_(length) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t at = position.offset - view.offset;
     const size_t wanted = std::max(bytes_before(view, stop), at) - at;
     const size_t count = std::min((wanted + length_ - 1) / length_, (view.size - at) / length_);
@@ -36,7 +37,8 @@ class FixedBlockFramer final : public Framer {
  public:
   FixedBlockFramer(uint32_t length, DescriptorFormat blocks) : length_(length), blocks_(blocks) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t last = bytes_before(view, stop);
     for (size_t at = position.offset - view.offset; at < last; at = position.offset - view.offset) {
       if (position.block_left == 0) {
@@ -50,7 +52,7 @@ class FixedBlockFramer final : public Framer {
                               position.block_left / length_});
       if (count == 0 && view.is_final) throw truncated_block();
       if (count == 0) return;
-      const Run::Room room = run.room(count);
+      const RecordIndex::Room room = run.room(count);
       for (size_t i = 0; i < count; ++i) room.starts[i] = at + i * length_;
       std::fill_n(room.lengths, count, length_);
       run.commit(count, length_, length_);
@@ -62,7 +64,7 @@ class FixedBlockFramer final : public Framer {
   }
 
  private:
-  uint64_t block_length(const View& view, size_t at) const {
+  uint64_t block_length(const BufferSpan& view, size_t at) const {
     const auto length = blocks_.block_at(view.data + at, 1);
     if (length && *length % length_ == 0) return *length;
     throw bad_descriptor("invalid block descriptor", view, at, kDescriptorBytes)
@@ -79,7 +81,8 @@ class ComputedFramer final : public Framer {
  public:
   explicit ComputedFramer(const Framing& framing) : framing_(framing) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t last = bytes_before(view, stop);
     for (size_t at = position.offset - view.offset; at < last;) {
       const Bytes rest(view.data + at, view.size - at);
@@ -125,7 +128,7 @@ std::unique_ptr<Framer> make_computed_framer(const Framing& framing) {
   return std::make_unique<ComputedFramer>(framing);
 }
 
-bool has_descriptor(const View& view, size_t at, size_t size) {
+bool has_descriptor(const BufferSpan& view, size_t at, size_t size) {
   if (view.size - at >= size) return true;
   if (!view.is_final) return false;
   throw Error(ErrorKind::Framing, "truncated descriptor")
@@ -133,19 +136,19 @@ bool has_descriptor(const View& view, size_t at, size_t size) {
                           " into a descriptor of ", size, "."));
 }
 
-void check_last_block(const View& view, const Position& position) {
+void check_last_block(const BufferSpan& view, const Position& position) {
   if (view.is_final && position.offset == view.offset + view.size && position.block_left > 0) {
     throw truncated_block();
   }
 }
 
-Error bad_descriptor(std::string message, const View& view, size_t at, size_t size) {
+Error bad_descriptor(std::string message, const BufferSpan& view, size_t at, size_t size) {
   return Error(ErrorKind::Framing, std::move(message))
       .with_evidence(concat("The descriptor at offset ", view.offset + at, " is ",
                             hex_excerpt({view.data + at, size}), "."));
 }
 
-Error promises_too_much(const View& view, size_t at, size_t size) {
+Error promises_too_much(const BufferSpan& view, size_t at, size_t size) {
   return bad_descriptor("truncated record", view, at, size)
       .with_detail(concat("A record descriptor promises more than the ",
                           count_of(view.size - at - size, "byte"), " left."));

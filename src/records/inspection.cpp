@@ -9,7 +9,7 @@ namespace cobol_fdw::records {
 namespace {
 
 constexpr size_t kOpeningBytes = 4096;
-constexpr size_t kMostInspectedBytes = size_t{64} << 10;
+constexpr size_t kMaxInspectedBytes = size_t{64} << 10;
 // Fewer line ends than this could fall into place by chance.
 constexpr size_t kConvincingLines = 3;
 
@@ -51,7 +51,7 @@ class Inspector {
 
  private:
   Opening opening() {
-    const View view = window_.view();
+    const BufferSpan view = window_.view();
     return {{view.data, view.size}, view.is_final};
   }
 
@@ -80,18 +80,18 @@ class Inspector {
   void look_at_first_records(const Framer& framer, Judge judge) {
     for (bool is_all = false;;) {
       // On a copy, because framing joins segments and removes escapes in place.
-      View view = window_.view();
+      BufferSpan view = window_.view();
       std::vector<uint8_t> copy(view.data - kBufferMargin, view.data + view.size + kBufferMargin);
       view.data = copy.data() + kBufferMargin;
       Position position{view.offset};
-      Run run;
+      RecordIndex run;
       try {
         framer.frame(view, kEndOfFile, position, run);
       } catch (const Error&) {
         // The scan reports the fault when it gets there.
         is_all = true;
       }
-      is_all = is_all || view.is_final || view.size > kMostInspectedBytes + framing_.longest;
+      is_all = is_all || view.is_final || view.size > kMaxInspectedBytes + framing_.longest;
       const uint64_t first = framing_.options.header_records;
       if (run.size() > first) {
         Batch batch = run.batch(view, first, std::min(run.size() - first, kMaxBatchRecords));
@@ -318,7 +318,7 @@ class Inspector {
   }
 
   bool seems_cr() {
-    const size_t most = kMostInspectedBytes + framing_.longest;
+    const size_t most = kMaxInspectedBytes + framing_.longest;
     return decide([&](Opening start) {
       // The last byte looked at could be the first of a CRLF.
       const Bytes bytes = start.bytes.first(std::min(start.bytes.size(), most + 1));
@@ -361,7 +361,7 @@ std::unique_ptr<Framer> inspect(Window& window, const Framing& framing, bool com
 }
 
 Error locate_fault(Error fault, Window& window, const Position& position, const Framing& framing) {
-  Source& source = window.source();
+  ByteSource& source = window.source();
   const std::string first = window.first_bytes();
   const auto size = window.data_size();
   source.report_failure();

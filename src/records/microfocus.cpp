@@ -34,7 +34,8 @@ class MicrofocusFramer final : public Framer {
  public:
   explicit MicrofocusFramer(size_t descriptor_bytes) : descriptor_bytes_(descriptor_bytes) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t last = bytes_before(view, stop);
     for (size_t at = position.offset - view.offset; at < last;) {
       if (!has_descriptor(view, at, descriptor_bytes_)) return;
@@ -57,7 +58,7 @@ class MicrofocusFramer final : public Framer {
   }
 
  private:
-  size_t checked_length(const View& view, size_t at, int type) const {
+  size_t checked_length(const BufferSpan& view, size_t at, int type) const {
     size_t length = view.data[at] & 0x0F;
     for (size_t i = 1; i < descriptor_bytes_; ++i) length = length << 8 | view.data[at + i];
     if (type >= 1 && type <= kUserRecord && length <= kMaxRecordBytes) return length;
@@ -72,7 +73,7 @@ class MicrofocusFramer final : public Framer {
 
   // Micro Focus documents that the shortest records are padded to eight bytes, which other writers
   // of the format do not do. Padding is all spaces or zeros, and the last record's may be missing.
-  std::optional<size_t> after_padding(const View& view, size_t at, size_t length) const {
+  std::optional<size_t> after_padding(const BufferSpan& view, size_t at, size_t length) const {
     constexpr size_t kLongestPaddedFurther = 4;
     constexpr size_t kLeastPadded = 8;
     size_t next = at + (descriptor_bytes_ + length + kAlignment - 1) / kAlignment * kAlignment;

@@ -29,10 +29,10 @@ std::string describe(Process::Ending ending) {
   return concat("It exited with exit code ", ending.code, meaning, ".");
 }
 
-class ProgramSource final : public Source {
+class ProgramSource final : public ByteSource {
  public:
   ProgramSource(const std::string& command, uint64_t& bytes_read)
-      : Source(concat("the output of program ", quote(command))),
+      : ByteSource(concat("the output of program ", quote(command))),
         command_(command),
         bytes_read_(bytes_read) {
     std::array<int, 2> ends{};
@@ -92,7 +92,7 @@ class ProgramSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> start_program(const std::string& command, uint64_t& bytes_read) {
+std::unique_ptr<ByteSource> start_program(const std::string& command, uint64_t& bytes_read) {
   return std::make_unique<ProgramSource>(command, bytes_read);
 }
 

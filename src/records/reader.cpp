@@ -28,7 +28,7 @@ class SerialDispatcher final : public Dispatcher {
 // Takes tasks from a dispatcher, has them cut into runs, and delivers the slice's part of each.
 class TaskReader final : public Reader {
  public:
-  using Opener = std::function<std::unique_ptr<Source>(const Input&, size_t, uint64_t&)>;
+  using Opener = std::function<std::unique_ptr<ByteSource>(const Input&, size_t, uint64_t&)>;
 
   TaskReader(Input input, Framing framing, std::vector<Share> shares,
              std::unique_ptr<Dispatcher> dispatcher, Opener opener)

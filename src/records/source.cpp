@@ -7,9 +7,9 @@
 namespace cobol_fdw::records {
 namespace {
 
-class MemorySource final : public Source {
+class MemorySource final : public ByteSource {
  public:
-  explicit MemorySource(Head head) : Source("the sampled data"), head_(std::move(head)) {}
+  explicit MemorySource(Head head) : ByteSource("the sampled data"), head_(std::move(head)) {}
 
   size_t read(uint64_t offset, std::span<uint8_t> into) override {
     if (offset >= head_.bytes.size()) return 0;
@@ -37,7 +37,7 @@ Compression compression_of(const std::string& name, std::optional<Compression> o
   return Compression::None;
 }
 
-std::unique_ptr<Source> open_source(const Input& input, size_t file, uint64_t& bytes_read) {
+std::unique_ptr<ByteSource> open_source(const Input& input, size_t file, uint64_t& bytes_read) {
   if (input.program) {
     return decompress(start_program(*input.program, bytes_read),
                       input.compression.value_or(Compression::None));
@@ -47,11 +47,11 @@ std::unique_ptr<Source> open_source(const Input& input, size_t file, uint64_t& b
                     compression_of(data.name, input.compression));
 }
 
-std::unique_ptr<Source> open_memory(Head head) {
+std::unique_ptr<ByteSource> open_memory(Head head) {
   return std::make_unique<MemorySource>(std::move(head));
 }
 
-std::string read_up_to(Source& source, size_t most) {
+std::string read_up_to(ByteSource& source, size_t most) {
   std::string bytes(std::min<uint64_t>(most, source.size().value_or(most)), '\0');
   const std::span room(reinterpret_cast<uint8_t*>(bytes.data()), bytes.size());
   size_t filled = 0;

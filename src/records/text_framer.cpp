@@ -18,7 +18,7 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // looked for once and not for every line.
 class ByteFinder {
  public:
-  ByteFinder(const View& view, uint8_t value, size_t from)
+  ByteFinder(const BufferSpan& view, uint8_t value, size_t from)
       : view_(view), value_(value), found_(search(from)) {}
 
   // The size of the view if there is none.
@@ -33,7 +33,7 @@ class ByteFinder {
     return match == nullptr ? view_.size : static_cast<const uint8_t*>(match) - view_.data;
   }
 
-  const View& view_;
+  const BufferSpan& view_;
   uint8_t value_;
   size_t found_;
 };
@@ -80,7 +80,7 @@ struct LineFormat {
 
 class LineEnds {
  public:
-  LineEnds(const View& view, LineFormat format, size_t from)
+  LineEnds(const BufferSpan& view, LineFormat format, size_t from)
       : view_(view),
         format_(format),
         ends_(view,
@@ -115,7 +115,7 @@ class LineEnds {
     return format_.end == LineEnd::Crlf ? !follows_return(from, at) : is_escaped_at(from, at);
   }
 
-  const View& view_;
+  const BufferSpan& view_;
   LineFormat format_;
   ByteFinder ends_;
   ByteFinder new_lines_;
@@ -131,7 +131,8 @@ class TextFramer final : public Framer {
         seems_cr_(seems_cr),
         longest_(options_.length.value_or(framing.longest)) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t last = bytes_before(view, stop);
     size_t at = position.offset - view.offset;
     LineEnds line_ends(view, format_, at);
@@ -170,7 +171,7 @@ class TextFramer final : public Framer {
     }
   }
 
-  std::optional<size_t> find_boundary(const View& view) const override {
+  std::optional<size_t> find_boundary(const BufferSpan& view) const override {
     // Whatever came before, no escape is open after a byte other than zero.
     const size_t other = as_text({view.data, view.size}).find_first_not_of('\0');
     if (other == std::string_view::npos) return std::nullopt;
@@ -187,7 +188,8 @@ class TextFramer final : public Framer {
   }
 
   // Leaves out the carriage return of a CRLF, and a final Ctrl-Z.
-  size_t data_end(const View& view, const LineEnds& line_ends, size_t start, size_t end) const {
+  size_t data_end(const BufferSpan& view, const LineEnds& line_ends, size_t start,
+                  size_t end) const {
     const auto follows_control_z = [&] {
       const uint8_t byte = view.data[end - 1];
       return (byte == kControlZ || (format_.ebcdic && byte == kEbcdicControlZ)) &&

@@ -16,9 +16,9 @@ constexpr size_t kLookAhead = 8 * kCacheLine;
 // and returns where it stopped. Anything unusual is left to the caller.
 template <RdwStyle Style>
 size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t adjustment,
-            Run& run) {
+            RecordIndex& run) {
   constexpr DescriptorFormat kFormat{Style};
-  const Run::Room room = run.room(kMaxBatchRecords);
+  const RecordIndex::Room room = run.room(kMaxBatchRecords);
   uint32_t shortest = UINT32_MAX;
   uint32_t longest = 0;
   size_t count = 0;
@@ -53,7 +53,8 @@ class VariableFramer final : public Framer {
   VariableFramer(DescriptorFormat records, std::optional<DescriptorFormat> blocks)
       : records_(records), blocks_(blocks), walk_(kWalks.at(static_cast<size_t>(records.style))) {}
 
-  void frame(const View& view, uint64_t stop, Position& position, Run& run) const override {
+  void frame(const BufferSpan& view, uint64_t stop, Position& position,
+             RecordIndex& run) const override {
     const size_t last = bytes_before(view, stop);
     for (;;) {
       take_plain_records(view, last, position, run);
@@ -64,7 +65,7 @@ class VariableFramer final : public Framer {
   }
 
   // Nothing bounds a block's length, so no stretch is sure to hold a block descriptor.
-  std::optional<size_t> find_boundary(const View& view) const override {
+  std::optional<size_t> find_boundary(const BufferSpan& view) const override {
     return blocks_ ? std::nullopt : find_proven_record({view.data, view.size}, records_);
   }
 
@@ -75,7 +76,8 @@ class VariableFramer final : public Framer {
     Segment segment;
   };
 
-  void take_plain_records(const View& view, size_t last, Position& position, Run& run) const {
+  void take_plain_records(const BufferSpan& view, size_t last, Position& position,
+                          RecordIndex& run) const {
     const size_t at = position.offset - view.offset;
     const size_t limit =
         blocks_ ? bytes_before(view, position.offset + position.block_left) : view.size;
@@ -88,7 +90,7 @@ class VariableFramer final : public Framer {
   }
 
   // False if the record is not all in view.
-  bool take_any_record(const View& view, Position& position, Run& run) const {
+  bool take_any_record(const BufferSpan& view, Position& position, RecordIndex& run) const {
     Position after = position;
     std::optional<Piece> piece = next_piece(view, after, false);
     if (!piece) return false;
@@ -119,7 +121,8 @@ class VariableFramer final : public Framer {
   }
 
   // Steps over a record or segment, and the block descriptor before it if one is due.
-  std::optional<Piece> next_piece(const View& view, Position& position, bool continues) const {
+  std::optional<Piece> next_piece(const BufferSpan& view, Position& position,
+                                  bool continues) const {
     size_t at = position.offset - view.offset;
     if (continues && at == view.size && view.is_final) {
       throw Error(ErrorKind::Framing, "truncated spanned record")
@@ -148,7 +151,7 @@ class VariableFramer final : public Framer {
     return Piece{at + records_.size(), descriptor.length, descriptor.segment};
   }
 
-  Descriptor checked_descriptor(const View& view, size_t at, const Position& position,
+  Descriptor checked_descriptor(const BufferSpan& view, size_t at, const Position& position,
                                 bool continues) const {
     const auto descriptor = records_.record_at(view.data + at);
     if (!descriptor) throw faulty("invalid record descriptor", view, at);
@@ -169,7 +172,7 @@ class VariableFramer final : public Framer {
     return *descriptor;
   }
 
-  Error faulty(std::string message, const View& view, size_t at) const {
+  Error faulty(std::string message, const BufferSpan& view, size_t at) const {
     return bad_descriptor(std::move(message), view, at, records_.size());
   }
 

@@ -19,7 +19,7 @@ thread_local std::vector<uint8_t> spare_buffer;
 
 }  // namespace
 
-Window::Window(std::unique_ptr<Source> source, const RecordOptions& options)
+Window::Window(std::unique_ptr<ByteSource> source, const RecordOptions& options)
     : source_(std::move(source)),
       header_(options.header_bytes),
       trailer_(options.trailer_bytes),

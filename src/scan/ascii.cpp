@@ -13,7 +13,7 @@ constexpr size_t kBytesPerRecord = 4096;
 constexpr size_t kRecords = 64;
 
 // Which of a record's first bytes are characters in the table's encoding, in every view.
-std::vector<bool> character_positions(const Table& table) {
+std::vector<bool> character_positions(const table::Table& table) {
   std::vector<bool> is_character(kBytesPerRecord);
   const auto mark = [&](const layout::Item& item, bool value) {
     if (item.slides_with != nullptr || item.offset >= kBytesPerRecord) return;
@@ -29,12 +29,12 @@ std::vector<bool> character_positions(const Table& table) {
       if ((is_display && !item.field.national) == value) mark(item, value);
     }
   }
-  for (const Column& column : table.columns()) {
+  for (const table::Column& column : table.columns()) {
     const ValueOptions& options = column.options.values;
     const bool reads_another_way = options.encoding != table.options().encoding() ||
                                    options.as_hex || column.type.kind == layout::TypeKind::Bytea ||
                                    (column.options.picture && column.field.kind != FieldKind::Text);
-    if (column.is_source() || !reads_another_way) continue;
+    if (column.is_metadata() || !reads_another_way) continue;
     const layout::Item& item = *column.origin.address.item;
     if (item.role == layout::Role::Elementary) mark(item, false);
   }
@@ -55,7 +55,7 @@ bool speaks_against_ascii(uint8_t byte) {
 
 }  // namespace
 
-bool looks_like_ascii(const Table& table, const records::Batch& batch) {
+bool looks_like_ascii(const table::Table& table, const records::Batch& batch) {
   const std::vector<bool> is_character = character_positions(table);
   size_t in_favor = 0;
   size_t against = 0;

@@ -40,7 +40,7 @@ bool has_one_length(const Item& item) {
 // Whether a record is as long as a layout, or as its own counters and lengths make it.
 class LengthTest {
  public:
-  explicit LengthTest(const Table& table)
+  explicit LengthTest(const table::Table& table)
       : table_(table), lengths_(lengths_of(table.layout().root())) {}
 
   bool operator()(Bytes record) {
@@ -54,7 +54,7 @@ class LengthTest {
   }
 
  private:
-  const Table& table_;
+  const table::Table& table_;
   std::vector<uint32_t> lengths_;
   records::Measure measure_;  // few files raise the question, so it is made on demand
 };
@@ -79,7 +79,7 @@ const Item* find_opaque_field(const layout::Layout& layout) {
   return found == layout.items().end() ? nullptr : &*found;
 }
 
-records::Expectations expectations_of(const Table& table) {
+records::Expectations expectations_of(const table::Table& table) {
   records::Expectations expected;
   const RecordFormat format = table.options().record_format();
   if (format == RecordFormat::Fixed) {

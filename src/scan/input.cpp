@@ -16,7 +16,7 @@ Error needs(std::string_view option, std::string_view what) {
   return {ErrorKind::OptionValue, concat("option ", quote(option), " needs ", what)};
 }
 
-void check_line_options(const Table& table) {
+void check_line_options(const table::Table& table) {
   const TableOptions& options = table.options();
   if (options.record_format() != RecordFormat::Text) {
     for (const std::string_view option : {"widths", "line_end", "line_escape"}) {
@@ -66,8 +66,8 @@ void check_descriptor_options(const TableOptions& table) {
   }
 }
 
-void check_column_options(const Table& table) {
-  for (const Column& column : table.columns()) {
+void check_column_options(const table::Table& table) {
+  for (const table::Column& column : table.columns()) {
     const ValueOptions& values = column.options.values;
     if (values.zoned_signs == table.options().values.zoned_signs || !is_ebcdic(*values.encoding)) {
       continue;
@@ -79,7 +79,7 @@ void check_column_options(const Table& table) {
   }
 }
 
-void check_record_options(const Table& table) {
+void check_record_options(const table::Table& table) {
   const RecordOptions& options = table.options().records;
   const RecordFormat format = table.options().record_format();
   const uint32_t layout_length = table.layout().length();
@@ -113,12 +113,12 @@ records::Input input_of(const InputOptions& input, const ShapeOptions& shape,
           input.filename.value_or("")};
 }
 
-Feed open_files(const Table& table, const InputOptions& input, std::vector<records::DataFile> files,
-                records::SharedCursor* cursor) {
-  Feed feed{nullptr, names_of(files), is_plain(input, files)};
-  feed.reader = records::open_reader(input_of(input, table.options().shape, std::move(files)),
-                                     framing_of(table), cursor);
-  return feed;
+OpenInput open_files(const table::Table& table, const InputOptions& input,
+                     std::vector<records::DataFile> files, records::SharedCursor* cursor) {
+  OpenInput opened{nullptr, names_of(files), is_plain(input, files)};
+  opened.reader = records::open_reader(input_of(input, table.options().shape, std::move(files)),
+                                       framing_of(table), cursor);
+  return opened;
 }
 
 class RecordInMemory final : public records::Reader {
@@ -165,7 +165,7 @@ records::Input input_of(const TableOptions& options, std::vector<records::DataFi
   return input_of(options.input, options.shape, std::move(files));
 }
 
-records::Framing framing_of(const Table& table) {
+records::Framing framing_of(const table::Table& table) {
   check_record_options(table);
   check_column_options(table);
   const TableOptions& options = table.options();
@@ -192,21 +192,17 @@ std::vector<std::string> names_of(const std::vector<records::DataFile>& files) {
   return names;
 }
 
-Feed open_feed(const Table& table, std::vector<records::DataFile> files,
-               records::SharedCursor* cursor) {
+OpenInput open_input(const table::Table& table, std::vector<records::DataFile> files,
+                     records::SharedCursor* cursor) {
   return open_files(table, table.options().input, std::move(files), cursor);
 }
 
-Feed open_feed(const Table& table, const InputOptions& input) {
-  return open_files(table, input, find_files(input), nullptr);
-}
-
-Feed open_feed(const Table& table, const InputOptions& input,
-               std::vector<records::DataFile> files) {
+OpenInput open_input(const table::Table& table, const InputOptions& input,
+                     std::vector<records::DataFile> files) {
   return open_files(table, input, std::move(files), nullptr);
 }
 
-Feed open_record(Bytes record) {
+OpenInput open_record(Bytes record) {
   if (record.size() > kMaxRecordBytes) {
     throw Error(ErrorKind::LimitExceeded,
                 concat("record is longer than the limit of ", kMaxRecordBytes >> 20, " MiB"));

@@ -10,10 +10,11 @@ namespace {
 using Verdict = LayoutFilter::Verdict;
 
 // Roughly what a column's values, and the server's copies of them, take for one row.
-uint64_t bytes_per_row(const Table& table, const Column& column) {
+uint64_t bytes_per_row(const table::Table& table, const table::Column& column) {
   constexpr uint64_t kValueBytes = 32;
-  if (column.origin.source == Source::Record) return kValueBytes + 2 * table.record_length();
-  if (column.is_source()) return 4 * kValueBytes;
+  if (column.origin.metadata == MetadataColumn::Record)
+    return kValueBytes + 2 * table.record_length();
+  if (column.is_metadata()) return 4 * kValueBytes;
 
   const layout::Address& address = column.origin.address;
   const std::vector<const layout::Item*> tables = layout::tables_of(*address.item);
@@ -28,7 +29,7 @@ uint64_t bytes_per_row(const Table& table, const Column& column) {
 uint64_t extent_bytes(const layout::Item& item) {
   uint64_t bytes = 16;
   for (const layout::Item* table = item.uneven_table; table != nullptr;
-       table = table->parent->table) {
+       table = table->parent->occurs_item) {
     bytes *= table->occurs;
   }
   return bytes;
@@ -36,10 +37,10 @@ uint64_t extent_bytes(const layout::Item& item) {
 
 }  // namespace
 
-size_t rows_per_batch(const Table& table, const std::vector<size_t>& columns) {
+size_t rows_per_batch(const table::Table& table, const std::vector<size_t>& columns) {
   constexpr uint64_t kBudget = 2 << 20;
   const auto is_errors = [&](size_t i) {
-    return table.columns()[i].origin.source == Source::Errors;
+    return table.columns()[i].origin.metadata == MetadataColumn::Errors;
   };
   const bool reads_all = table.options().on_error == OnError::Skip ||
                          std::any_of(columns.begin(), columns.end(), is_errors);
@@ -47,13 +48,13 @@ size_t rows_per_batch(const Table& table, const std::vector<size_t>& columns) {
   uint64_t bytes = 1;
   for (const layout::Item* item : table.layout().elastic_tables()) bytes += extent_bytes(*item);
   for (const size_t index : columns) bytes += bytes_per_row(table, table.columns()[index]);
-  for (const Column& column : table.columns())
+  for (const table::Column& column : table.columns())
     bytes += reads_all ? bytes_per_row(table, column) : 0;
   return std::clamp<uint64_t>(kBudget / bytes, 1, records::kMaxBatchRecords);
 }
 
-void RecordLoader::open(Feed feed) {
-  feed_ = std::move(feed);
+void RecordLoader::open(OpenInput opened) {
+  input_ = std::move(opened);
   batch_ = nullptr;
   file_.reset();
 }
@@ -61,7 +62,7 @@ void RecordLoader::open(Feed feed) {
 std::optional<Rows> RecordLoader::load() {
   check_interrupts();
   if (batch_ == nullptr || batch_used_ == batch_->size()) {
-    batch_ = feed_.reader->next();
+    batch_ = input_.reader->next();
     batch_used_ = 0;
     if (batch_ == nullptr) return std::nullopt;
   }
@@ -77,26 +78,26 @@ std::optional<Rows> RecordLoader::load() {
   part.closes_file = part.closes_file && batch_used_ == batch_->size();
 
   const std::string_view file =
-      feed_.file_names.empty() ? std::string_view() : feed_.file_names[part.file];
-  workspace_.load(part, file, file_ != part.file);
+      input_.file_names.empty() ? std::string_view() : input_.file_names[part.file];
+  context_.load(part, file, file_ != part.file);
   file_ = part.file;
-  return part.is_context ? Rows() : workspace_.frame.rows();
+  return part.is_context ? Rows() : context_.frame.rows();
 }
 
-RowSource::RowSource(Workspace& workspace, Tally& tally, size_t most_rows)
-    : workspace_(workspace),
-      frame_(workspace.frame),
-      tally_(tally),
+RowSource::RowSource(ScanContext& context, ScanCounters& counters, size_t most_rows)
+    : context_(context),
+      frame_(context.frame),
+      counters_(counters),
       most_rows_(most_rows),
-      on_error_(workspace.table.options().on_error),
-      loader_(workspace, most_rows),
-      record_filter_(frame_, {&workspace.table.layout().root()}) {
-  if (on_error_ == OnError::Skip) auditor_.emplace(workspace, most_rows);
-  if (workspace.table.is_unnested()) unnester_.emplace(frame_);
+      on_error_(context.table.options().on_error),
+      loader_(context, most_rows),
+      record_filter_(frame_, {&context.table.layout().root()}) {
+  if (on_error_ == OnError::Skip) auditor_.emplace(context, most_rows);
+  if (context.table.is_unnested()) unnester_.emplace(frame_);
 }
 
-void RowSource::open(Feed feed) {
-  loader_.open(std::move(feed));
+void RowSource::open(OpenInput opened) {
+  loader_.open(std::move(opened));
   pending_.reset();
   if (unnester_) unnester_->expansion.start({}, {});
 }
@@ -111,7 +112,7 @@ std::optional<Rows> RowSource::next() {
 
   const std::optional<Rows> loaded = loader_.load();
   if (!loaded || loaded->empty()) return loaded;
-  tally_.records_read += loaded->size();
+  counters_.records_read += loaded->size();
   const Rows wanted = select(check_parents(*loaded), record_filter_, records_);
   const Rows records = auditor_ ? drop_bad_records(wanted) : check_records(wanted);
   if (!unnester_) return records;
@@ -130,7 +131,7 @@ Rows RowSource::select(const Rows& rows, LayoutFilter& filter, RowBuffer& buffer
     unknown += verdicts[i] == Verdict::Unknown;
   }
   if (unknown == 0 || on_error_ != OnError::Stop) {
-    tally_.records_rejected += unknown;
+    counters_.records_rejected += unknown;
     return buffer.keep(rows, mask_);
   }
 
@@ -142,12 +143,12 @@ Rows RowSource::select(const Rows& rows, LayoutFilter& filter, RowBuffer& buffer
 
 // Their fields are columns too, although the records themselves are no rows.
 Rows RowSource::check_parents(const Rows& records) {
-  if (workspace_.parents.empty() || !frame_.has_bad_records()) return records;
+  if (context_.parents.empty() || !frame_.has_bad_records()) return records;
   for (size_t record = 0; record < records.size(); ++record) {
-    if (!workspace_.is_bad_parent(record)) continue;
+    if (!context_.is_bad_parent(record)) continue;
     if (on_error_ == OnError::Stop)
       return stop_at(records, record, frame_.describe_bad_record(record));
-    ++(on_error_ == OnError::Skip ? tally_.records_rejected : tally_.values_nulled);
+    ++(on_error_ == OnError::Skip ? counters_.records_rejected : counters_.values_nulled);
   }
   return records;
 }
@@ -159,7 +160,7 @@ Rows RowSource::check_records(const Rows& records) {
     if (!frame_.is_bad_record(record)) continue;
     if (on_error_ == OnError::Stop) return stop_at(records, i, frame_.describe_bad_record(record));
     frame_.blank_out(record);
-    ++tally_.values_nulled;
+    ++counters_.values_nulled;
   }
   return records;
 }
@@ -167,7 +168,7 @@ Rows RowSource::check_records(const Rows& records) {
 Rows RowSource::drop_bad_records(const Rows& records) {
   if (records.empty()) return records;
   const Rows clean = records_.keep(records, auditor_->audit(records));
-  tally_.records_rejected += records.size() - clean.size();
+  counters_.records_rejected += records.size() - clean.size();
   return clean;
 }
 
@@ -177,9 +178,9 @@ void RowSource::start_unnesting(const Rows& records) {
   for (size_t i = 0; i < records.size(); ++i) {
     if (!is_fault(expansion.status(i))) continue;
     if (!unnester_->is_checked) {
-      ++tally_.view_values;
+      ++counters_.view_values;
     } else if (on_error_ != OnError::Stop) {
-      ++tally_.records_rejected;
+      ++counters_.records_rejected;
     } else {
       return expansion.start(stop_at(records, i, expansion.culprit(i).describe()), {});
     }

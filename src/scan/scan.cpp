@@ -4,30 +4,31 @@
 
 namespace cobol_fdw::scan {
 
-Scan::Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally,
+Scan::Scan(const table::Table& table, Host& host, decode::Kernels kernels, ScanCounters& counters,
            const std::vector<size_t>& columns)
-    : workspace_(table, host, kernels),
-      tally_(tally),
+    : context_(table, host, kernels),
+      counters_(counters),
       most_rows_(rows_per_batch(table, columns)),
-      source_(workspace_, tally_, most_rows_),
+      source_(context_, counters_, most_rows_),
       readers_(table.columns().size()),
       is_staged_(table.columns().size()) {
   for (const size_t index : columns) {
-    readers_[index] = std::make_unique<ColumnReader>(workspace_, table.columns()[index]);
+    readers_[index] = std::make_unique<ColumnReader>(context_, table.columns()[index]);
   }
 }
 
-void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter, Filter::Traits traits) {
+void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter,
+                      SqlFilter::Traits traits) {
   const auto is_at_hand = [&](size_t column) {
     const std::vector<size_t>& last = steps_.back().columns;
     return std::find(last.begin(), last.end(), column) != last.end();
   };
   if (traits.may_fail || steps_.empty() ||
       !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
-    auto sieve = columns.size() == 1 && traits.is_repeatable
-                     ? Sieve::make(workspace_.frame, column(columns[0]))
+    auto cache = columns.size() == 1 && traits.is_repeatable
+                     ? FilterCache::make(context_.frame, column(columns[0]))
                      : nullptr;
-    steps_.push_back({add_stage(columns), columns, {}, std::move(sieve)});
+    steps_.push_back({add_stage(columns), columns, {}, std::move(cache)});
   }
   steps_.back().filters.push_back(std::move(filter));
 }
@@ -39,11 +40,11 @@ Stage Scan::add_stage(const std::vector<size_t>& columns) {
     (is_staged_[index] ? again : own).push_back(readers_[index].get());
     is_staged_[index] = true;
   }
-  return {workspace_.frame, tally_, std::move(own), again};
+  return {context_.frame, counters_, std::move(own), again};
 }
 
-void Scan::open(Feed feed) {
-  source_.open(std::move(feed));
+void Scan::open(OpenInput opened) {
+  source_.open(std::move(opened));
   pending_ = nullptr;
   batches_read_ = 0;
 }
@@ -51,25 +52,24 @@ void Scan::open(Feed feed) {
 // Decoding a column costs much the same for one row as for dozens, so where few records pass they
 // are held until there are enough. For the sake of LIMIT, that at most quadruples what is read.
 Rows Scan::next() {
-  constexpr uint64_t kMostBatchesHeld = 256;
-  constexpr size_t kMostBytesHeld = size_t{256} << 10;
+  constexpr uint64_t kMaxBatchesHeld = 256;
+  constexpr size_t kMaxBytesHeld = size_t{256} << 10;
   held_.clear();
   uint64_t deadline = 0;
   while (const std::optional<Rows> rows = filter_batch()) {
     if (held_.size() == 0) {
       if (rows->empty()) continue;
       if (!are_few(*rows)) return *rows;
-      deadline = batches_read_ + std::min(3 * (batches_read_ - 1), kMostBatchesHeld);
+      deadline = batches_read_ + std::min(3 * (batches_read_ - 1), kMaxBatchesHeld);
     }
-    for (const uint32_t record : rows->records) held_.add(workspace_.frame, record);
-    if (batches_read_ >= deadline || held_.size() >= most_rows_ ||
-        held_.bytes() >= kMostBytesHeld) {
+    for (const uint32_t record : rows->records) held_.add(context_.frame, record);
+    if (batches_read_ >= deadline || held_.size() >= most_rows_ || held_.bytes() >= kMaxBytesHeld) {
       break;
     }
   }
   if (held_.size() > 0) {
-    held_.load_into(workspace_.frame);
-    return workspace_.frame.rows();
+    held_.load_into(context_.frame);
+    return context_.frame.rows();
   }
   if (pending_) std::rethrow_exception(pending_);
   return {};
@@ -97,14 +97,14 @@ std::optional<Rows> Scan::filter_batch() {
 // more.
 bool Scan::are_few(const Rows& rows) const {
   constexpr size_t kOneIn = 8;
-  return rows.size() * kOneIn < workspace_.frame.batch().size() && workspace_.parents.empty() &&
+  return rows.size() * kOneIn < context_.frame.batch().size() && context_.parents.empty() &&
          !table().is_unnested() && !table().options().input.program;
 }
 
 Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
-  const Rows rows = step.sieve ? step.sieve->sift(all_rows) : all_rows;
-  tally_.rows_filtered += all_rows.size() - rows.size();
-  if (rows.empty() || (step.sieve && step.sieve->passes_all(rows))) return rows;
+  const Rows rows = step.cache ? step.cache->sift(all_rows) : all_rows;
+  counters_.rows_filtered += all_rows.size() - rows.size();
+  if (rows.empty() || (step.cache && step.cache->passes_all(rows))) return rows;
   step.stage.read(rows);
   const size_t reached = step.stage.reach_all();
   if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));
@@ -116,17 +116,18 @@ Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
     filter->test(next_mask_);
     std::transform(mask_.begin(), mask_.end(), next_mask_.begin(), mask_.begin(), std::bit_and());
   }
-  if (step.sieve) step.sieve->learn(rows.part(0, reached), mask_);
+  if (step.cache) step.cache->learn(rows.part(0, reached), mask_);
   const Rows passed = passed_.keep(rows.part(0, reached), mask_);
-  tally_.rows_filtered += reached - passed.size();
+  counters_.rows_filtered += reached - passed.size();
   return passed;
 }
 
 std::optional<uint64_t> Scan::count_unread() {
-  const Feed& feed = source_.feed();
-  if (!steps_.empty() || !feed.is_plain || !table().has_row_for_each_record()) return std::nullopt;
-  const uint64_t count = feed.reader->count_remaining();
-  tally_.records_read += count;
+  const OpenInput& opened = source_.opened();
+  if (!steps_.empty() || !opened.is_plain || !table().has_row_for_each_record())
+    return std::nullopt;
+  const uint64_t count = opened.reader->count_remaining();
+  counters_.records_read += count;
   return count;
 }
 

@@ -2,9 +2,9 @@
 
 namespace cobol_fdw::scan {
 
-Stage::Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
+Stage::Stage(const RecordBatch& frame, ScanCounters& counters, std::vector<ColumnReader*> own,
              const std::vector<ColumnReader*>& again)
-    : frame_(&frame), tally_(&tally), readers_(std::move(own)), own_count_(readers_.size()) {
+    : frame_(&frame), counters_(&counters), readers_(std::move(own)), own_count_(readers_.size()) {
   readers_.insert(readers_.end(), again.begin(), again.end());
 }
 
@@ -24,7 +24,7 @@ bool Stage::stops_at(const Fault& fault) const {
 }
 
 void Stage::note_troubles(const ColumnReader& reader, bool counts) {
-  const Column& column = reader.column();
+  const table::Column& column = reader.column();
   for (const Fault& fault : reader.faults()) {
     Trouble& trouble = trouble_at(fault.row);
     if (stops_at(fault)) {
@@ -47,8 +47,8 @@ Stage::Trouble& Stage::trouble_at(size_t row) {
 
 void Stage::settle(size_t row) {
   if (troubles_[row].is_fatal) throw error_at(row);
-  tally_->values_nulled += troubles_[row].values_nulled;
-  tally_->view_values += troubles_[row].view_values;
+  counters_->values_nulled += troubles_[row].values_nulled;
+  counters_->view_values += troubles_[row].view_values;
 }
 
 size_t Stage::reach_all() {
@@ -60,7 +60,7 @@ size_t Stage::reach_all() {
 }
 
 ValueError Stage::error_at(size_t row) const {
-  const Column* null_column = nullptr;
+  const table::Column* null_column = nullptr;
   for (const ColumnReader* reader : readers_) {
     for (const Fault& fault : reader->faults_of(row)) {
       if (stops_at(fault)) return {reader->describe(fault), reader->column().index};

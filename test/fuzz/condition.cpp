@@ -47,7 +47,7 @@ void check_parents(const std::string& text) {
 }
 
 void read(TableOptions options, const Settings& column_settings, std::string_view record) {
-  scan::Table table(std::move(options));
+  table::Table table(std::move(options));
   const layout::ColumnType text{layout::TypeKind::Text};
   table.add_column({"x", text, {}, false, column_settings});
   table.add_column({"d", {layout::TypeKind::Other}, text, false, column_settings});

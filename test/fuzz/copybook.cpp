@@ -5,15 +5,15 @@
 
 #include <set>
 
-#include "cobol_fdw/layout/columns.hpp"
 #include "cobol_fdw/layout/types.hpp"
+#include "cobol_fdw/table/columns.hpp"
 #include "support/case.hpp"
 
 namespace cobol_fdw::fuzz {
 namespace {
 
 using layout::Item;
-using layout::Origin;
+using table::Origin;
 
 constexpr size_t kMaxNameBytes = 63;
 
@@ -35,18 +35,17 @@ bool is_same(const Origin& a, const Origin& b) {
 }
 
 void check_columns(const layout::Layout& layout, const TableOptions& options) {
-  const layout::Shape shape(layout, options.shape);
-  layout::Binder binder(layout, shape);
-  const layout::Names column_names(layout);
+  const table::Shape shape(layout, options.shape);
+  table::Binder binder(layout, shape);
+  const table::Names column_names(layout);
   std::set<std::string> names;
-  for (const auto& column :
-       layout::generate_columns(layout, shape, column_names, options).columns) {
+  for (const auto& column : table::generate_columns(layout, shape, column_names, options).columns) {
     require(!column.name.empty() && column.name.size() <= kMaxNameBytes, "a name is an identifier");
     require(names.insert(column.name).second, "names are unique");
-    require(!layout::column_comment(column.origin).empty(), "a column has a comment");
+    require(!table::column_comment(column.origin).empty(), "a column has a comment");
 
     const bool is_array = column.type.ends_with("[]");
-    for (const Settings& settings : {Settings{layout::binding_option(layout, column.origin)}, {}}) {
+    for (const Settings& settings : {Settings{table::binding_option(layout, column.origin)}, {}}) {
       try {
         const Origin bound = binder.bind(column.name, column_options(options, settings), is_array);
         require(is_same(bound, column.origin), "a generated column binds to its own item");

@@ -19,7 +19,7 @@ using records::Framing;
 using records::Input;
 
 // Enough for several of a reader's chunks.
-constexpr size_t kMostBytes = 900'000;  // enough for the last of three slices to leap
+constexpr size_t kMaxBytes = 900'000;  // enough for the last of three slices to leap
 
 // The number and offset of each record, a hash of its data, and whether it is first or last.
 using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t, bool, bool>>;
@@ -62,7 +62,7 @@ bool read_batch(records::Reader& reader, Records& into) {
                       batch->closes_file && i + 1 == batch->size());
   }
   // Only decompression makes so many.
-  if (into.size() > kMostBytes) throw Error(ErrorKind::LimitExceeded, "too many records");
+  if (into.size() > kMaxBytes) throw Error(ErrorKind::LimitExceeded, "too many records");
   return true;
 }
 
@@ -121,7 +121,7 @@ void check_sample(const Input& input, const Framing& framing,
 }  // namespace
 
 void run(Case input) {
-  const std::string bytes = repeated(input.part(0), input.take_number("size") % kMostBytes);
+  const std::string bytes = repeated(input.part(0), input.take_number("size") % kMaxBytes);
   const std::string way = input.take("way");
   const bool marks_ends = input.take_number("ends") != 0;
   const TableOptions options = input.options("unused");

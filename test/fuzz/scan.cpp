@@ -8,8 +8,8 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/probe.hpp"
-#include "cobol_fdw/scan/check.hpp"
-#include "cobol_fdw/scan/record_map.hpp"
+#include "cobol_fdw/scan/errors/check.hpp"
+#include "cobol_fdw/scan/fields/record_map.hpp"
 #include "support/case.hpp"
 #include "support/query.hpp"
 #include "support/reading.hpp"
@@ -21,15 +21,15 @@ namespace {
 using layout::TypeKind;
 
 // Larger cases would only be slower. The first allows more than a batch of short records.
-constexpr size_t kMostRepeatedBytes = 6000;
+constexpr size_t kMaxRepeatedBytes = 6000;
 constexpr size_t kLongestRecord = 2000;
-constexpr size_t kMostColumns = 60;
+constexpr size_t kMaxColumns = 60;
 constexpr size_t kQueries = 3;
 // A probe reads its file hundreds of times.
-constexpr size_t kMostProbedBytes = 400;
+constexpr size_t kMaxProbedBytes = 400;
 
 // A type as SQL has it, such as "numeric(5,2)[] not null".
-scan::ColumnDefinition listed_column(const Settings& section) {
+table::ColumnDefinition listed_column(const Settings& section) {
   // In the order of TypeKind.
   constexpr std::string_view kNames[] = {"smallint", "integer",   "bigint", "numeric", "real",
                                          "double",   "text",      "bytea",  "boolean", "date",
@@ -38,7 +38,7 @@ scan::ColumnDefinition listed_column(const Settings& section) {
   const size_t name_end = std::min(type.find_first_of("([ "), type.size());
   const auto* name = std::find(std::begin(kNames), std::end(kNames), type.substr(0, name_end));
 
-  scan::ColumnDefinition column{"listed", {static_cast<TypeKind>(name - kNames)}};
+  table::ColumnDefinition column{"listed", {static_cast<TypeKind>(name - kNames)}};
   int precision = 0;
   int scale = 0;
   if (std::sscanf(&type[name_end], "(%3d,%3d", &precision, &scale) > 0 && precision >= 0) {
@@ -55,21 +55,21 @@ scan::ColumnDefinition listed_column(const Settings& section) {
   column.not_null = type.ends_with("not null");
   column.settings.assign(section.begin() + 1, section.end());
   check_settings(Scope::Column, column.settings);
-  scan::check_syntax(column.settings);
+  table::check_syntax(column.settings);
   return column;
 }
 
-void add_columns(scan::Table& table, const std::vector<Settings>& listed) {
-  auto generated = layout::generate_columns(table.layout(), table.shape(),
-                                            layout::Names(table.layout()), table.options())
+void add_columns(table::Table& table, const std::vector<Settings>& listed) {
+  auto generated = table::generate_columns(table.layout(), table.shape(),
+                                           table::Names(table.layout()), table.options())
                        .columns;
-  generated.resize(std::min(generated.size(), kMostColumns));
+  generated.resize(std::min(generated.size(), kMaxColumns));
   for (const auto& column : generated) table.add_column(definition_of(column, table));
   for (const Settings& section : listed) table.add_column(listed_column(section));
 }
 
-void check_bad_values(const scan::Table& table, const std::string& file) {
-  scan::check_table(table, stand_in_host(), decode::Kernels::Vector, feed_of(table, file),
+void check_bad_values(const table::Table& table, const std::string& file) {
+  scan::check_table(table, stand_in_host(), decode::Kernels::Vector, input_of(table, file),
                     [](const scan::BadValue& value) {
                       require(!value.full_message().empty() && !value.context().empty(),
                               "a bad value has a message");
@@ -101,7 +101,7 @@ uint32_t check_places(scan::RecordMap& map, const layout::Item& item,
   return end;
 }
 
-void check_places(const scan::Table& table, const std::string& file) {
+void check_places(const table::Table& table, const std::string& file) {
   const std::string margin(kBufferMargin, ' ');
   const std::string buffer = concat(margin, file, margin);
   scan::RecordMap map(table);
@@ -112,7 +112,7 @@ void check_places(const scan::Table& table, const std::string& file) {
 }
 
 void check_probe(TableOptions options, const std::string& bytes) {
-  const TemporaryFile file(bytes.substr(0, kMostProbedBytes));
+  const TemporaryFile file(bytes.substr(0, kMaxProbedBytes));
   options.input.filename = file.path();
   probe::Suggestions rows;
   try {
@@ -132,14 +132,14 @@ void check_probe(TableOptions options, const std::string& bytes) {
 
 void run(Case input) {
   const std::vector<Settings> listed = input.take_sections("column");
-  const std::string file = repeated(input.part(1), input.take_number("size") % kMostRepeatedBytes);
+  const std::string file = repeated(input.part(1), input.take_number("size") % kMaxRepeatedBytes);
   const bool probes = input.take("way") == "probe";
-  scan::Table table(input.options(input.part(0)));
+  table::Table table(input.options(input.part(0)));
   if (std::max(table.layout().length(), table.record_length()) > kLongestRecord) return;
   if (probes) return check_probe(table.options(), file);
   add_columns(table, listed);
 
-  const Result whole = read_with_both_kernels(table, [&] { return feed_of(table, file); });
+  const Result whole = read_with_both_kernels(table, [&] { return input_of(table, file); });
   succeeds([&] { check_places(table, file); });
   check_bad_values(table, file);
   // A mutation anywhere in the case also tries other queries.

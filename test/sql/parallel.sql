@@ -35,7 +35,7 @@ CREATE FOREIGN TABLE ledger (kind text, n integer, amount smallint, record_numbe
 
 -- The first is aggregated in the scan, and the second above it. Both give 30000, 449985000, 135000.
 PREPARE inside AS SELECT count(*), sum(n), sum(amount) FROM ledger;
-PREPARE above AS SELECT count(*), sum(n), sum(amount) FROM ledger WHERE n = record_number;
+PREPARE above AS SELECT count(*), sum(n) + (bit_or(n) & 0) AS sum, sum(amount) FROM ledger;
 SELECT plan('EXECUTE inside');
 SELECT plan('EXECUTE above');
 EXECUTE inside;

@@ -39,8 +39,8 @@ SELECT estimate('TABLE sales') AS fixed, estimate('TABLE variable') AS variable;
 CALL write_records('sales.dat', 'TABLE sale_records LIMIT 500');
 SELECT estimate('TABLE sales');
 
-SELECT plan($$SELECT amount FROM sales WHERE region = 'B' AND amount % 8 = 0$$);
-SELECT plan($$SELECT amount FROM sales WHERE region = 'B' AND amount % 8 = 0$$, 'ANALYZE, VERBOSE');
+SELECT plan($$SELECT amount FROM sales WHERE region = 'B' AND 100000 / amount > 200$$);
+SELECT plan($$SELECT amount FROM sales WHERE region = 'B' AND 100000 / amount > 200$$, 'ANALYZE, VERBOSE');
 SELECT plan($$SELECT region, sum(amount) FROM sales WHERE amount > 400 GROUP BY 1$$, 'ANALYZE');
 SELECT plan('SELECT count(*) FROM variable');
 SELECT jsonb_pretty(explained::jsonb->0->'Plan' #- '{Disabled}')

@@ -65,12 +65,12 @@ SELECT condition, result.* FROM unnest(ARRAY[
   $$day < timestamp '2024-02-21 12:00'$$,
   'ratio > 0.5', 'capital', 'NOT capital',
   $$small = 1 OR word = 'b'$$, $$NOT (small = 1 AND word = 'b')$$,
-  $$(small < 2 OR small IS NULL) AND (amount > 0 OR NOT capital)$$
+  $$(small < 2 OR small IS NULL) AND (amount > 0 OR NOT capital)$$, 'id % 2 = 0', 'small = id'
 ]) condition, compare('SELECT id, amount FROM @ WHERE ' || condition, 'Pushed Down Filter') result;
 
--- Other conditions are left to the server's own code.
+-- A condition that could raise an error is left to the executor, which may stop before its row.
 SELECT condition, result.* FROM unnest(ARRAY[
-  'id % 2 = 0', 'small = id', $$word ILIKE 'a'$$, $$word::char(3) = 'A '$$, 'amount::integer = 1',
+  '100 / (id + 1) = 0', $$word ILIKE 'a'$$, $$word::char(3) = 'A '$$, 'amount::integer = 1',
   'id < 3 OR length(word) = 3', 'id < 3 + 0 * random()'
 ]) condition, compare('SELECT id FROM @ WHERE ' || condition, 'Pushed Down Filter') result;
 

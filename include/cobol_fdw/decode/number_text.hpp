@@ -19,7 +19,7 @@ class NumberText {
   std::string_view of(double number, Precision precision, bool may_use_exponent = true);
 
  private:
-  static constexpr size_t kMostWidth = 256;
+  static constexpr size_t kMaxWidth = 256;
 
   std::array<char, 400> buffer_;  // the smallest double has 324 decimal places
 };

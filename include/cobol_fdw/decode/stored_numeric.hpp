@@ -13,7 +13,7 @@
 namespace cobol_fdw::decode {
 
 inline constexpr int kNumericBase = 10'000;
-inline constexpr size_t kMostNumericBytes = 32;
+inline constexpr size_t kMaxNumericBytes = 32;
 
 // The size has two flag bits below it, on a little-endian machine.
 inline constexpr int kSizeShift = 2;
@@ -39,7 +39,7 @@ struct NumericFormat {
   uint32_t alignment;   // the power of ten that fills the last of those
 };
 
-// The reference, which takes any number. `out` has room for kMostNumericBytes.
+// The reference, which takes any number. `out` has room for kMaxNumericBytes.
 void write_numeric(const NumericFormat& format, Int128 number, char* out);
 
 struct NumericValue {

@@ -15,7 +15,7 @@ namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using WordTag = hn::CappedTag<uint64_t, kMostLanes>;
+using WordTag = hn::CappedTag<uint64_t, kMaxLanes>;
 using Words = hn::Vec<WordTag>;
 
 HWY_INLINE Words splat(uint64_t word) {

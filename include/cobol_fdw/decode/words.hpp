@@ -38,7 +38,7 @@ uint64_t load_high(const uint8_t* field, size_t size) {
 // A short field cannot fill a vector, so kernels work across rows: they copy a word from each of a
 // block of rows to an array, and then convert as many words at once as a vector has lanes.
 inline constexpr size_t kBlockRows = 256;
-inline constexpr size_t kMostLanes = 4;
+inline constexpr size_t kMaxLanes = 4;
 using WordBlock = uint64_t[kBlockRows];
 
 template <typename Element>
@@ -48,7 +48,7 @@ std::span<Element> block_at(std::span<Element> rows, size_t first) {
 
 // Fills the last vector with copies of a real row, so that it has no flaw of its own.
 inline void pad_block(WordBlock& block, size_t count) {
-  for (; count % kMostLanes != 0; ++count) block[count] = block[0];
+  for (; count % kMaxLanes != 0; ++count) block[count] = block[0];
 }
 
 template <std::endian kOrder>

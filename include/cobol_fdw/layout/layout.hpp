@@ -30,8 +30,8 @@ struct Item {
   uint32_t offset = 0;
   uint32_t alignment = 1;  // the largest SYNC boundary in it
 
-  uint32_t occurs = 1;          // the most occurrences
-  const Item* table = nullptr;  // the innermost table that this item is, or is in
+  uint32_t occurs = 1;                // the most occurrences
+  const Item* occurs_item = nullptr;  // the innermost table that this item is, or is in
   // That of DEPENDING ON, or the length of an unpadded VARCHAR. Where a table has no counter in the
   // record, a rule or the record's length gives the count.
   const Item* counter = nullptr;
@@ -68,14 +68,14 @@ struct Item {
   bool is_table() const { return entry->occurs.has_value(); }
   bool is_variable() const { return is_table() && entry->occurs->depending_on.has_value(); }
   bool may_be_optional() const {
-    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1 && !has_rivals();
+    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1 && !has_alternatives();
   }
   bool count_varies() const { return is_variable() || may_be_optional(); }
   bool is_uneven() const { return uneven_table == this; }
   bool occurrence_shrinks() const { return ends_with != slides_with; }
   const Item* last_to_shrink() const { return shrinks ? this : ends_with; }  // in all occurrences
   bool is_elastic() const { return elastic_index >= 0; }
-  bool has_rivals() const { return storage != nullptr && storage->views.size() > 1; }
+  bool has_alternatives() const { return storage != nullptr && storage->views.size() > 1; }
   uint32_t total_size() const { return field.size * occurs; }
 };
 

@@ -10,7 +10,7 @@ namespace cobol_fdw::layout {
 
 // The type of the column that is generated for a field, or for a source.
 ColumnType natural_type(const Field& field, FloatFormat float_format);
-ColumnType natural_type(Source source);
+ColumnType natural_type(MetadataColumn source);
 
 // Such a type in SQL: numeric(11,2).
 std::string sql_type(const ColumnType& type);

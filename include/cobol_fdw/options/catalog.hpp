@@ -28,7 +28,7 @@ TableOptions table_options(const Settings& server, const Settings& table);
 TableOptions with_settings(TableOptions options, const Settings& table);
 ColumnOptions column_options(const TableOptions& table, const Settings& column);
 
-// Indexed by Source.
+// Indexed by MetadataColumn.
 const std::vector<std::string>& source_names();
 
 std::string_view format_name(RecordFormat format);

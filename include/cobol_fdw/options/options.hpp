@@ -128,7 +128,7 @@ struct ValueOptions {
 };
 
 // A column's value that is not a field of the record.
-enum class Source {
+enum class MetadataColumn {
   RecordNumber,
   RecordOffset,
   RecordLength,
@@ -153,7 +153,7 @@ struct ShapeOptions {
   Fillers fillers = Fillers::Keep;
   bool include_groups = false;
   bool include_conditions = false;
-  std::vector<Source> include_sources;
+  std::vector<MetadataColumn> include_sources;
   std::optional<std::string> rules;
   std::vector<std::string> layouts;
   std::vector<std::string> parents;
@@ -186,7 +186,7 @@ struct TableOptions {
 
 struct ColumnOptions {
   std::optional<std::string> field;
-  std::optional<Source> source;
+  std::optional<MetadataColumn> source;
   std::optional<std::string> picture;
   std::optional<std::string> null_when;
   std::optional<std::string> place;

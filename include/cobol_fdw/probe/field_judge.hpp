@@ -8,7 +8,7 @@
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/decoder.hpp"
 #include "cobol_fdw/probe/evidence.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 namespace cobol_fdw::probe {
 
@@ -23,7 +23,7 @@ inline constexpr int kTextScore = 2;
 class FieldJudge {
  public:
   // `own` are the options of the table that is probed.
-  FieldJudge(const scan::Table& table, const TableOptions& own);
+  FieldJudge(const table::Table& table, const TableOptions& own);
 
   void weigh(const layout::Item& item, Bytes bytes, Evidence& evidence);
   static void blame(const layout::Item& item, Evidence& evidence);
@@ -54,7 +54,7 @@ class FieldJudge {
   bool is_blank(Bytes bytes) const;
   decode::Status decode_one(const layout::Item& item, Bytes bytes, Use use);
 
-  const scan::Table& table_;
+  const table::Table& table_;
   const decode::CodePage& page_;
   const decode::CodePage& own_page_;
   const decode::CodePage& utf8_;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cobol_fdw/probe/field_judge.hpp"
-#include "cobol_fdw/scan/record_map.hpp"
+#include "cobol_fdw/scan/fields/record_map.hpp"
 
 namespace cobol_fdw::probe {
 
@@ -16,7 +16,7 @@ enum class Boundary { Assumed, Stated, LineEnd };
 class RecordJudge {
  public:
   // `own` are the options of the table that is probed.
-  RecordJudge(const scan::Table& table, const TableOptions& own);
+  RecordJudge(const table::Table& table, const TableOptions& own);
 
   // `offset` is the record's in its file.
   Evidence weigh(Bytes record, uint64_t offset = 0, Boundary boundary = Boundary::Assumed);
@@ -51,7 +51,7 @@ class RecordJudge {
   void pass_over(size_t to, Walk& walk) const;
   void weigh_excess(Walk& walk) const;
 
-  const scan::Table& table_;
+  const table::Table& table_;
   FieldJudge fields_;
   scan::RecordMap map_;
   std::vector<uint32_t> subscripts_;  // of the tables that the walk is in

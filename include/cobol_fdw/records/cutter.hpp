@@ -15,7 +15,7 @@ class Cutter {
   // A caller that asks only for records which it knows to precede the trailer needs none held back.
   enum class Trailer { HeldBack, NotReached };
 
-  Cutter(std::unique_ptr<Source> source, const Framing& framing, bool compression_is_set,
+  Cutter(std::unique_ptr<ByteSource> source, const Framing& framing, bool compression_is_set,
          Trailer trailer);
 
   Position first_position() const { return {framing_.options.header_bytes}; }
@@ -62,7 +62,7 @@ class Cutter {
   bool holds_back_;
   Window window_;
   std::unique_ptr<Framer> framer_;
-  Run run_;
+  RecordIndex run_;
   size_t ready_ = 0;
   Position position_;  // after the run
   Gap* gap_ = nullptr;

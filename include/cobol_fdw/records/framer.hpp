@@ -7,7 +7,7 @@
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
 #include "cobol_fdw/records/reader.hpp"
-#include "cobol_fdw/records/run.hpp"
+#include "cobol_fdw/records/record_index.hpp"
 
 namespace cobol_fdw::records {
 
@@ -28,11 +28,14 @@ class Framer {
 
   // Adds the records that are wholly in view and begin before `stop`, and moves the position past
   // them. Where it throws, the position is that of the faulty record; the Error names no file.
-  virtual void frame(const View& view, uint64_t stop, Position& position, Run& run) const = 0;
+  virtual void frame(const BufferSpan& view, uint64_t stop, Position& position,
+                     RecordIndex& run) const = 0;
 
   // Where in a view from the middle of a file a record begins, if the view alone proves that it
   // does, for a file that is sound up to there.
-  virtual std::optional<size_t> find_boundary(const View& /*view*/) const { return std::nullopt; }
+  virtual std::optional<size_t> find_boundary(const BufferSpan& /*view*/) const {
+    return std::nullopt;
+  }
 };
 
 std::unique_ptr<Framer> make_fixed_framer(uint32_t length);
@@ -53,7 +56,7 @@ inline bool is_plainly_fixed(const Framing& framing) {
 }
 
 // How many bytes of the view lie before the offset.
-inline size_t bytes_before(const View& view, uint64_t offset) {
+inline size_t bytes_before(const BufferSpan& view, uint64_t offset) {
   return offset < view.offset ? 0 : std::min<uint64_t>(offset - view.offset, view.size);
 }
 
@@ -61,13 +64,13 @@ inline size_t bytes_before(const View& view, uint64_t offset) {
 bool has_line_feed(Bytes bytes, bool ebcdic);
 
 // Whether a descriptor of this size is in view. Throws where the data ends within it.
-bool has_descriptor(const View& view, size_t at, size_t size);
+bool has_descriptor(const BufferSpan& view, size_t at, size_t size);
 
 // Throws where the data ends at the position, but its block does not.
-void check_last_block(const View& view, const Position& position);
+void check_last_block(const BufferSpan& view, const Position& position);
 
-Error bad_descriptor(std::string message, const View& view, size_t at, size_t size);
-Error promises_too_much(const View& view, size_t at, size_t size);
+Error bad_descriptor(std::string message, const BufferSpan& view, size_t at, size_t size);
+Error promises_too_much(const BufferSpan& view, size_t at, size_t size);
 Error record_too_long();
 Error truncated_record(size_t bytes_left);
 Error not_whole_records(uint64_t size, uint32_t length);

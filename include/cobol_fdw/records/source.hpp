@@ -11,11 +11,11 @@
 namespace cobol_fdw::records {
 
 // Where bytes come from: a file, a program, a decompressor over either, or memory.
-class Source {
+class ByteSource {
  public:
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  virtual ~Source() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
 
   // Waits for at least one byte, and gives 0 at the end. A stream, which is a source without a
   // size, must be asked for its bytes in order.
@@ -34,26 +34,26 @@ class Source {
   const std::string& name() const { return name_; }
 
  protected:
-  explicit Source(std::string name) : name_(std::move(name)) {}
+  explicit ByteSource(std::string name) : name_(std::move(name)) {}
 
  private:
   std::string name_;
 };
 
 // Each of these adds what it takes from the system to `bytes_read`.
-std::unique_ptr<Source> open_file(const Directory& directory, const DataFile& file,
-                                  uint64_t& bytes_read);
-std::unique_ptr<Source> start_program(const std::string& command, uint64_t& bytes_read);
+std::unique_ptr<ByteSource> open_file(const Directory& directory, const DataFile& file,
+                                      uint64_t& bytes_read);
+std::unique_ptr<ByteSource> start_program(const std::string& command, uint64_t& bytes_read);
 // One of the input's files, or its program, decompressed.
-std::unique_ptr<Source> open_source(const Input& input, size_t file, uint64_t& bytes_read);
-std::unique_ptr<Source> open_memory(Head head);
+std::unique_ptr<ByteSource> open_source(const Input& input, size_t file, uint64_t& bytes_read);
+std::unique_ptr<ByteSource> open_memory(Head head);
 
 // zstd needs as much memory as the window that the compressor chose: at most 128 MiB.
 inline constexpr int kMaxZstdWindowLog = 27;
 
-std::unique_ptr<Source> decompress(std::unique_ptr<Source> source, Compression compression);
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, Compression compression);
 
 // From the start.
-std::string read_up_to(Source& source, size_t most);
+std::string read_up_to(ByteSource& source, size_t most);
 
 }  // namespace cobol_fdw::records

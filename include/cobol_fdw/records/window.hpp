@@ -13,7 +13,7 @@ namespace cobol_fdw::records {
 inline constexpr size_t kChunkBytes = size_t{256} << 10;
 
 // Part of a file in memory, with kBufferMargin around it.
-struct View {
+struct BufferSpan {
   uint8_t* data = nullptr;
   size_t size = 0;
   uint64_t offset = 0;    // of data[0] in the file
@@ -23,16 +23,16 @@ struct View {
 // A buffer that slides over the bytes between a source's header_bytes and its trailer_bytes.
 class Window {
  public:
-  Window(std::unique_ptr<Source> source, const RecordOptions& options);
+  Window(std::unique_ptr<ByteSource> source, const RecordOptions& options);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window();
 
-  Source& source() const { return *source_; }
+  ByteSource& source() const { return *source_; }
   uint64_t begin() const { return begin_; }
   uint64_t end() const { return begin_ + (filled_ > withheld_ ? filled_ - withheld_ : 0); }
   bool is_final() const;  // no data follows what is in view
-  View view() { return {data(), static_cast<size_t>(end() - begin_), begin_, is_final()}; }
+  BufferSpan view() { return {data(), static_cast<size_t>(end() - begin_), begin_, is_final()}; }
 
   // The number of bytes between header and trailer, if that is known yet.
   std::optional<uint64_t> data_size() const;
@@ -66,7 +66,7 @@ class Window {
   void skip_header();
   void check_size(uint64_t size) const;
 
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   uint64_t header_;
   uint64_t trailer_;
   std::optional<uint64_t> limit_;  // where the trailer begins, if the source has a size

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cobol_fdw/records/reader.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 // What a copybook says about its records, for a file whose bytes allow more than one framing.
 namespace cobol_fdw::scan {
@@ -16,6 +16,6 @@ std::vector<uint32_t> lengths_of(const layout::Item& item);
 const layout::Item* find_opaque_field(const layout::Layout& layout);
 
 // The table must outlive the result.
-records::Expectations expectations_of(const Table& table);
+records::Expectations expectations_of(const table::Table& table);
 
 }  // namespace cobol_fdw::scan

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cobol_fdw/decode/decoder.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -24,7 +24,7 @@ class Host {
   virtual ~Host() = default;
 
   // Adds to a column's decoder what only the server can do, such as calling an input function.
-  virtual std::unique_ptr<decode::Decoder> complete(const Column& column,
+  virtual std::unique_ptr<decode::Decoder> complete(const table::Column& column,
                                                     std::unique_ptr<decode::Decoder> decoder) = 0;
 
   virtual std::string sha1(Bytes bytes) = 0;  // in lower-case hexadecimal

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cobol_fdw/records/reader.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 // What records/ needs to know of a table.
 namespace cobol_fdw::scan {
@@ -19,16 +19,16 @@ bool is_plain(const InputOptions& options, const std::vector<records::DataFile>&
 records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files);
 
 // Throws where the options do not suit each other or the layout. The table must outlive the result.
-records::Framing framing_of(const Table& table);
+records::Framing framing_of(const table::Table& table);
 
 // For record_format 'computed'.
-records::Measure make_measure(const Table& table);
+records::Measure make_measure(const table::Table& table);
 
 // Whether the fields that hold characters are plainly ASCII in these records.
-bool looks_like_ascii(const Table& table, const records::Batch& batch);
+bool looks_like_ascii(const table::Table& table, const records::Batch& batch);
 
 // Records, and the names of the files that they come from, if they do.
-struct Feed {
+struct OpenInput {
   std::unique_ptr<records::Reader> reader;
   std::vector<std::string> file_names;
   bool is_plain = false;
@@ -36,14 +36,14 @@ struct Feed {
 
 std::vector<std::string> names_of(const std::vector<records::DataFile>& files);
 
-Feed open_feed(const Table& table, std::vector<records::DataFile> files,
-               records::SharedCursor* cursor = nullptr);
+OpenInput open_input(const table::Table& table, std::vector<records::DataFile> files,
+                     records::SharedCursor* cursor = nullptr);
 
 // All that some input options name, which need not be the table's own.
-Feed open_feed(const Table& table, const InputOptions& input);
-Feed open_feed(const Table& table, const InputOptions& input, std::vector<records::DataFile> files);
+OpenInput open_input(const table::Table& table, const InputOptions& input,
+                     std::vector<records::DataFile> files);
 
 // One record that is held in memory.
-Feed open_record(Bytes record);
+OpenInput open_record(Bytes record);
 
 }  // namespace cobol_fdw::scan

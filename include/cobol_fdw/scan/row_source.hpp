@@ -3,30 +3,30 @@
 #include <optional>
 #include <vector>
 
-#include "cobol_fdw/scan/auditor.hpp"
+#include "cobol_fdw/scan/errors/auditor.hpp"
+#include "cobol_fdw/scan/fields/unnester.hpp"
 #include "cobol_fdw/scan/input.hpp"
-#include "cobol_fdw/scan/layout_filter.hpp"
-#include "cobol_fdw/scan/unnester.hpp"
-#include "cobol_fdw/scan/workspace.hpp"
+#include "cobol_fdw/scan/rules/layout_filter.hpp"
+#include "cobol_fdw/scan/scan_context.hpp"
 
 namespace cobol_fdw::scan {
 
-// Loads a feed's records into a workspace, no more than so many at a time.
+// Loads an input's records into a context, no more than so many at a time.
 class RecordLoader {
  public:
-  RecordLoader(Workspace& workspace, size_t most_records)
-      : workspace_(workspace), most_records_(most_records) {}
+  RecordLoader(ScanContext& context, size_t most_records)
+      : context_(context), most_records_(most_records) {}
 
-  void open(Feed feed);
-  const Feed& feed() const { return feed_; }
+  void open(OpenInput opened);
+  const OpenInput& opened() const { return input_; }
 
   // The records now in the frame that are the scan's own, which may be none; nothing at the end.
   std::optional<Rows> load();
 
  private:
-  Workspace& workspace_;
+  ScanContext& context_;
   size_t most_records_;
-  Feed feed_;
+  OpenInput input_;
   const records::Batch* batch_ = nullptr;
   size_t batch_used_ = 0;
   std::optional<size_t> file_;
@@ -36,10 +36,10 @@ class RecordLoader {
 // `layout` and `unnest`, and deals with records that are bad as a whole.
 class RowSource {
  public:
-  RowSource(Workspace& workspace, Tally& tally, size_t most_rows);
+  RowSource(ScanContext& context, ScanCounters& counters, size_t most_rows);
 
-  void open(Feed feed);
-  const Feed& feed() const { return loader_.feed(); }
+  void open(OpenInput opened);
+  const OpenInput& opened() const { return loader_.opened(); }
 
   // Some rows, which may be none, or nothing at the end. The rows before an error come first.
   std::optional<Rows> next();
@@ -52,9 +52,9 @@ class RowSource {
   void start_unnesting(const Rows& records);
   Rows stop_at(const Rows& rows, size_t row, const BadValue& value);
 
-  Workspace& workspace_;
-  Frame& frame_;
-  Tally& tally_;
+  ScanContext& context_;
+  RecordBatch& frame_;
+  ScanCounters& counters_;
   size_t most_rows_;
   OnError on_error_;
 
@@ -70,6 +70,6 @@ class RowSource {
 };
 
 // How many rows to work on at a time, so that the values of these columns stay in the cache.
-size_t rows_per_batch(const Table& table, const std::vector<size_t>& columns);
+size_t rows_per_batch(const table::Table& table, const std::vector<size_t>& columns);
 
 }  // namespace cobol_fdw::scan

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "cobol_fdw/scan/filter.hpp"
-#include "cobol_fdw/scan/record_store.hpp"
+#include "cobol_fdw/scan/filter_cache.hpp"
 #include "cobol_fdw/scan/row_source.hpp"
-#include "cobol_fdw/scan/sieve.hpp"
+#include "cobol_fdw/scan/rules/record_store.hpp"
+#include "cobol_fdw/scan/sql_filter.hpp"
 #include "cobol_fdw/scan/stage.hpp"
 
 namespace cobol_fdw::scan {
@@ -19,18 +19,18 @@ namespace cobol_fdw::scan {
 class Scan {
  public:
   // `columns` are all that filters and stages will use.
-  Scan(const Table& table, Host& host, decode::Kernels kernels, Tally& tally,
+  Scan(const table::Table& table, Host& host, decode::Kernels kernels, ScanCounters& counters,
        const std::vector<size_t>& columns);
 
-  const Table& table() const { return workspace_.table; }
+  const table::Table& table() const { return context_.table; }
   ColumnReader& column(size_t index) const { return *readers_[index]; }
 
   // Filters and stages must be added in the order in which a row meets them.
-  void add_filter(const std::vector<size_t>& columns, FilterPtr filter, Filter::Traits traits);
+  void add_filter(const std::vector<size_t>& columns, FilterPtr filter, SqlFilter::Traits traits);
   Stage add_stage(const std::vector<size_t>& columns);
 
-  void open(Feed feed);
-  const records::Reader& reader() const { return *source_.feed().reader; }
+  void open(OpenInput opened);
+  const records::Reader& reader() const { return *source_.opened().reader; }
 
   // The next rows, or none at the end. They last until the next call.
   Rows next();
@@ -51,15 +51,15 @@ class Scan {
     Stage stage;
     std::vector<size_t> columns;
     std::vector<FilterPtr> filters;
-    std::unique_ptr<Sieve> sieve;
+    std::unique_ptr<FilterCache> cache;
   };
 
   std::optional<Rows> filter_batch();
   Rows apply(FilterStep& step, const Rows& all_rows);
   bool are_few(const Rows& rows) const;
 
-  Workspace workspace_;
-  Tally& tally_;
+  ScanContext context_;
+  ScanCounters& counters_;
   size_t most_rows_;
   RowSource source_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;  // by column; null if it is not used

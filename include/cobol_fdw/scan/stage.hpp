@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cobol_fdw/scan/column_reader.hpp"
+#include "cobol_fdw/scan/fields/column_reader.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -14,7 +14,7 @@ class Stage {
  public:
   // Bad values in the columns of `own` are counted by this stage. Those of `again` were counted by
   // an earlier one.
-  Stage(const Frame& frame, Tally& tally, std::vector<ColumnReader*> own,
+  Stage(const RecordBatch& frame, ScanCounters& counters, std::vector<ColumnReader*> own,
         const std::vector<ColumnReader*>& again);
 
   void read(const Rows& rows);
@@ -53,8 +53,8 @@ class Stage {
   Trouble& trouble_at(size_t row);
   void settle(size_t row);
 
-  const Frame* frame_;
-  Tally* tally_;
+  const RecordBatch* frame_;
+  ScanCounters* counters_;
   std::vector<ColumnReader*> readers_;
   size_t own_count_;  // its own come first
   Rows rows_;

@@ -86,12 +86,12 @@ double sample_rows(Relation relation, Reservoir& reservoir, uint64_t seed) {
   }
   const DescriptorReservation descriptor;
   TableReader reader(table, relation, CurrentMemoryContext);
-  reader.read(sample ? scan::Feed{std::move(sample->reader), scan::names_of(files)}
-                     : scan::open_feed(table.table(), std::move(files)),
+  reader.read(sample ? scan::OpenInput{std::move(sample->reader), scan::names_of(files)}
+                     : scan::open_input(table.table(), std::move(files)),
               [&](const TupleTableSlot* slot) { reservoir.offer(slot); });
 
   const auto rows = static_cast<double>(reservoir.offered());
-  const auto records = static_cast<double>(reader.tally().records_read);
+  const auto records = static_cast<double>(reader.counters().records_read);
   return sample && records > 0 ? rows * static_cast<double>(sample->population) / records : rows;
 }
 

@@ -32,7 +32,7 @@ void rescan(ForeignScanState* node) {
 
 // The executor also calls this between the fetches of a cursor, so it must not end the scan.
 void shut_down_scan(ForeignScanState* node) {
-  guard([&] { execution_of(node).hand_in_tally(); });
+  guard([&] { execution_of(node).hand_in_counters(); });
 }
 
 void end_scan(ForeignScanState* node) {

@@ -13,7 +13,7 @@ Destination::Destination(const BoundTable& bound, const List* scan_targets,
   for (const TargetEntry* entry : Each<TargetEntry>(scan_targets)) {
     by_attribute[castNode(Var, entry->expr)->varattno] = entry->resno;
   }
-  for (const scan::Column& column : table.table().columns()) {
+  for (const table::Column& column : table.table().columns()) {
     const AttrNumber number = table.attribute(column.index).number;
     positions.push_back((scan_targets != NIL ? by_attribute[number] : number) - 1);
   }

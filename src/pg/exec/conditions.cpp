@@ -17,9 +17,9 @@ bool has_only_plain_vars(Expr* expression) {
 
 bool needs_only_filename(const Condition& condition, const BoundTable& table) {
   const auto is_filename = [&](size_t index) {
-    const scan::Column& column = table.column(index);
-    return column.origin.source == Source::Filename && column.type.kind == layout::TypeKind::Text &&
-           !table.has_domain(index);
+    const table::Column& column = table.column(index);
+    return column.origin.metadata == MetadataColumn::Filename &&
+           column.type.kind == layout::TypeKind::Text && !table.has_domain(index);
   };
   return !condition.columns.empty() && std::ranges::all_of(condition.columns, is_filename) &&
          call_server([&] {

@@ -25,7 +25,7 @@ void Execution::check_first() {
       ResetExprContext(node.ps.ps_ExprContext);
   });
   end_pass();
-  checked_tally_ = std::exchange(tally_, {});
+  checked_counters_ = std::exchange(counters_, {});
 }
 
 void Execution::next(TupleTableSlot* slot) {
@@ -45,7 +45,7 @@ void Execution::start_pass(const Pass::Rows& rows) {
   const MemoryScope scope(pass_memory_);
   plan_.conditions.skip_files(wanted);
   call_server([&] { ExecClearTuple(ExecStoreAllNullTuple(plan_.node->ss.ss_ScanTupleSlot)); });
-  pass_ = std::make_unique<Pass>(plan_, rows, std::move(wanted), tally_,
+  pass_ = std::make_unique<Pass>(plan_, rows, std::move(wanted), counters_,
                                  shared_.is_attached() ? &shared_ : nullptr);
 }
 
@@ -62,12 +62,13 @@ void Execution::rescan() {
 void Execution::finish() {
   end_pass();
   shared_.detach();
-  report_tolerated_faults(plan_.table->name(), plan_.plan.checks_first() ? checked_tally_ : tally_);
+  report_tolerated_faults(plan_.table->name(),
+                          plan_.plan.checks_first() ? checked_counters_ : counters_);
 }
 
 void Execution::share(void* memory, dsm_segment* segment) {
   // Without a segment there was no shared memory to be had, so no worker will come.
-  if (segment != nullptr) shared_.lead(memory, segment, files(), copybook_fingerprint(), tally_);
+  if (segment != nullptr) shared_.lead(memory, segment, files(), copybook_fingerprint(), counters_);
 }
 
 void Execution::rewind_shared() {
@@ -80,8 +81,8 @@ void Execution::join(void* memory) {
   files_ = shared_.files();
 }
 
-void Execution::hand_in_tally() {
-  if (shared_.is_worker()) shared_.add_worker_tally(std::exchange(tally_, {}));
+void Execution::hand_in_counters() {
+  if (shared_.is_worker()) shared_.add_worker_counters(std::exchange(counters_, {}));
 }
 
 }  // namespace cobol_fdw::pg

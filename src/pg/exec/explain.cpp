@@ -110,11 +110,11 @@ void explain(const Execution& execution, ExplainState* out) {
   if (!pushdown.sort_keys.empty()) explainer.number("Pushed Down Top Rows", pushdown.top_count);
 
   if (!out->analyze) return;
-  const scan::Tally& tally = execution.tally();
-  explainer.number("Records Read", tally.records_read);
-  explainer.number("Records Rejected", tally.records_rejected);
+  const scan::ScanCounters& counters = execution.counters();
+  explainer.number("Records Read", counters.records_read);
+  explainer.number("Records Rejected", counters.records_rejected);
   if (!plan.conditions.all().empty() || !pushdown.sort_keys.empty()) {
-    explainer.number("Rows Removed by Scan", tally.rows_filtered);
+    explainer.number("Rows Removed by Scan", counters.rows_filtered);
   }
 }
 

@@ -54,14 +54,16 @@ size_t memory_for_each_call(BoundPlan& plan) {
 
 // Whether no bytes are a bad value of a column.
 bool never_fails(const scan::ColumnReader& reader) {
-  const scan::Column& column = reader.column();
+  const table::Column& column = reader.column();
   if (!reader.fixed_place() || column.not_null || column.field.kind != layout::FieldKind::Text ||
-      column.type.kind != layout::TypeKind::Text || column.type.precision || !database_takes_utf8()) {
+      column.type.kind != layout::TypeKind::Text || column.type.precision ||
+      !database_takes_utf8()) {
     return false;
   }
   const decode::CodePage& page = decode::CodePage::named(column.options.values.encoding.value());
   return page.kind == decode::CodePage::Kind::SingleByte &&
-         std::ranges::all_of(page.characters, [](const auto& character) { return character.size > 0; });
+         std::ranges::all_of(page.characters,
+                             [](const auto& character) { return character.size > 0; });
 }
 
 }  // namespace
@@ -73,7 +75,8 @@ BoundPlan::BoundPlan(ForeignScanState* scan_node)
       expressions(node, *table),
       pushdown(bind_pushdown(*this)),
       conditions(node, plan, *table, expressions, pushdown.filters.size()) {
-  if (!pushdown.makes_groups) output_columns = table->columns_of(numbers_in(plan.output_attributes));
+  if (!pushdown.makes_groups)
+    output_columns = table->columns_of(numbers_in(plan.output_attributes));
   std::set<size_t> all(output_columns.begin(), output_columns.end());
   for (const Condition& condition : conditions.all()) {
     all.insert(condition.columns.begin(), condition.columns.end());
@@ -85,11 +88,11 @@ BoundPlan::BoundPlan(ForeignScanState* scan_node)
 }
 
 Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files,
-           scan::Tally& tally, SharedScan* shared)
-    : tally_(tally),
+           scan::ScanCounters& counters, SharedScan* shared)
+    : counters_(counters),
       shared_(shared),
       host_(*plan.table, CurrentMemoryContext),
-      scan_(plan.table->table(), host_, chosen_kernels(), tally, plan.columns),
+      scan_(plan.table->table(), host_, chosen_kernels(), counters, plan.columns),
       evaluation_(scan_, plan.expressions, memory_for_each_call(plan)) {
   plan.expressions.attach(&scan_);
   add_filters(plan);
@@ -97,17 +100,17 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> fil
     groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown.group_columns);
   } else {
     const Access& access = plan.plan.access;
-    rows_.emplace(scan_, tally, rows.columns,
-                  ResidualConditions{rows.residual_conditions, plan.node->ss.ps.ps_ExprContext,
-                                     access.relation, access.is_behind_barrier,
-                                     evaluation_.memo_limit},
-                  Destination(*plan.table, scan_targets_of(plan.node), CurrentMemoryContext));
+    rows_.emplace(
+        scan_, counters, rows.columns,
+        ResidualConditions{rows.residual_conditions, plan.node->ss.ps.ps_ExprContext,
+                           access.relation, access.is_behind_barrier, evaluation_.memo_limit},
+        Destination(*plan.table, scan_targets_of(plan.node), CurrentMemoryContext));
   }
 
-  const scan::Table& table = plan.table->table();
+  const table::Table& table = plan.table->table();
   scan_.holds_errors_back = shared == nullptr;
   scan_.on_batch = [this] { report_progress(); };
-  scan_.open(scan::open_feed(table, std::move(files), shared));
+  scan_.open(scan::open_input(table, std::move(files), shared));
   progress_.emplace(plan.plan.access.relation, table.options().input.program.has_value(),
                     scan_.reader().bytes_total());
 }
@@ -127,7 +130,8 @@ void Pass::add_filters(BoundPlan& plan) {
 
   std::vector<size_t> checked = plan.output_columns;
   std::erase_if(checked, [&](size_t column) { return never_fails(scan_.column(column)); });
-  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count, std::move(checked));
+  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count,
+                      std::move(checked));
 }
 
 void Pass::report_progress() {
@@ -135,7 +139,7 @@ void Pass::report_progress() {
   if (bytes == bytes_reported_) return;
   const uint64_t more = bytes - std::exchange(bytes_reported_, bytes);
   if (shared_ != nullptr) bytes = shared_->add_bytes_read(more);
-  progress_.value().update(bytes, tally_.records_read);
+  progress_.value().update(bytes, counters_.records_read);
 }
 
 }  // namespace cobol_fdw::pg

@@ -15,21 +15,21 @@ bool is_report_free() {
 
 }  // namespace
 
-void report_tolerated_faults(const std::string& table, const scan::Tally& tally) {
+void report_tolerated_faults(const std::string& table, const scan::ScanCounters& counters) {
   std::vector<std::string> outcomes;
-  if (const uint64_t values = tally.values_nulled + tally.view_values; values > 0) {
+  if (const uint64_t values = counters.values_nulled + counters.view_values; values > 0) {
     outcomes.push_back(concat("read ", count_of(values, "invalid value"), " as NULL"));
   }
-  if (tally.records_rejected > 0) {
-    outcomes.push_back(concat("skipped ", count_of(tally.records_rejected, "invalid record")));
+  if (counters.records_rejected > 0) {
+    outcomes.push_back(concat("skipped ", count_of(counters.records_rejected, "invalid record")));
   }
   if (outcomes.empty()) return;
 
   std::vector<std::string> hints;
-  if (tally.values_nulled + tally.records_rejected > 0) {
+  if (counters.values_nulled + counters.records_rejected > 0) {
     hints.emplace_back("The function cobol_check lists the bad values.");
   }
-  if (tally.view_values > 0) {
+  if (counters.view_values > 0) {
     hints.emplace_back(
         "A view without a rule is read in every record; the option rules says when it is in use.");
   }

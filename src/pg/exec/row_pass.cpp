@@ -20,10 +20,10 @@ std::vector<size_t> without(const std::set<size_t>& unwanted, std::vector<size_t
 
 }  // namespace
 
-RowPass::RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>& columns,
+RowPass::RowPass(scan::Scan& scan, scan::ScanCounters& counters, const std::vector<size_t>& columns,
                  const ResidualConditions& residual, const Destination& destination)
     : scan_(scan),
-      tally_(tally),
+      counters_(counters),
       residual_(residual),
       tested_columns_(columns_of(residual.conditions)),
       tests_(make_tests(scan, residual, destination)),
@@ -77,7 +77,7 @@ bool RowPass::find_passing_row(TupleTableSlot* slot) {
     ExecClearTuple(slot);
   });
   const bool is_found = row_ < rows_.size();
-  tally_.rows_filtered += row_ - first;
+  counters_.rows_filtered += row_ - first;
   rows_tested_ += row_ - first + is_found;
   rows_passed_ += is_found;
   return is_found;

@@ -23,14 +23,14 @@ SharedScan::~SharedScan() {
 
 void SharedScan::lead(void* memory, dsm_segment* segment,
                       const std::vector<records::DataFile>& files, size_t copybook_fingerprint,
-                      scan::Tally& tally) {
+                      scan::ScanCounters& counters) {
   header_ = static_cast<Header*>(memory);
   // A tranche of our own would have to be allocated at server start. This one's locks also hand
   // out the parts of a parallel scan.
   LWLockInitialize(&header_->cursor_lock, LWTRANCHE_PARALLEL_APPEND);
   ConditionVariableInit(&header_->cursor_moved);
-  SpinLockInit(&header_->tally_lock);
-  header_->worker_tally = {};
+  SpinLockInit(&header_->counters_lock);
+  header_->worker_counters = {};
   pg_atomic_init_u64(&header_->bytes_read, 0);
   header_->copybook_fingerprint = copybook_fingerprint;
   header_->file_count = files.size();
@@ -45,7 +45,7 @@ void SharedScan::lead(void* memory, dsm_segment* segment,
   // Under LIMIT the workers outlast this node's shutdown, but not the segment.
   call_server([&] { on_dsm_detach(segment, on_detach, PointerGetDatum(this)); });
   segment_ = segment;
-  leader_tally_ = &tally;
+  leader_counters_ = &counters;
 }
 
 void SharedScan::on_detach(dsm_segment* /*segment*/, Datum scan) {
@@ -55,9 +55,9 @@ void SharedScan::on_detach(dsm_segment* /*segment*/, Datum scan) {
 void SharedScan::detach() noexcept {
   if (segment_ == nullptr) return;
   cancel_on_dsm_detach(std::exchange(segment_, nullptr), on_detach, PointerGetDatum(this));
-  SpinLockAcquire(&header_->tally_lock);
-  *leader_tally_ += header_->worker_tally;
-  SpinLockRelease(&header_->tally_lock);
+  SpinLockAcquire(&header_->counters_lock);
+  *leader_counters_ += header_->worker_counters;
+  SpinLockRelease(&header_->counters_lock);
   header_ = nullptr;
 }
 
@@ -81,10 +81,10 @@ uint64_t SharedScan::add_bytes_read(uint64_t bytes) {
   return pg_atomic_add_fetch_u64(&header_->bytes_read, static_cast<int64>(bytes));
 }
 
-void SharedScan::add_worker_tally(const scan::Tally& tally) {
-  SpinLockAcquire(&header_->tally_lock);
-  header_->worker_tally += tally;
-  SpinLockRelease(&header_->tally_lock);
+void SharedScan::add_worker_counters(const scan::ScanCounters& counters) {
+  SpinLockAcquire(&header_->counters_lock);
+  header_->worker_counters += counters;
+  SpinLockRelease(&header_->counters_lock);
 }
 
 void* SharedScan::state() {

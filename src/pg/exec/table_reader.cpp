@@ -20,13 +20,14 @@ TableReader::TableReader(const BoundTable& table, Relation relation, MemoryConte
     : table_(table),
       access_{RelationGetRelid(relation), RelationGetRelid(relation)},
       host_(table, memory),
-      scan_(table.table(), host_, chosen_kernels(), tally_, table.all_columns()),
-      rows_(scan_, tally_, table.all_columns(), {}, {table, NIL, memory}),
+      scan_(table.table(), host_, chosen_kernels(), counters_, table.all_columns()),
+      rows_(scan_, counters_, table.all_columns(), {}, {table, NIL, memory}),
       row_memory_(make_child_context(memory)),
       slot_(make_null_slot(relation, memory)) {}
 
-void TableReader::read(scan::Feed feed, const std::function<void(TupleTableSlot*)>& consume) {
-  scan_.open(std::move(feed));
+void TableReader::read(scan::OpenInput opened,
+                       const std::function<void(TupleTableSlot*)>& consume) {
+  scan_.open(std::move(opened));
   rows_.discard_batch();
   withholding_secrets(access_, &table_, [&] {
     const MemoryScope scope(row_memory_);

@@ -16,7 +16,7 @@ double average_count(const layout::Item& table) {
   return table.is_variable() ? (table.entry->occurs->min + table.occurs) / 2.0 : table.occurs;
 }
 
-double average_record_size(const scan::Table& table) {
+double average_record_size(const table::Table& table) {
   const RecordFormat format = table.options().record_format();
   double size = table.record_length();
   if (format == RecordFormat::Fixed) return size;
@@ -29,7 +29,7 @@ double average_record_size(const scan::Table& table) {
   return std::max(size, table.record_length() / 2.0) + framing;
 }
 
-double rows_per_record(const layout::Shape& shape) {
+double rows_per_record(const table::Shape& shape) {
   double rows = 1;
   for (const layout::Item* view : shape.chosen()) {
     if (shape.has_rule(*view)) rows /= static_cast<double>(shape.rules_of(*view)->rules.size());
@@ -51,7 +51,7 @@ std::vector<records::DataFile> files_if_any(const InputOptions& options) {
 }  // namespace
 
 InputEstimate estimate_input(const BoundTable& bound) {
-  const scan::Table& table = bound.table();
+  const table::Table& table = bound.table();
   const TableOptions& options = table.options();
   const std::vector<records::DataFile> files = files_if_any(options.input);
 

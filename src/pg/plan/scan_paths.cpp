@@ -97,7 +97,7 @@ List* slot_columns(const RelOptInfo* rel, List* targets, const PlannedTable& pla
 }
 
 bool has_domain(const BoundTable& table) {
-  for (const scan::Column& column : table.table().columns()) {
+  for (const table::Column& column : table.table().columns()) {
     if (table.has_domain(column.index)) return true;
   }
   return false;

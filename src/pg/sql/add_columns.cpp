@@ -6,24 +6,24 @@
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/sql/column_ddl.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
-#include "cobol_fdw/scan/workspace.hpp"
+#include "cobol_fdw/scan/scan_context.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
 
-void explain_choices(const layout::GeneratedColumns& generated, const std::string& table) {
+void explain_choices(const table::GeneratedColumns& generated, const std::string& table) {
   if (generated.fell_back_to_arrays) {
     send_notice(concat("foreign table ", quote(table), " has arrays for its OCCURS items"),
-                concat("A column for each occurrence would make more than ", layout::kMaxColumns,
+                concat("A column for each occurrence would make more than ", table::kMaxColumns,
                        " columns."),
                 "");
   }
-  if (generated.unruled_rivals.empty()) return;
-  constexpr size_t kMostNames = 5;
+  if (generated.unruled_alternatives.empty()) return;
+  constexpr size_t kMaxNames = 5;
   std::vector<std::string> names;
-  for (const layout::Item* view : generated.unruled_rivals) {
-    names.push_back(names.size() < kMostNames ? quote(view->name()) : "...");
-    if (names.size() > kMostNames) break;
+  for (const layout::Item* view : generated.unruled_alternatives) {
+    names.push_back(names.size() < kMaxNames ? quote(view->name()) : "...");
+    if (names.size() > kMaxNames) break;
   }
   send_notice(concat("foreign table ", quote(table), " has views that share their bytes"),
               concat("Nothing says when these are in use, so they are read in every record: ",
@@ -32,10 +32,10 @@ void explain_choices(const layout::GeneratedColumns& generated, const std::strin
 }
 
 void check_column_count(size_t count, const std::string& table) {
-  if (count > layout::kMaxColumns) {
+  if (count > table::kMaxColumns) {
     throw Error(ErrorKind::LimitExceeded,
-                concat("foreign table ", quote(table), " would have more than ",
-                       layout::kMaxColumns, " columns"))
+                concat("foreign table ", quote(table), " would have more than ", table::kMaxColumns,
+                       " columns"))
         .with_hint("List the columns that you need, or choose a view with the option layout.");
   }
   if (count == 0) {
@@ -49,7 +49,7 @@ void check_column_count(size_t count, const std::string& table) {
 void bind_rules(Oid relation) {
   const BoundTable table(relation);
   ServerHost host(table, CurrentMemoryContext);
-  const scan::Workspace bound(table.table(), host, decode::Kernels::Scalar);
+  const scan::ScanContext bound(table.table(), host, decode::Kernels::Scalar);
 }
 
 // The tables of one IMPORT FOREIGN SCHEMA have the same copybook and rules, so what follows from
@@ -68,7 +68,7 @@ class TableCompleter {
       options = read_options(open.get());
     }
 
-    auto table = std::make_unique<const scan::Table>(std::move(options));
+    auto table = std::make_unique<const table::Table>(std::move(options));
     const bool is_like_last = last_ != nullptr && &table->layout() == &last_->layout() &&
                               table->options().shape.rules == last_->options().shape.rules;
     if (!is_like_last) names_.emplace(table->layout());
@@ -79,23 +79,23 @@ class TableCompleter {
   }
 
  private:
-  std::vector<NewColumn> columns_of(const scan::Table& table, const std::string& name,
-                                    const layout::PlaceMaker& places) const {
-    const layout::GeneratedColumns generated =
-        layout::generate_columns(table.layout(), table.shape(), names_.value(), table.options());
+  std::vector<NewColumn> columns_of(const table::Table& table, const std::string& name,
+                                    const table::PlaceMaker& places) const {
+    const table::GeneratedColumns generated =
+        table::generate_columns(table.layout(), table.shape(), names_.value(), table.options());
     check_column_count(generated.columns.size(), name);
     explain_choices(generated, name);
 
     std::vector<NewColumn> columns;
     columns.reserve(generated.columns.size());
-    for (const layout::GeneratedColumn& column : generated.columns) {
+    for (const table::GeneratedColumn& column : generated.columns) {
       columns.emplace_back(column, table.layout(), table.options(), places);
     }
     return columns;
   }
 
-  std::unique_ptr<const scan::Table> last_;
-  std::optional<layout::Names> names_;
+  std::unique_ptr<const table::Table> last_;
+  std::optional<table::Names> names_;
 };
 
 // Server-style.

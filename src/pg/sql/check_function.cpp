@@ -12,7 +12,7 @@
 #include "cobol_fdw/pg/table/host.hpp"
 #include "cobol_fdw/pg/table/privileges.hpp"
 #include "cobol_fdw/pg/values/special_column.hpp"
-#include "cobol_fdw/scan/check.hpp"
+#include "cobol_fdw/scan/errors/check.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -57,7 +57,7 @@ void list_bad_values(Oid relation, ResultSet& result) {
   check_may_select(relation);
   const BoundTable bound(relation);
   bound.all_columns();  // throws if a column does not bind
-  const scan::Table& table = bound.table();
+  const table::Table& table = bound.table();
   const DescriptorReservation descriptor;
   CheckingHost host(bound, CurrentMemoryContext);
 
@@ -68,7 +68,7 @@ void list_bad_values(Oid relation, ResultSet& result) {
   };
   withholding_secrets({relation, relation}, &bound, [&] {
     auto files = files_for_statement(result.statement(), table.options().input);
-    scan::check_table(table, host, chosen_kernels(), scan::open_feed(table, std::move(files)),
+    scan::check_table(table, host, chosen_kernels(), scan::open_input(table, std::move(files)),
                       add_row);
   });
 }

@@ -29,14 +29,14 @@ void store_column_options(Oid relation, AttrNumber number, const Settings& setti
 
 }  // namespace
 
-NewColumn::NewColumn(const layout::GeneratedColumn& column, const layout::Layout& layout,
-                     const TableOptions& options, const layout::PlaceMaker& places)
+NewColumn::NewColumn(const table::GeneratedColumn& column, const layout::Layout& layout,
+                     const TableOptions& options, const table::PlaceMaker& places)
     : name(column.name),
       type(column.type),
       settings{binding_option(layout, column.origin)},
       comment(column_comment(column.origin)) {
   if (!column.origin.is_field()) return;
-  const layout::RememberedPlace place =
+  const table::RememberedPlace place =
       places.place_of(column.origin.address, settings.front().value, options.values.float_format);
   settings.push_back({"place", to_string(place)});
 }
@@ -94,7 +94,7 @@ void run_sql(const std::string& sql) {
   });
 }
 
-void remember_place(Oid relation, const Attribute& column, const layout::RememberedPlace& place) {
+void remember_place(Oid relation, const Attribute& column, const table::RememberedPlace& place) {
   Settings settings = column.definition.settings;
   std::erase_if(settings, [](const Setting& setting) { return setting.name == "place"; });
   settings.push_back({"place", to_string(place)});

@@ -48,7 +48,7 @@ void note_dropped_fields(Oid relation, const AlterTableStmt* statement) {
   std::vector<std::string> omitted = omitted_fields(options);
   const std::vector<Attribute> attributes = read_attributes(OpenRelation(relation).get());
   for (const Attribute& attribute : attributes) {
-    const scan::ColumnDefinition& column = attribute.definition;
+    const table::ColumnDefinition& column = attribute.definition;
     const ColumnOptions own = column_options(options, column.settings);
     const auto drops_it = [&](const AlterTableCmd* command) {
       return is_drop(command) && to_utf8(command->name) == column.name;
@@ -63,15 +63,15 @@ void note_dropped_fields(Oid relation, const AlterTableStmt* statement) {
 // Where the copybook cannot be read now, the places stay out of date, and are not compared.
 void follow_options(Oid relation) try {
   const OpenRelation open(relation);
-  const layout::PlaceMaker places = read_settings(relation).place_maker();
+  const table::PlaceMaker places = read_settings(relation).place_maker();
   const TableOptions options = read_options(open.get());
-  std::optional<scan::Table> table;
-  std::optional<layout::Binder> binder;
+  std::optional<table::Table> table;
+  std::optional<table::Binder> binder;
   for (const Attribute& attribute : read_attributes(open.get())) {
-    const scan::ColumnDefinition& column = attribute.definition;
+    const table::ColumnDefinition& column = attribute.definition;
     const ColumnOptions own = column_options(options, column.settings);
     if (!own.place) continue;
-    const layout::RememberedPlace old = layout::parse_place(*own.place);
+    const table::RememberedPlace old = table::parse_place(*own.place);
     if (old.options == places.digest(own.field)) continue;
 
     if (!binder) {
@@ -79,9 +79,9 @@ void follow_options(Oid relation) try {
       binder.emplace(table->layout(), table->shape());
     }
     try {
-      const layout::Origin origin = binder->find(column.name, own, column.element_type.has_value());
+      const table::Origin origin = binder->find(column.name, own, column.element_type.has_value());
       if (!origin.is_field()) continue;
-      layout::RememberedPlace place =
+      table::RememberedPlace place =
           places.place_of(origin.address, own.field, own.values.float_format);
       place.type = old.type;  // until cobol_refresh gives the column another
       remember_place(relation, attribute, place);

@@ -17,7 +17,7 @@ struct NewTable {
   Settings settings;
 };
 
-std::vector<const Item*> record_types(const scan::Table& table) {
+std::vector<const Item*> record_types(const table::Table& table) {
   std::vector<const Item*> views;
   for (const Item& item : table.layout().items()) {
     if (table.shape().has_rule(item)) views.push_back(&item);
@@ -28,9 +28,9 @@ std::vector<const Item*> record_types(const scan::Table& table) {
 }
 
 // Whether choosing a view leaves an item out.
-bool is_in_rival(const Item& item, const Item& view) {
+bool is_in_alternative(const Item& item, const Item& view) {
   for (const Item* at = &item; at != nullptr; at = at->parent) {
-    for (const Item* chosen = &view; at->has_rivals() && chosen != nullptr;
+    for (const Item* chosen = &view; at->has_alternatives() && chosen != nullptr;
          chosen = chosen->parent) {
       if (chosen != at && chosen->storage == at->storage) return true;
     }
@@ -39,14 +39,14 @@ bool is_in_rival(const Item& item, const Item& view) {
 }
 
 // `parent` and `unnest` go only to the tables that they suit.
-Settings settings_for(const Item& view, const scan::Table& table, Settings settings) {
+Settings settings_for(const Item& view, const table::Table& table, Settings settings) {
   const layout::Layout& layout = table.layout();
-  const layout::Shape& shape = table.shape();
+  const table::Shape& shape = table.shape();
   std::erase_if(settings, [&](const Setting& setting) {
     return setting.name == "parent" ||
-           (setting.name == "unnest" && is_in_rival(*shape.row().item, view));
+           (setting.name == "unnest" && is_in_alternative(*shape.row().item, view));
   });
-  if (view.has_rivals() || shape.has_rule(view)) {
+  if (view.has_alternatives() || shape.has_rule(view)) {
     settings.push_back({"layout", layout.spelling_of(view)});
   }
 
@@ -57,13 +57,13 @@ Settings settings_for(const Item& view, const scan::Table& table, Settings setti
 std::vector<NewTable> plan_tables(const ImportForeignSchemaStmt* statement, Oid server) {
   const Settings settings = settings_of(statement->options);
   validate(Scope::Table, settings);
-  const scan::Table table(read_options(with_server_settings(server, settings), GetUserId()));
+  const table::Table table(read_options(with_server_settings(server, settings), GetUserId()));
   if (!table.options().shape.layouts.empty()) {
     throw Error(ErrorKind::OptionValue, R"(IMPORT FOREIGN SCHEMA sets the option "layout" itself)")
         .with_hint("Choose among the tables with LIMIT TO.");
   }
 
-  const layout::Names names(table.layout());
+  const table::Names names(table.layout());
   std::set<std::string> taken;
   std::vector<NewTable> tables;
   for (const Item* view : record_types(table)) {

@@ -22,7 +22,7 @@ class ItemColumns {
 
   explicit ItemColumns(const layout::Layout& layout) : labels_(layout.items().size()) {}
 
-  void add(const layout::Origin& origin, Label label) {
+  void add(const table::Origin& origin, Label label) {
     if (!origin.is_field()) return;
     Label& first = labels_[origin.address.item->id];
     if (first.name.empty()) first = std::move(label);
@@ -52,7 +52,7 @@ void list_items(const layout::Layout& layout, const ItemColumns& columns, Result
 void show_table(Oid relation, ResultSet& result) {
   check_may_select(relation);
   const OpenRelation open(relation);
-  scan::Table table(read_options(open.get()));
+  table::Table table(read_options(open.get()));
   ItemColumns columns(table.layout());
   for (const Attribute& attribute : read_attributes(open.get())) {
     try {
@@ -100,12 +100,12 @@ void show_text(const char* source, const List* options, ResultSet& result) {
     }
   }
   settings.push_back({"copybook_text", to_utf8(source)});
-  const scan::Table table(table_options({}, settings));
+  const table::Table table(table_options({}, settings));
 
   ItemColumns columns(table.layout());
-  for (const layout::GeneratedColumn& column :
-       layout::generate_columns(table.layout(), table.shape(), layout::Names(table.layout()),
-                                table.options())
+  for (const table::GeneratedColumn& column :
+       table::generate_columns(table.layout(), table.shape(), table::Names(table.layout()),
+                               table.options())
            .columns) {
     columns.add(column.origin, {column.name, column.type});
   }

@@ -15,7 +15,7 @@ namespace cobol_fdw::pg {
 namespace {
 
 using layout::Address;
-using layout::RememberedPlace;
+using table::RememberedPlace;
 
 // Server-style, as are the next two. These say why PostgreSQL would refuse a change, if it would.
 // The table that a column comes from, which is the table itself unless it inherits the column.
@@ -83,10 +83,10 @@ class Refresh {
   }
 
   void refresh_column(const Attribute& attribute) {
-    const scan::ColumnDefinition& column = attribute.definition;
+    const table::ColumnDefinition& column = attribute.definition;
     ColumnOptions options = column_options(table_.options(), column.settings);
     std::optional<RememberedPlace> old;
-    if (options.place) old = layout::parse_place(*options.place);
+    if (options.place) old = table::parse_place(*options.place);
     has_memory_ = has_memory_ || old;
 
     std::vector<std::string> changes;
@@ -97,7 +97,7 @@ class Refresh {
       options.field = field;
     }
 
-    layout::Origin origin;
+    table::Origin origin;
     try {
       origin = binder_.find(column.name, options, column.element_type.has_value());
     } catch (const Error& error) {
@@ -162,7 +162,7 @@ class Refresh {
       best_likeness = std::max(likeness, best_likeness);
     }
     if (best.size() != 1 || best_likeness % 2 == 1 || best_likeness == 0) return std::nullopt;
-    return binding_option(layout, {.address = best.front()}).value;
+    return table::binding_option(layout, {.address = best.front()}).value;
   }
 
   std::string type_of(const Attribute& attribute) const {
@@ -198,7 +198,7 @@ class Refresh {
   bool has_generated_comment(const Attribute& attribute) const {
     const char* comment =
         call_server([&] { return GetComment(relation_, RelationRelationId, attribute.number); });
-    return comment != nullptr && layout::is_column_comment(comment);
+    return comment != nullptr && table::is_column_comment(comment);
   }
 
   // Whether a column or an omission takes in this occurrence, or a part of this array.
@@ -224,7 +224,7 @@ class Refresh {
         ColumnOptions options;
         options.field = option;
         try {
-          const layout::Origin origin = binder_.find(field, options, false);
+          const table::Origin origin = binder_.find(field, options, false);
           if (origin.is_field()) keys.emplace(origin.address.item, origin.address.fixed);
           break;
         } catch (const Error&) {
@@ -237,16 +237,16 @@ class Refresh {
 
   // Until a table remembers any field, nothing tells a new field from one that was left out.
   void add_new_fields() {
-    const layout::Names names(table_.layout());
+    const table::Names names(table_.layout());
     const std::set<Key> omitted = omitted_keys();
     const Oid root = call_server([&] { return partition_root(relation_); });
     std::vector<std::string> still_omitted;
     std::vector<NewColumn> added;
-    for (layout::GeneratedColumn& column :
+    for (table::GeneratedColumn& column :
          generate_columns(table_.layout(), table_.shape(), names, table_.options()).columns) {
       if (!column.origin.is_field() || overlaps(covered_, column.origin.address)) continue;
       if (!has_memory_ || overlaps(omitted, column.origin.address)) {
-        still_omitted.push_back(binding_option(table_.layout(), column.origin).value);
+        still_omitted.push_back(table::binding_option(table_.layout(), column.origin).value);
         continue;
       }
       if (names_.contains(column.name)) column.name = names.free_name(column.name, names_);
@@ -268,9 +268,9 @@ class Refresh {
   Oid relation_;
   bool applies_;
   ResultSet& result_;
-  layout::PlaceMaker places_;
-  scan::Table table_;
-  layout::Binder binder_;
+  table::PlaceMaker places_;
+  table::Table table_;
+  table::Binder binder_;
   bool has_memory_ = false;  // whether any column had a place
   std::set<std::string> names_;
   std::set<Key> covered_;

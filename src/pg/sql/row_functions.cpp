@@ -27,7 +27,7 @@ class RowFunction {
     const uint32 holdoff = InterruptHoldoffCount;
     InterruptHoldoffCount = holdoff + 1;
     try {
-      report_tolerated_faults(table_.name(), reader_.tally());
+      report_tolerated_faults(table_.name(), reader_.counters());
     } catch (...) {  // NOLINT(bugprone-empty-catch): there is no memory left for a NOTICE
     }
     InterruptHoldoffCount = holdoff;
@@ -44,12 +44,13 @@ class RowFunction {
     input.filename = path;
     input.slice = {};
     const DescriptorReservation descriptor;
-    read(scan::open_feed(table_.table(), input), result);
+    read(scan::open_input(table_.table(), input, files_for_statement(result.statement(), input)),
+         result);
   }
 
  private:
-  void read(scan::Feed feed, ResultSet& result) {
-    reader_.read(std::move(feed), [&](TupleTableSlot* slot) { result.add(slot); });
+  void read(scan::OpenInput opened, ResultSet& result) {
+    reader_.read(std::move(opened), [&](TupleTableSlot* slot) { result.add(slot); });
   }
 
   Oid relation_;

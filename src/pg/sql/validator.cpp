@@ -27,9 +27,9 @@ Scope scope_of(Oid catalog) {
 
 void validate(Scope scope, const Settings& settings) {
   check_settings(scope, settings);
-  scan::check_syntax(settings);
+  table::check_syntax(settings);
   for (const Setting& setting : settings) {
-    if (setting.name == "place") layout::parse_place(setting.value);
+    if (setting.name == "place") table::parse_place(setting.value);
   }
   check_may_set(settings);
 }

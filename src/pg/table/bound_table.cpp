@@ -38,17 +38,16 @@ BoundTable::BoundTable(Relation relation, const TableSettings& settings)
             "enabled.");
   }
   table_.reserve_columns(attributes.size());
-  const layout::PlaceMaker places = settings.place_maker();
-  layout::Binder binder(table_.layout(), table_.shape());
+  const table::PlaceMaker places = settings.place_maker();
+  table::Binder binder(table_.layout(), table_.shape());
   for (Attribute& attribute : attributes) bind(std::move(attribute), places, binder);
 }
 
-void BoundTable::bind(Attribute attribute, const layout::PlaceMaker& places,
-                      layout::Binder& binder) {
-  const scan::ColumnDefinition& definition = attribute.definition;
+void BoundTable::bind(Attribute attribute, const table::PlaceMaker& places, table::Binder& binder) {
+  const table::ColumnDefinition& definition = attribute.definition;
   const ColumnOptions options = column_options(table_.options(), definition.settings);
-  std::optional<layout::RememberedPlace> old;
-  if (options.place) old = layout::parse_place(*options.place);
+  std::optional<table::RememberedPlace> old;
+  if (options.place) old = table::parse_place(*options.place);
   if (old && old->options != places.digest(options.field)) old.reset();
 
   const auto changed = [&](std::string_view now) {
@@ -57,9 +56,9 @@ void BoundTable::bind(Attribute attribute, const layout::PlaceMaker& places,
   std::optional<Error> failure;
   try {
     if (old) {
-      const layout::Origin origin =
+      const table::Origin origin =
           binder.find(definition.name, options, definition.element_type.has_value());
-      const layout::RememberedPlace now =
+      const table::RememberedPlace now =
           origin.is_field()
               ? places.place_of(origin.address, options.field, options.values.float_format)
               : *old;
@@ -68,7 +67,7 @@ void BoundTable::bind(Attribute attribute, const layout::PlaceMaker& places,
     table_.add_column(definition);
     attributes_.push_back(std::move(attribute));
     return;
-  } catch (const layout::MissingField& missing) {
+  } catch (const table::MissingField& missing) {
     if (table_.options().missing_fields == MissingFields::Error) {
       failure = missing;
     } else if (definition.not_null) {
@@ -101,7 +100,7 @@ std::optional<size_t> BoundTable::column_of(AttrNumber number) const {
 
 bool BoundTable::checks_every_column(const std::vector<size_t>& columns) const {
   return table_.options().on_error == OnError::Skip || std::ranges::any_of(columns, [&](size_t i) {
-           return column(i).origin.source == Source::Errors;
+           return column(i).origin.metadata == MetadataColumn::Errors;
          });
 }
 
@@ -138,9 +137,9 @@ size_t BoundTable::memory() const {
   const TableOptions& options = table_.options();
   size_t bytes = table_.copybook().memory() + options.input.copybook_text.value_or("").size() +
                  options.shape.rules.value_or("").size() * kBytesPerRuleCharacter;
-  bytes += unbound_.size() * (sizeof(Unbound) + sizeof(scan::Column));
+  bytes += unbound_.size() * (sizeof(Unbound) + sizeof(table::Column));
   for (const Attribute& attribute : attributes_) {
-    bytes += sizeof(attribute) + sizeof(scan::Column);
+    bytes += sizeof(attribute) + sizeof(table::Column);
     for (const Setting& setting : attribute.definition.settings) {
       bytes += sizeof(setting) + 2 * setting.value.size();
     }

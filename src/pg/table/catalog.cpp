@@ -83,7 +83,7 @@ Attribute read_attribute(Relation relation, Form_pg_attribute form) {
     return GetForeignColumnOptions(RelationGetRelid(relation), form->attnum);
   });
 
-  scan::ColumnDefinition& definition = attribute.definition;
+  table::ColumnDefinition& definition = attribute.definition;
   definition.name = to_utf8(NameStr(form->attname));
   definition.type = column_type(attribute.type);
   if (OidIsValid(attribute.element_type.base)) {

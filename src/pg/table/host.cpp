@@ -8,7 +8,7 @@
 
 namespace cobol_fdw::pg {
 
-DecoderPtr ServerHost::complete(const scan::Column& column, DecoderPtr decoder) {
+DecoderPtr ServerHost::complete(const table::Column& column, DecoderPtr decoder) {
   const bool needs_parsing = decoder->needs_server();
   if (!database_takes_utf8() && (needs_parsing || column.type.kind == layout::TypeKind::Text)) {
     decoder = with_transcoding(std::move(decoder));

@@ -4,7 +4,7 @@
 #include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/bound_table.hpp"
-#include "cobol_fdw/scan/bad_value.hpp"
+#include "cobol_fdw/scan/errors/bad_value.hpp"
 
 namespace cobol_fdw::pg {
 namespace {

@@ -6,8 +6,8 @@
 namespace cobol_fdw::pg {
 namespace {
 
-constexpr size_t kMostTables = 64;
-constexpr size_t kMostBytes = size_t{4} << 20;
+constexpr size_t kMaxTables = 64;
+constexpr size_t kMaxBytes = size_t{4} << 20;
 
 struct KeptTable {
   Oid relation;
@@ -35,17 +35,17 @@ std::optional<KeptTable> take(Oid relation) {
 }
 
 void keep(const KeptTable& latest) {
-  if (latest.bytes > kMostBytes) return;
+  if (latest.bytes > kMaxBytes) return;
   kept_tables.push_back(latest);
   size_t bytes = 0;
   for (const KeptTable& kept : kept_tables) bytes += kept.bytes;
-  while (bytes > kMostBytes || kept_tables.size() > kMostTables) {
+  while (bytes > kMaxBytes || kept_tables.size() > kMaxTables) {
     bytes -= kept_tables.front().bytes;
     kept_tables.erase(kept_tables.begin());
   }
 }
 
-bool is_current(const scan::Table& table, const TableOptions& options) {
+bool is_current(const table::Table& table, const TableOptions& options) {
   return table.options() == options && table.copybook().is_current(options);
 }
 

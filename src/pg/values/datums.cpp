@@ -61,7 +61,7 @@ void DatumMaker::make_texts(decode::Values& values) {
 template <typename Number>
 void DatumMaker::make_numerics(std::span<const Number> numbers,
                                const decode::NumericFormat& format) {
-  const size_t room = (numbers.size() + decode::kMostLanes) * decode::kMostNumericBytes;
+  const size_t room = (numbers.size() + decode::kMaxLanes) * decode::kMaxNumericBytes;
   if (numerics_size_ < room) {
     numerics_ = std::make_unique_for_overwrite<char[]>(room);
     numerics_size_ = room;
@@ -74,7 +74,7 @@ void DatumMaker::make_numerics(std::span<const Number> numbers,
     const auto block = decode::block_at(numbers, first);
     size_t distance = uses_kernel ? decode::write_numeric_block(format, block, next) : 0;
     if (distance == 0) {
-      distance = decode::kMostNumericBytes;
+      distance = decode::kMaxNumericBytes;
       for (size_t i = 0; i < block.size(); ++i)
         decode::write_numeric(format, block[i], next + i * distance);
     }

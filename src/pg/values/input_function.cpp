@@ -50,7 +50,7 @@ ErrorKind kind_of(int sqlstate) {
 
 class InputFunction final : public decode::Decoder {
  public:
-  InputFunction(DecoderPtr texts, const scan::Column& column, const ValueType& type,
+  InputFunction(DecoderPtr texts, const table::Column& column, const ValueType& type,
                 MemoryContext parent)
       : texts_(std::move(texts)), column_(column), type_(type), parent_memory_(parent) {}
 
@@ -190,7 +190,7 @@ class InputFunction final : public decode::Decoder {
   }
 
   DecoderPtr texts_;
-  const scan::Column& column_;
+  const table::Column& column_;
   ValueType type_;
   MemoryContext parent_memory_;
   MemoryContext batch_memory_ = nullptr;
@@ -202,7 +202,7 @@ class InputFunction final : public decode::Decoder {
 
 }  // namespace
 
-DecoderPtr with_parsing(DecoderPtr decoder, const scan::Column& column, const ValueType& type,
+DecoderPtr with_parsing(DecoderPtr decoder, const table::Column& column, const ValueType& type,
                         MemoryContext memory) {
   return std::make_unique<InputFunction>(std::move(decoder), column, type, memory);
 }

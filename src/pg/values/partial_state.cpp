@@ -10,7 +10,7 @@ namespace {
 constexpr Datum kNoState = 0;
 
 Datum make_numeric(Int128 number, const decode::NumericFormat& format = {0, 0}) {
-  auto* room = static_cast<char*>(palloc(decode::kMostNumericBytes));
+  auto* room = static_cast<char*>(palloc(decode::kMaxNumericBytes));
   decode::write_numeric(format, number, room);
   return PointerGetDatum(room);
 }

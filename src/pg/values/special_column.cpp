@@ -32,7 +32,7 @@ Datum SpecialColumn::make_array(size_t row) {
     domain_check(values[i], nulls[i], type.declared, &element_domain_cache_, memory_);
   }
 
-  static_assert(layout::kMaxArrayDimensions == MAXDIM);
+  static_assert(table::kMaxArrayDimensions == MAXDIM);
   const std::span<const uint32_t> dimensions = reader_.array()->dimensions(row);
   int sizes[MAXDIM];
   int lower_bounds[MAXDIM];

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "cobol_fdw/base/bytes.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 namespace cobol_fdw::fuzz {
 namespace {
@@ -71,7 +71,7 @@ TableOptions Case::options(std::string_view copybook) const {
   });
   settings.push_back({"copybook_text", sql_text(copybook)});
   check_settings(Scope::Table, settings);
-  scan::check_syntax(settings);
+  table::check_syntax(settings);
 
   TableOptions options = table_options({}, settings);
   options.input = {.copybook_text = options.input.copybook_text,

@@ -41,7 +41,7 @@ Cell checked_cell(const scan::ColumnReader& reader, size_t index) {
     }
   } else if (const auto* text = std::get_if<std::string>(&cell)) {
     // The names in a source come from SQL, which a fuzzer does not hold to an encoding.
-    require(type.kind == TypeKind::Bytea || reader.column().is_source() || is_valid_text(*text),
+    require(type.kind == TypeKind::Bytea || reader.column().is_metadata() || is_valid_text(*text),
             "a text is UTF-8 without a zero byte");
   }
   return cell;
@@ -72,7 +72,7 @@ Cell array_cell(const scan::ColumnReader& reader, size_t row, size_t& element) {
 void append_rows(const scan::Scan& scan, size_t count, std::vector<Row>& rows) {
   const size_t first = rows.size();
   rows.resize(first + count);
-  for (const scan::Column& column : scan.table().columns()) {
+  for (const table::Column& column : scan.table().columns()) {
     const scan::ColumnReader& reader = scan.column(column.index);
     size_t element = 0;
     for (size_t row = 0; row < count; ++row) {
@@ -89,13 +89,13 @@ scan::Host& stand_in_host() {
   return host;
 }
 
-scan::ColumnDefinition definition_of(const layout::GeneratedColumn& column,
-                                     const scan::Table& table) {
-  const layout::Origin& origin = column.origin;
-  scan::ColumnDefinition definition{column.name};
-  definition.settings = {layout::binding_option(table.layout(), origin)};
-  if (origin.source) {
-    definition.type = layout::natural_type(*origin.source);
+table::ColumnDefinition definition_of(const table::GeneratedColumn& column,
+                                      const table::Table& table) {
+  const table::Origin& origin = column.origin;
+  table::ColumnDefinition definition{column.name};
+  definition.settings = {table::binding_option(table.layout(), origin)};
+  if (origin.metadata) {
+    definition.type = layout::natural_type(*origin.metadata);
   } else if (origin.is_index) {
     definition.type = {TypeKind::Integer};
   } else if (origin.address.item->role == layout::Role::Condition) {
@@ -110,13 +110,13 @@ scan::ColumnDefinition definition_of(const layout::GeneratedColumn& column,
   return definition;
 }
 
-std::vector<size_t> all_columns(const scan::Table& table) {
+std::vector<size_t> all_columns(const table::Table& table) {
   std::vector<size_t> columns(table.columns().size());
   std::iota(columns.begin(), columns.end(), 0);
   return columns;
 }
 
-scan::Feed feed_of(const scan::Table& table, const std::string& bytes) {
+scan::OpenInput input_of(const table::Table& table, const std::string& bytes) {
   return {records::open_head_reader({bytes, true}, scan::framing_of(table)), {"fuzz.dat"}};
 }
 
@@ -135,10 +135,10 @@ Cell cell_of(const decode::Values& values, size_t index) {
   return std::string(text);
 }
 
-Result read_rows(scan::Scan& scan, scan::Feed feed) {
+Result read_rows(scan::Scan& scan, scan::OpenInput opened) {
   Result result;
   scan::Stage stage = scan.add_stage(all_columns(scan.table()));
-  scan.open(std::move(feed));
+  scan.open(std::move(opened));
   try {
     for (scan::Rows rows = scan.next(); !rows.empty(); rows = scan.next()) {
       stage.read(rows);
@@ -153,10 +153,11 @@ Result read_rows(scan::Scan& scan, scan::Feed feed) {
   return result;
 }
 
-Result read_with_both_kernels(const scan::Table& table, const std::function<scan::Feed()>& open) {
+Result read_with_both_kernels(const table::Table& table,
+                              const std::function<scan::OpenInput()>& open) {
   const auto read = [&](decode::Kernels kernels) {
-    scan::Tally tally;
-    scan::Scan scan(table, stand_in_host(), kernels, tally, all_columns(table));
+    scan::ScanCounters counters;
+    scan::Scan scan(table, stand_in_host(), kernels, counters, all_columns(table));
     return read_rows(scan, open());
   };
   Result result = read(decode::Kernels::Vector);

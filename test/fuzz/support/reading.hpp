@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "cobol_fdw/layout/columns.hpp"
 #include "cobol_fdw/scan/scan.hpp"
+#include "cobol_fdw/table/columns.hpp"
 
 // Tables and scans without a server.
 namespace cobol_fdw::fuzz {
@@ -15,22 +15,20 @@ namespace cobol_fdw::fuzz {
 scan::Host& stand_in_host();
 
 // A generated column as the catalog would have it.
-scan::ColumnDefinition definition_of(const layout::GeneratedColumn& column,
-                                     const scan::Table& table);
+table::ColumnDefinition definition_of(const table::GeneratedColumn& column,
+                                      const table::Table& table);
 
-std::vector<size_t> all_columns(const scan::Table& table);
+std::vector<size_t> all_columns(const table::Table& table);
 
 // A file with these bytes.
-scan::Feed feed_of(const scan::Table& table, const std::string& bytes);
+scan::OpenInput input_of(const table::Table& table, const std::string& bytes);
 
 // Equal and ordered as in PostgreSQL, where NaN is like any other value.
 struct Float {
   double value = 0;
 
-  bool operator==(const Float& other) const {
-    return scan::compare_floats(value, other.value) == 0;
-  }
-  bool operator<(const Float& other) const { return scan::compare_floats(value, other.value) < 0; }
+  bool operator==(const Float& other) const { return compare_floats(value, other.value) == 0; }
+  bool operator<(const Float& other) const { return compare_floats(value, other.value) < 0; }
 };
 
 // NULL or a value. An array is a text that describes it.
@@ -47,9 +45,10 @@ struct Result {
 };
 
 // Every column of the rows that pass the scan's filters.
-Result read_rows(scan::Scan& scan, scan::Feed feed);
+Result read_rows(scan::Scan& scan, scan::OpenInput opened);
 
 // Every row and column, on which the vector and the scalar kernels must agree.
-Result read_with_both_kernels(const scan::Table& table, const std::function<scan::Feed()>& open);
+Result read_with_both_kernels(const table::Table& table,
+                              const std::function<scan::OpenInput()>& open);
 
 }  // namespace cobol_fdw::fuzz

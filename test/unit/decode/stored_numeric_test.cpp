@@ -18,7 +18,7 @@ std::string hex_at(const char* numeric) {
 }
 
 std::string stored(const NumericFormat& format, Int128 number) {
-  char numeric[kMostNumericBytes];
+  char numeric[kMaxNumericBytes];
   write_numeric(format, number, numeric);
   return hex_at(numeric);
 }
@@ -26,7 +26,7 @@ std::string stored(const NumericFormat& format, Int128 number) {
 // Returns whether a kernel took the block.
 template <typename Number>
 bool expect_as_reference(const NumericFormat& format, const std::vector<Number>& numbers) {
-  std::vector<char> room((numbers.size() + kMostLanes) * kMostNumericBytes);
+  std::vector<char> room((numbers.size() + kMaxLanes) * kMaxNumericBytes);
   const size_t distance = write_numeric_block(format, std::span(numbers), room.data());
   for (size_t i = 0; distance > 0 && i < numbers.size(); ++i) {
     EXPECT_EQ(hex_at(&room[i * distance]), stored(format, numbers[i])) << to_string({numbers[i]});

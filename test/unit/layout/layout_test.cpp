@@ -6,7 +6,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/copybook.hpp"
-#include "cobol_fdw/layout/names.hpp"
+#include "cobol_fdw/table/names.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
@@ -36,7 +36,7 @@ uint32_t size_of(const std::string& clauses, BinarySize binary_size = BinarySize
 // The name of each occurrence of each elementary item, each checked to lead back to it.
 std::string column_names(const std::string& text) {
   const Layout layout = lay_out(text);
-  const Names names(layout);
+  const table::Names names(layout);
   std::vector<std::string> all;
   for (const Item& item : layout.items()) {
     if (item.role != Role::Elementary) continue;
@@ -44,7 +44,7 @@ std::string column_names(const std::string& text) {
     for (const Item* table : tables_of(item)) occurrences *= table->occurs;
     for (uint64_t occurrence = 0; occurrence < occurrences; ++occurrence) {
       all.push_back(names.name_of(item, occurrence));
-      EXPECT_EQ(names.find(all.back()), Names::Occurrence(&item, occurrence)) << all.back();
+      EXPECT_EQ(names.find(all.back()), table::Names::Occurrence(&item, occurrence)) << all.back();
     }
   }
   return join(all, " ");

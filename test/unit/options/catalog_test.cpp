@@ -55,7 +55,7 @@ TEST(Options, NearerListReplacesFartherOne) {
   const ShapeOptions shape =
       table({{"include", "Slice, errors, slice"}}, {{"include", "groups, record"}}).shape;
   EXPECT_FALSE(shape.include_groups);
-  EXPECT_EQ(shape.include_sources, (std::vector{Source::Slice, Source::Errors}));
+  EXPECT_EQ(shape.include_sources, (std::vector{MetadataColumn::Slice, MetadataColumn::Errors}));
 }
 
 TEST(Options, NullIfKnowsWhereItWasSet) {

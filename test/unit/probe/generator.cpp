@@ -27,7 +27,7 @@ struct Field {
 };
 using Fields = std::vector<Field>;
 
-constexpr size_t kMostElements = 5;
+constexpr size_t kMaxElements = 5;
 
 std::string converted(const std::string& bytes, const char* from, const char* to) {
   std::string out(bytes.size(), '\0');
@@ -108,7 +108,7 @@ class Generator {
       declare(views_[i], 20);
     }
     if (element_.empty()) return;
-    out_.copybook += concat("           10 N PIC 99.\n           10 T OCCURS 0 TO ", kMostElements,
+    out_.copybook += concat("           10 N PIC 99.\n           10 T OCCURS 0 TO ", kMaxElements,
                             " DEPENDING ON N.\n");
     declare(element_, 20);
     declare(tail_, 10);
@@ -166,17 +166,17 @@ class Generator {
     std::string record = values_of(common_);
     if (!views_.empty()) record += values_of(views_[below(views_.size())]);
     if (element_.empty()) return record;
-    const size_t count = below(kMostElements + 1);
+    const size_t count = below(kMaxElements + 1);
     record += text(concat("0", count));
     for (size_t i = 0; i < count; ++i) record += values_of(element_);
-    if (!slides_) record += text(std::string((kMostElements - count) * size_of(element_), ' '));
+    if (!slides_) record += text(std::string((kMaxElements - count) * size_of(element_), ' '));
     return record + values_of(tail_);
   }
 
   size_t layout_length() const {
     size_t longest_view = 0;
     for (const Fields& view : views_) longest_view = std::max(longest_view, size_of(view));
-    const size_t table = element_.empty() ? 0 : 2 + kMostElements * size_of(element_);
+    const size_t table = element_.empty() ? 0 : 2 + kMaxElements * size_of(element_);
     return size_of(common_) + longest_view + table + size_of(tail_);
   }
 

@@ -53,7 +53,7 @@ class Probe : public testing::Test {
 // Whether a scan under the advice finds the specimen's records, and reads them as they were meant.
 testing::AssertionResult reads_right(const Advice& advice, const Specimen& specimen) {
   check_settings(Scope::Table, advice.settings);
-  const scan::Table table(table_options({}, advice.settings));
+  const table::Table table(table_options({}, advice.settings));
   if (!advice.values.at("encoding").empty() &&
       is_ebcdic(table.options().encoding()) != specimen.ebcdic) {
     return testing::AssertionFailure() << "wrong encoding";

@@ -22,7 +22,7 @@ TEST(Window, KeepsItsBytesAsItGrowsAndMoves) {
     for (const size_t more : {size_t{1}, size_t{5000}, size_t{70'000}, kChunkBytes}) {
       ASSERT_TRUE(window.extend(more, more));
       window.move_to(window.begin() + more / 3);
-      const View view = window.view();
+      const BufferSpan view = window.view();
       ASSERT_TRUE(as_text({view.data, view.size}) == file.substr(view.offset, view.size)) << header;
       EXPECT_EQ((reinterpret_cast<uintptr_t>(view.data) - view.offset) % 4096, 2048);
     }

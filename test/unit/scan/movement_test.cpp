@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/scan/record_map.hpp"
+#include "cobol_fdw/scan/fields/record_map.hpp"
 #include "cobol_fdw/scan/scan.hpp"
 #include "record_builder.hpp"
 #include "stand_in_host.hpp"
@@ -45,7 +45,7 @@ struct Sample {
     return table_options({}, settings);
   }
 
-  std::string file(const Table& table) const {
+  std::string file(const table::Table& table) const {
     std::string bytes;
     for (const std::string& record : records) {
       const size_t size = record.size() + 4;
@@ -64,10 +64,10 @@ struct Sample {
 };
 
 // The generated columns that hold texts or subscripts, after one for the record's number.
-void add_columns(Table& table) {
+void add_columns(table::Table& table) {
   table.add_column({"n", {TypeKind::Bigint}, {}, false, {{"source", "record_number"}}});
   for (const auto& column : generate_columns(table.layout(), table.shape(),
-                                             layout::Names(table.layout()), table.options())
+                                             table::Names(table.layout()), table.options())
                                 .columns) {
     const Settings binding = {binding_option(table.layout(), column.origin)};
     if (column.origin.is_index) {
@@ -107,13 +107,13 @@ struct Reading {
   size_t rows = 0;
 };
 
-Reading read(Table& table, const Sample& sample) {
+Reading read(table::Table& table, const Sample& sample) {
   add_columns(table);
   std::vector<size_t> columns(table.columns().size());
   std::iota(columns.begin(), columns.end(), 0);
-  Tally tally;
+  ScanCounters counters;
   StandInHost host;
-  Scan scan(table, host, decode::Kernels::Vector, tally, columns);
+  Scan scan(table, host, decode::Kernels::Vector, counters, columns);
   Stage stage = scan.add_stage(columns);
   const std::string file = sample.file(table);
   scan.open({records::open_head_reader({file, true, {}}, framing_of(table)), {}});
@@ -128,8 +128,8 @@ Reading read(Table& table, const Sample& sample) {
       const FieldKey key{static_cast<size_t>(scan.column(0).values().integers[row]),
                          "",
                          {subscripts.begin(), subscripts.end()}};
-      for (const Column& column : table.columns()) {
-        if (!column.is_source())
+      for (const table::Column& column : table.columns()) {
+        if (!column.is_metadata())
           collect(scan.column(column.index), row, key, elements[column.index], reading.values);
       }
     }
@@ -141,7 +141,7 @@ TEST(Movement, ColumnsAndArraysHoldWhatWasWritten) {
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     const Sample sample(seed);
     for (const char* occurs : {"columns", "arrays"}) {
-      Table table(sample.options({{"occurs", occurs}}));
+      table::Table table(sample.options({{"occurs", occurs}}));
       ASSERT_EQ(read(table, sample).values, sample.builder.values())
           << "seed " << seed << ", " << occurs << '\n'
           << sample.builder.copybook();
@@ -154,10 +154,10 @@ TEST(Movement, UnnestGivesARowForEachElementWritten) {
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     const Sample sample(seed);
     for (const std::string& name : sample.builder.tables()) {
-      Table table(sample.options({{"unnest", name}, {"occurs", "arrays"}}));
+      table::Table table(sample.options({{"unnest", name}, {"occurs", "arrays"}}));
       const Item& unnested = *table.shape().row().item;
       const auto item_of = [&](const auto& value) -> const Item& {
-        return layout::resolve_option(table.layout(), std::get<1>(value.first), "field");
+        return table::resolve_option(table.layout(), std::get<1>(value.first), "field");
       };
       const auto is_outside = [&](const auto& value) {
         return !is_within(item_of(value), unnested);
@@ -172,7 +172,7 @@ TEST(Movement, UnnestGivesARowForEachElementWritten) {
 
       // A text that is in no inner table is written once for each element.
       const auto direct = std::ranges::find_if(
-          expected, [&](auto& value) { return item_of(value).table == &unnested; });
+          expected, [&](auto& value) { return item_of(value).occurs_item == &unnested; });
       if (direct == expected.end()) continue;
       const auto is_same_field = [&](auto& value) { return &item_of(value) == &item_of(*direct); };
       ASSERT_EQ(reading.rows, std::ranges::count_if(expected, is_same_field)) << "seed " << seed;
@@ -203,7 +203,7 @@ void walk(RecordMap& map, const Item& item, std::string_view record, FieldKey& k
 TEST(RecordMap, FindsEachFieldAndTheEnd) {
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     const Sample sample(seed);
-    const Table table(sample.options({}));
+    const table::Table table(sample.options({}));
     RecordMap map(table);
     FieldValues found;
     for (size_t number = 0; number < kRecords; ++number) {
@@ -221,13 +221,13 @@ TEST(RecordMap, FindsEachFieldAndTheEnd) {
 }
 
 TEST(RecordMap, NamesTheCounterThatIsBad) {
-  const Table table(
+  const table::Table table(
       table_options({}, {{"copybook_text",
                           "01 R. 05 N PIC 9. 05 BOX OCCURS 0 TO 3 DEPENDING ON N. "
                           "10 M PIC 9. 10 C PIC X OCCURS 0 TO 3 DEPENDING ON M. 05 Z PIC X."},
                          {"encoding", "latin1"}}));
   const auto item = [&](const char* name) {
-    return &layout::resolve_option(table.layout(), name, "field");
+    return &table::resolve_option(table.layout(), name, "field");
   };
   const std::string buffer =
       std::string(kBufferMargin, ' ') + "21a7bZ" + std::string(kBufferMargin, ' ');

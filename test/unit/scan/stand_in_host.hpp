@@ -8,7 +8,7 @@ namespace cobol_fdw::scan {
 // It leaves as text what the server would parse.
 class StandInHost final : public Host {
  public:
-  std::unique_ptr<decode::Decoder> complete(const Column&,
+  std::unique_ptr<decode::Decoder> complete(const table::Column&,
                                             std::unique_ptr<decode::Decoder> decoder) override {
     return decoder;
   }

@@ -29,10 +29,10 @@ class Execution {
 
   // ...and in its workers.
   void join(void* memory);
-  void hand_in_tally();
+  void hand_in_counters();
 
   const BoundPlan& plan() const { return plan_; }
-  const scan::Tally& tally() const { return tally_; }
+  const scan::ScanCounters& counters() const { return counters_; }
 
  private:
   const std::vector<records::DataFile>& files();
@@ -42,8 +42,8 @@ class Execution {
 
   BoundPlan plan_;
   std::optional<std::vector<records::DataFile>> files_;  // fixed when they are first needed
-  scan::Tally tally_;
-  scan::Tally checked_tally_;  // of check_first()
+  scan::ScanCounters counters_;
+  scan::ScanCounters checked_counters_;  // of check_first()
   SharedScan shared_;
 
   // A pass exists only while it runs, since a query can have thousands of partitions.

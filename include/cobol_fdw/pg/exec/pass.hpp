@@ -35,8 +35,8 @@ class Pass {
 
   // It allocates in the current memory context, which must outlast it. `shared` is for a parallel
   // scan.
-  Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files, scan::Tally& tally,
-       SharedScan* shared);
+  Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files,
+       scan::ScanCounters& counters, SharedScan* shared);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 
@@ -46,7 +46,7 @@ class Pass {
   void add_filters(BoundPlan& plan);
   void report_progress();
 
-  scan::Tally& tally_;
+  scan::ScanCounters& counters_;
   SharedScan* shared_;
   DescriptorReservation descriptor_;
   ServerHost host_;

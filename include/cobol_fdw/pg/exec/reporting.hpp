@@ -4,13 +4,13 @@
 #include <string>
 
 #include "cobol_fdw/pg/server/postgres.hpp"
-#include "cobol_fdw/scan/bad_value.hpp"
+#include "cobol_fdw/scan/errors/bad_value.hpp"
 
 // What a scan tells the server and the user of itself. All of this is called from C++.
 namespace cobol_fdw::pg {
 
 // The one NOTICE, if the scan met invalid bytes and went on.
-void report_tolerated_faults(const std::string& table, const scan::Tally& tally);
+void report_tolerated_faults(const std::string& table, const scan::ScanCounters& counters);
 
 // A scan's row in pg_stat_progress_copy. A backend has only one, which belongs to whichever command
 // took it first.

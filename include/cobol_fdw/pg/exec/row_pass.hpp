@@ -24,7 +24,7 @@ struct ResidualConditions {
 // Hands a scan's rows to a slot, one at a time.
 class RowPass {
  public:
-  RowPass(scan::Scan& scan, scan::Tally& tally, const std::vector<size_t>& columns,
+  RowPass(scan::Scan& scan, scan::ScanCounters& counters, const std::vector<size_t>& columns,
           const ResidualConditions& residual, const Destination& destination);
 
   // Forgets the rows that are left of the current batch.
@@ -66,7 +66,7 @@ class RowPass {
   void read_window();
 
   scan::Scan& scan_;
-  scan::Tally& tally_;
+  scan::ScanCounters& counters_;
   ResidualConditions residual_;
   std::set<size_t> tested_columns_;
   std::vector<Test> tests_;

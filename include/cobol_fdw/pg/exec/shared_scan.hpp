@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/pg/server/postgres.hpp"
 #include "cobol_fdw/records/reader.hpp"
-#include "cobol_fdw/scan/bad_value.hpp"
+#include "cobol_fdw/scan/errors/bad_value.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -19,9 +19,9 @@ class SharedScan final : public records::SharedCursor {
   ~SharedScan() override;
 
   // The leader fills the memory, so that all processes read the same files through the same
-  // copybook. When it detaches, the workers' counts are added to `tally`.
+  // copybook. When it detaches, the workers' counts are added to `counters`.
   void lead(void* memory, dsm_segment* segment, const std::vector<records::DataFile>& files,
-            size_t copybook_fingerprint, scan::Tally& tally);
+            size_t copybook_fingerprint, scan::ScanCounters& counters);
   void join(void* memory) { header_ = static_cast<Header*>(memory); }
   void detach() noexcept;
 
@@ -36,7 +36,7 @@ class SharedScan final : public records::SharedCursor {
   // Returns the sum over all processes.
   uint64_t add_bytes_read(uint64_t bytes);
 
-  void add_worker_tally(const scan::Tally& tally);
+  void add_worker_counters(const scan::ScanCounters& counters);
 
   void* state() override;
   void lock() override;
@@ -49,8 +49,8 @@ class SharedScan final : public records::SharedCursor {
   struct Header {
     LWLock cursor_lock;
     ConditionVariable cursor_moved;
-    slock_t tally_lock;
-    scan::Tally worker_tally;
+    slock_t counters_lock;
+    scan::ScanCounters worker_counters;
     pg_atomic_uint64 bytes_read;
     size_t copybook_fingerprint;
     size_t file_count;
@@ -61,7 +61,7 @@ class SharedScan final : public records::SharedCursor {
 
   Header* header_ = nullptr;
   dsm_segment* segment_ = nullptr;  // these two only in the leader
-  scan::Tally* leader_tally_ = nullptr;
+  scan::ScanCounters* leader_counters_ = nullptr;
 };
 
 }  // namespace cobol_fdw::pg

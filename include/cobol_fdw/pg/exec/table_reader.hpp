@@ -13,16 +13,16 @@ class TableReader {
 
   // Calls server-style code with a slot for each row. What that code allocates in the current
   // memory context is freed before the next row.
-  void read(scan::Feed feed, const std::function<void(TupleTableSlot*)>& consume);
+  void read(scan::OpenInput opened, const std::function<void(TupleTableSlot*)>& consume);
 
-  const scan::Tally& tally() const { return tally_; }
+  const scan::ScanCounters& counters() const { return counters_; }
   TupleDesc descriptor() const { return slot_->tts_tupleDescriptor; }
 
  private:
   const BoundTable& table_;
   Access access_;
   ServerHost host_;
-  scan::Tally tally_;
+  scan::ScanCounters counters_;
   scan::Scan scan_;
   RowPass rows_;
   MemoryContext row_memory_;

@@ -3,16 +3,16 @@
 #include <span>
 #include <string>
 
-#include "cobol_fdw/layout/columns.hpp"
 #include "cobol_fdw/pg/table/catalog.hpp"
+#include "cobol_fdw/table/columns.hpp"
 
 // Changes to a table's columns. All of this is called from C++, with SPI connected, and acts with
 // the privileges of the current user.
 namespace cobol_fdw::pg {
 
 struct NewColumn {
-  NewColumn(const layout::GeneratedColumn& column, const layout::Layout& layout,
-            const TableOptions& options, const layout::PlaceMaker& places);
+  NewColumn(const table::GeneratedColumn& column, const layout::Layout& layout,
+            const TableOptions& options, const table::PlaceMaker& places);
 
   std::string name;
   std::string type;
@@ -32,7 +32,7 @@ void run_sql(const std::string& sql);
 
 // Sets a column's option `place`. It takes no privilege, since the owner of a server may move the
 // fields of other roles' tables.
-void remember_place(Oid relation, const Attribute& column, const layout::RememberedPlace& place);
+void remember_place(Oid relation, const Attribute& column, const table::RememberedPlace& place);
 
 void set_comment(Oid relation, const std::string& column, const std::string& comment);
 

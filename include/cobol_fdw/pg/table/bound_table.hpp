@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cobol_fdw/pg/table/catalog.hpp"
-#include "cobol_fdw/scan/column_reader.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/scan/fields/column_reader.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -19,8 +19,8 @@ class BoundTable {
 
   Oid relation() const { return relation_; }
   const std::string& name() const { return name_; }
-  const scan::Table& table() const { return table_; }
-  const scan::Column& column(size_t index) const { return table_.columns()[index]; }
+  const table::Table& table() const { return table_; }
+  const table::Column& column(size_t index) const { return table_.columns()[index]; }
   const Attribute& attribute(size_t column) const { return attributes_[column]; }
 
   // Of a column's values, which in an array column are its elements.
@@ -54,12 +54,12 @@ class BoundTable {
   };
 
   BoundTable(Relation relation, const TableSettings& settings);
-  void bind(Attribute attribute, const layout::PlaceMaker& places, layout::Binder& binder);
+  void bind(Attribute attribute, const table::PlaceMaker& places, table::Binder& binder);
   bool checks_every_column(const std::vector<size_t>& columns) const;
 
   Oid relation_;
   std::string name_;
-  scan::Table table_;
+  table::Table table_;
   std::vector<Attribute> attributes_;  // by column, and so in the order of their numbers
   std::vector<Unbound> unbound_;
 };

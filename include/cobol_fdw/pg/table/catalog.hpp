@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "cobol_fdw/layout/remembered_place.hpp"
 #include "cobol_fdw/pg/server/postgres.hpp"
-#include "cobol_fdw/scan/table.hpp"
+#include "cobol_fdw/table/remembered_place.hpp"
+#include "cobol_fdw/table/table.hpp"
 
 // Foreign tables as the catalog has them. All of this is called from C++.
 namespace cobol_fdw::pg {
@@ -28,7 +28,7 @@ struct Attribute {
   AttrNumber number = InvalidAttrNumber;
   ValueType type;
   ValueType element_type;  // if that is an array type
-  scan::ColumnDefinition definition;
+  table::ColumnDefinition definition;
 };
 
 layout::TypeKind type_kind(Oid type);
@@ -45,7 +45,7 @@ struct TableSettings {
   Settings server;
   Settings table;
 
-  layout::PlaceMaker place_maker() const { return {server, table}; }
+  table::PlaceMaker place_maker() const { return {server, table}; }
 };
 TableSettings with_server_settings(Oid server, Settings table);
 TableSettings read_settings(Oid relation);

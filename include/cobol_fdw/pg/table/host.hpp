@@ -14,7 +14,7 @@ class ServerHost : public scan::Host {
  public:
   ServerHost(const BoundTable& table, MemoryContext memory) : table_(table), memory_(memory) {}
 
-  DecoderPtr complete(const scan::Column& column, DecoderPtr decoder) override;
+  DecoderPtr complete(const table::Column& column, DecoderPtr decoder) override;
   std::string sha1(Bytes bytes) override;
   std::string json_string(std::string_view text) override;
   std::string_view condition_name(ErrorKind kind) override;
@@ -28,7 +28,7 @@ class ServerHost : public scan::Host {
 DecoderPtr with_transcoding(DecoderPtr decoder);
 
 // Makes values of a column's type from a decoder's texts.
-DecoderPtr with_parsing(DecoderPtr decoder, const scan::Column& column, const ValueType& type,
+DecoderPtr with_parsing(DecoderPtr decoder, const table::Column& column, const ValueType& type,
                         MemoryContext memory);
 
 }  // namespace cobol_fdw::pg

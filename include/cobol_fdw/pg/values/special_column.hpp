@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/pg/table/catalog.hpp"
 #include "cobol_fdw/pg/values/datums.hpp"
-#include "cobol_fdw/scan/column_reader.hpp"
+#include "cobol_fdw/scan/fields/column_reader.hpp"
 
 namespace cobol_fdw::pg {
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "cobol_fdw/base/bytes.hpp"
+#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/decode/decoder.hpp"
+
+namespace cobol_fdw::scan {
+
+// A conversion error, with all that is told of it. The views last as long as the batch.
+struct BadValue {
+  decode::Explanation why;
+  std::string field;           // with its subscripts; empty where the whole record is at fault
+  std::string_view converter;  // the kind of field
+  uint32_t position = 0;       // in the record
+  Bytes bytes;
+  std::string_view encoding;  // in which the bytes are spelt out
+  bool is_indirect = false;   // the bytes are not the column's own, but those of a counter, for one
+
+  std::string_view file;  // empty for a program's output, or a value
+  uint64_t record_number = 0;
+  uint64_t record_offset = 0;
+  Bytes record;
+
+  // Equal for the same bytes of one file, however they were come upon. Values that have no bytes
+  // are told apart by their messages.
+  using Identity = std::tuple<uint64_t, uint32_t, size_t, std::string>;
+  Identity identity() const {
+    return {record_number, position, bytes.size(), bytes.empty() ? message() : ""};
+  }
+
+  std::string message() const;
+  std::string full_message() const;  // with the reason
+  std::string context() const;
+};
+
+// A BadValue that stops the query.
+class ValueError : public Error {
+ public:
+  ValueError(const BadValue& value, std::optional<size_t> column_read);
+
+  std::optional<size_t> column;  // whose bytes the evidence shows, if it is one column's
+};
+
+// What a scan has met. Plain numbers, so that workers can add theirs up.
+struct ScanCounters {
+  uint64_t records_read = 0;
+  uint64_t records_rejected = 0;  // under on_error 'null' or 'skip'
+  uint64_t values_nulled = 0;     // under on_error 'null'
+  uint64_t view_values = 0;       // invalid in a view without a rule
+  uint64_t rows_filtered = 0;     // by the query's conditions
+
+  ScanCounters& operator+=(const ScanCounters& other);
+};
+
+}  // namespace cobol_fdw::scan

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cobol_fdw/layout/layout.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+#include "cobol_fdw/table/columns.hpp"
+#include "cobol_fdw/table/loaded_copybook.hpp"
+#include "cobol_fdw/table/shape.hpp"
+
+namespace cobol_fdw::table {
+
+// A column as the catalog has it.
+struct ColumnDefinition {
+  std::string name;
+  layout::ColumnType type;
+  std::optional<layout::ColumnType> element_type;  // if that is an array type
+  bool not_null = false;
+  Settings settings;
+};
+
+struct Column {
+  size_t index = 0;  // among the table's columns
+  std::string name;
+  Origin origin;
+  layout::Field field;  // of its item, or what its `picture` option says
+  bool is_array = false;
+  layout::ColumnType type;  // of the elements, if it is an array
+  bool not_null = false;
+  bool is_checked = true;  // otherwise it is in a view without a rule; see Fault::is_excused
+  ColumnOptions options;
+
+  bool is_metadata() const { return origin.metadata || origin.is_index; }  // rather than a field
+  bool is_constant() const { return origin.metadata == MetadataColumn::Slice; }
+};
+
+// A table's options, its copybook as it stands now, and its columns bound to that.
+class Table {
+ public:
+  explicit Table(TableOptions options);
+
+  void reserve_columns(size_t count) { columns_.reserve(count); }
+  void add_column(const ColumnDefinition& definition);
+
+  const TableOptions& options() const { return options_; }
+  const layout::Layout& layout() const { return copybook_->layout(); }
+  const Shape& shape() const { return shape_; }
+  const std::vector<Column>& columns() const { return columns_; }
+
+  // For fields that are read on no column's behalf: counters, and the subjects of rules.
+  const ValueOptions& value_options() const { return value_options_; }
+
+  // The length of a fixed record, or the most that another may have.
+  uint32_t record_length() const { return options_.records.length.value_or(layout().length()); }
+
+  const LoadedCopybook& copybook() const { return *copybook_; }
+
+  bool is_unnested() const { return shape_.row().row_levels > 0; }
+
+  // Whether every record is one row, whatever it holds.
+  bool has_row_for_each_record() const;
+
+  // Whether a scan may meet bad bytes and go on.
+  bool may_tolerate_faults() const;
+
+ private:
+  TableOptions options_;
+  ValueOptions value_options_;
+  std::shared_ptr<const LoadedCopybook> copybook_;
+  Shape shape_;
+  Binder binder_;
+  std::vector<Column> columns_;
+};
+
+// Throws for options in COBOL's syntax that no copybook could make right.
+void check_syntax(const Settings& settings);
+
+}  // namespace cobol_fdw::table

@@ -1,0 +1,262 @@
+#include "cobol_fdw/scan/fields/column_reader.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/scan/errors/invalid_views.hpp"
+
+namespace cobol_fdw::scan {
+namespace {
+
+using decode::Status;
+using layout::Item;
+
+bool is_condition(const table::Column& column) {
+  return !column.is_metadata() && column.origin.address.item->role == layout::Role::Condition;
+}
+
+// The views whose rules decide whether an item is there, less those that every row is known to use.
+std::vector<const Item*> doubtful_views(const table::Shape& shape, const Item& item, size_t levels,
+                                        bool is_of_parent) {
+  std::vector<const Item*> views = ruled_views_around(shape, item, levels);
+  std::erase_if(views, [&](const Item* view) {
+    return !is_of_parent && shape.is_chosen(*view) && levels_above(*view) == 0;
+  });
+  return views;
+}
+
+std::unique_ptr<CobolCondition> make_null_test(RecordBatch& frame, const table::Column& column,
+                                               const layout::Address& address) {
+  const table::Shape& shape = frame.table().shape();
+  std::vector<Place> places;
+  const ConditionScope scope{frame, address, frame.table().value_options(),
+                             concat("option \"null_when\" of column ", quote(column.name)),
+                             &places};
+  auto test = make_predicate(
+      copybook::parse_condition(column.options.null_when.value(), "null_when"), scope);
+
+  // The test reads the column's own record, which also has the fields that are in no view.
+  for (const Place& place : places) {
+    const Item& item = *place.address.item;
+    if (shape.parent_level(item) != shape.parent_level(*address.item) &&
+        !ruled_views_around(shape, item, 0).empty()) {
+      throw Error(ErrorKind::OptionValue, concat(scope.asker, " names ", quote(item.name()),
+                                                 ", which is in another record"))
+          .with_hint("Test the parent's column in the query instead.");
+    }
+  }
+  return test;
+}
+
+std::unique_ptr<ValueReader> make_field_reader(RecordBatch& frame, Host& host,
+                                               const table::Column& column,
+                                               const layout::Address& address) {
+  auto reader = std::make_unique<FieldReader>(frame, Place{address, column.field},
+                                              column_decoder(column, host, frame.kernels()));
+  const bool shows_bytes = column.type.kind == layout::TypeKind::Bytea ||
+                           column.options.values.as_hex || column.options.picture;
+  // The value of a VARBINARY or a BLOB is its bytes.
+  const bool holds_bytes = column.field.kind == layout::FieldKind::Raw && !column.options.picture;
+  if (!shows_bytes || holds_bytes) reader->obey_length_prefix();
+  if (!shows_bytes) reader->check_as_counter();
+  return reader;
+}
+
+}  // namespace
+
+std::unique_ptr<decode::Decoder> column_decoder(const table::Column& column, Host& host,
+                                                decode::Kernels kernels) {
+  ValueOptions options = column.options.values;
+  if (column.is_metadata()) {
+    // Options about the file's bytes have no say in these.
+    options.byte_order = ByteOrder::Big;
+    options.trim = Trim::None;
+    options.null_if.reset();
+  }
+  try {
+    return host.complete(column, decode::make_decoder(column.field, column.type, options, kernels));
+  } catch (Error& error) {
+    error.context = concat("column ", quote(column.name));
+    throw;
+  }
+}
+
+ValueForm form_of(const table::Column& column, Host& host) {
+  if (column.is_array) return {decode::Form::Opaque};
+  if (is_condition(column)) return {decode::Form::Integer};
+  const auto decoder = column_decoder(column, host, decode::Kernels::Scalar);
+  return {decoder->form(), decoder->scale()};
+}
+
+ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
+    : column_(column), own_frame_(context.frame) {
+  if (column.is_metadata()) {
+    reader_ = make_metadata_reader(context, column);
+  } else {
+    bind_item(context, column.origin.address);
+  }
+}
+
+void ColumnReader::bind_item(ScanContext& context, layout::Address address) {
+  const table::Shape& shape = context.table.shape();
+  const Item& item = *address.item;
+  RecordBatch* frame = &context.frame;
+  if (const auto level = shape.parent_level(item)) {
+    ancestor_ = &context.parents[*level];
+    frame = &context.parents[*level].frame();
+  }
+  frame_ = frame;
+  unruled_storage_ = shape.unruled_storage(item);
+  const auto guard = [&](const layout::Address& at) {
+    return RedefinesGuard(*frame,
+                          doubtful_views(shape, item, at.bound_levels(), ancestor_ != nullptr), at);
+  };
+
+  if (address.free_levels() > 0) {
+    array_guard_.emplace(guard(address));
+    array_.emplace(*frame, address);
+    address = layout::address_in_rows(item);
+  }
+  guard_.emplace(guard(address));
+  if (column_.options.null_when) null_when_ = make_null_test(*frame, column_, address);
+  reader_ = is_condition(column_) ? make_condition_reader(*frame, column_, address)
+                                  : make_field_reader(*frame, context.host, column_, address);
+}
+
+std::optional<ColumnReader::FixedPlace> ColumnReader::fixed_place() const {
+  if (!guard_ || !guard_->is_always_in_use() || ancestor_ != nullptr || null_when_ != nullptr ||
+      is_condition(column_)) {
+    return std::nullopt;
+  }
+  const Item& item = *column_.origin.address.item;
+  if (!has_fixed_place(item) || item.length_prefix != nullptr || !item.counted_tables.empty()) {
+    return std::nullopt;
+  }
+  return FixedPlace{item.offset, column_.field.size};
+}
+
+void ColumnReader::read(const Rows& own_rows) {
+  const Rows rows = ancestor_ != nullptr ? ancestor_->parents_of(own_rows, parent_rows_) : own_rows;
+  faults_.clear();
+  if (array_) return read_array(rows);
+
+  values_ = &reader_->read(rows, wanted_values(rows));
+  if (values_->all_ok) return;
+  const Status* status = values_->status.data();
+  Status worst = Status::Ok;
+  for (size_t row = 0; row < rows.size(); ++row) worst = std::max(worst, status[row]);
+  for (uint32_t row = 0; is_fault(worst) && row < rows.size(); ++row) {
+    if (is_fault(status[row])) faults_.push_back({row, row});
+  }
+  excuse_faults(rows, rows);
+}
+
+Mask ColumnReader::wanted_values(const Rows& rows) {
+  const Mask in_use = guard_ ? guard_->in_use(rows) : Mask();
+  if (null_when_ == nullptr) return in_use;
+  const Mask is_null = null_when_->test(rows);
+  wanted_.resize(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    wanted_[i] = !is_null[i] && (in_use.empty() || in_use[i]);
+  return wanted_;
+}
+
+void ColumnReader::read_array(const Rows& rows) {
+  Mask in_use = array_guard_->in_use(rows);
+  if (ancestor_ != nullptr) {
+    wanted_.resize(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      wanted_[i] = rows.records[i] != TrackedParent::kNone && (in_use.empty() || in_use[i]);
+    }
+    in_use = wanted_;
+  }
+  array_->start(rows, in_use);
+  const Rows elements = array_->next(std::numeric_limits<size_t>::max());
+  values_ = &reader_->read(elements, wanted_values(elements));
+
+  uint32_t element = 0;
+  for (uint32_t row = 0; row < rows.size(); ++row) {
+    if (is_fault(array_->status(row))) faults_.push_back({row, Fault::kWholeArray});
+    for (const size_t end = element + array_->element_count(row); element < end; ++element) {
+      if (is_fault(values_->status[element])) faults_.push_back({row, element});
+    }
+  }
+  excuse_faults(rows, elements);
+}
+
+bool ColumnReader::may_be_at_fault() const {
+  return unruled_storage_ == nullptr || frame_->invalid_views(*unruled_storage_).are_possible();
+}
+
+// `elements` are the rows of the values, which differ from the others in an array column.
+void ColumnReader::excuse_faults(const Rows& rows, const Rows& elements) {
+  if (unruled_storage_ == nullptr || faults_.empty()) return;
+  for (Fault& fault : faults_) fault.is_excused = true;
+  if (!may_be_at_fault()) return;
+
+  const layout::Address& address = column_.origin.address;
+  const size_t levels = levels_above(*unruled_storage_);
+  // An array whose counter is bad has no elements to say which occurrence of a storage is meant.
+  const auto is_judged = [&](const Fault& fault) {
+    return fault.value != Fault::kWholeArray || levels <= address.bound_levels();
+  };
+  faulty_rows_.reserve(faults_.size(), levels);
+  size_t count = 0;
+  for (const Fault& fault : faults_) {
+    if (!is_judged(fault)) continue;
+    faulty_rows_.records[count] = rows.records[fault.row];
+    faulty_rows_.starts[count] = rows.starts[fault.row];
+    for (size_t level = 0; level < levels; ++level) {
+      faulty_rows_.subscripts[count * levels + level] =
+          level < address.row_levels       ? rows.subscripts_of(fault.row)[level]
+          : level < address.bound_levels() ? address.fixed[level - address.row_levels]
+                                           : elements.subscripts_of(fault.value)[level];
+    }
+    ++count;
+  }
+  const Mask are_invalid =
+      frame_->invalid_views(*unruled_storage_).test(faulty_rows_.view(count, levels));
+  count = 0;
+  for (Fault& fault : faults_) fault.is_excused = !is_judged(fault) || are_invalid[count++] == 0;
+}
+
+std::span<const Fault> ColumnReader::faults_of(size_t row) const {
+  const auto [first, end] =
+      std::equal_range(faults_.begin(), faults_.end(), Fault{static_cast<uint32_t>(row)},
+                       [](const Fault& a, const Fault& b) { return a.row < b.row; });
+  return {first, end};
+}
+
+BadValue ColumnReader::describe(const Fault& fault) const {
+  BadValue value = fault.value == Fault::kWholeArray ? array_->culprit(fault.row).describe()
+                                                     : reader_->describe(fault.value);
+  if (!value.is_indirect && !column_.is_metadata()) {
+    value.encoding =
+        decode::CodePage::of(column_.field, column_.options.values.encoding.value()).name;
+  }
+  return value;
+}
+
+BadValue ColumnReader::blame(const Rows& rows, size_t row, decode::Explanation why) const {
+  const FieldReader* field = array_ ? nullptr : reader_->field();
+  if (field != nullptr && field->is_present(row)) return field->blame(row, std::move(why));
+
+  BadValue value = own_frame_.bad_record(rows.records[row], std::move(why));
+  value.bytes = {};
+  if (column_.is_metadata()) return value;
+  const layout::Address& address = column_.origin.address;
+  value.field = own_frame_.table().layout().spelling_of(*address.item) +
+                layout::subscript_suffix(address.fixed);
+  value.position = layout::offset_of(address);
+  return value;
+}
+
+decode::Explanation null_violation(const table::Column& column) {
+  return {ErrorKind::NullNotAllowed,
+          concat("null value in column ", quote(column.name), " violates not-null constraint"), "",
+          ""};
+}
+
+}  // namespace cobol_fdw::scan

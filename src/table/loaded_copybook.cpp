@@ -1,0 +1,126 @@
+#include "cobol_fdw/table/loaded_copybook.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/records/confinement.hpp"
+#include "cobol_fdw/records/files.hpp"
+
+namespace cobol_fdw::table {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The members of a copybook lie beside it. They are confined to the server's directory or, if the
+// copybook's own path is absolute, to its folder.
+std::optional<copybook::SourceText> read_member(const InputOptions& input, const fs::path& member) {
+  if (member.is_absolute()) {
+    throw Error(ErrorKind::PermissionDenied,
+                concat("COPY cannot name the absolute path ", quote(member.string())))
+        .with_hint("Put the member in the copybook's directory.");
+  }
+  const fs::path folder = fs::path(input.copybook.value_or("")).parent_path();
+  const std::string name = (folder / member).string();
+  std::optional<std::string> bytes =
+      folder.is_absolute() ? records::read_copybook_file(folder.string(), member.string())
+                           : records::read_copybook_file(input.directory, name);
+  if (!bytes) return std::nullopt;
+  return copybook::SourceText{name, std::move(*bytes)};
+}
+
+copybook::SourceText read_main_text(const InputOptions& input) {
+  if (input.copybook_text) return {"", *input.copybook_text, true};
+  std::optional<std::string> bytes = records::read_copybook_file(input.directory, *input.copybook);
+  if (!bytes && records::examine(input.directory, *input.copybook)) {
+    throw Error(ErrorKind::NotARegularFile,
+                concat("copybook ", quote(*input.copybook), " is a directory"))
+        .with_hint("Name the member in it that describes the records.");
+  }
+  if (!bytes) {
+    throw Error(ErrorKind::FileNotFound,
+                concat("copybook ", quote(*input.copybook), " does not exist"));
+  }
+  return {*input.copybook, std::move(*bytes)};
+}
+
+copybook::MemberReader member_reader(const InputOptions& input) {
+  if (!input.copybook && !input.directory) return nullptr;
+  return [&input](const std::string& path) { return read_member(input, path); };
+}
+
+// A member that can no longer be read may no longer be needed either. If it is, parsing will say
+// so.
+bool still_reads(const copybook::MemberReader& reader, const std::string& path,
+                 const std::optional<copybook::SourceText>& member) try {
+  return reader && reader(path) == member;
+} catch (const Error&) {
+  return false;
+}
+
+size_t memory_of(const layout::Item& item) {
+  const copybook::Entry& entry = *item.entry;
+  size_t bytes = sizeof(item) + sizeof(entry) + entry.name.size() + 2 * item.field.symbols.size() +
+                 entry.values.capacity() * sizeof(copybook::ValueRange);
+  for (const copybook::ValueRange& range : entry.values) {
+    bytes += range.low.text.size() + (range.high ? range.high->text.size() : 0);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::shared_ptr<const LoadedCopybook> LoadedCopybook::load(const TableOptions& options) {
+  static std::weak_ptr<const LoadedCopybook> last;
+  copybook::SourceText text = read_main_text(options.input);
+  std::shared_ptr<const LoadedCopybook> loaded = last.lock();
+  if (loaded == nullptr || !loaded->is_same(text, options)) {
+    last = loaded = std::make_shared<const LoadedCopybook>(std::move(text), options);
+  }
+  return loaded;
+}
+
+LoadedCopybook::LoadedCopybook(copybook::SourceText text, const TableOptions& options)
+    : text_(std::move(text)),
+      options_(options.copybook),
+      layout_(copybook::parse_copybook(text_, options_, recording(member_reader(options.input))),
+              options.layout) {}
+
+copybook::MemberReader LoadedCopybook::recording(const copybook::MemberReader& reader) {
+  if (!reader) return nullptr;
+  return [this, reader](const std::string& path) {
+    if (!members_.contains(path)) members_.emplace(path, reader(path));
+    return members_.at(path);
+  };
+}
+
+// The members are read on this table's behalf, so it is held to its own confinement.
+bool LoadedCopybook::is_same(const copybook::SourceText& text, const TableOptions& options) const {
+  const copybook::MemberReader reader = member_reader(options.input);
+  return text == text_ && options.copybook == options_ && options.layout == layout_.options() &&
+         std::all_of(members_.begin(), members_.end(), [&](const auto& member) {
+           return still_reads(reader, member.first, member.second);
+         });
+}
+
+bool LoadedCopybook::is_current(const TableOptions& options) const {
+  return is_same(read_main_text(options.input), options);
+}
+
+size_t LoadedCopybook::memory() const {
+  size_t bytes = text_.bytes.size() + options_.replacing.size();
+  for (const layout::Item& item : layout_.items()) bytes += memory_of(item);
+  for (const auto& [path, member] : members_) bytes += member ? member->bytes.size() : 0;
+  return bytes;
+}
+
+size_t LoadedCopybook::fingerprint() const {
+  const std::hash<std::string> hash;
+  size_t fingerprint = hash(text_.bytes);
+  for (const auto& [path, member] : members_) {
+    if (member) fingerprint = fingerprint * 31 + hash(member->bytes);
+  }
+  return fingerprint;
+}
+
+}  // namespace cobol_fdw::table
