@@ -67,7 +67,9 @@ def packed_field(rng, _encoding, digits=None):
 
 def zoned_field(rng, encoding):
     sign = rng.choice(["", "SIGN LEADING", "SIGN TRAILING", "SIGN LEADING SEPARATE"])
-    plus, minus = ([0xC0, 0xF0, 0xA0], [0xD0, 0xB0]) if encoding == "cp037" else ([0x30], [0x70])
+    validation = rng.choice(["standard", "hardware"])
+    zones = ([0xC0, 0xF0], [0xD0]) if validation == "standard" else ([0xC0, 0xA0], [0xD0, 0xB0])
+    plus, minus = zones if encoding == "cp037" else ([0x30], [0x70])
 
     def encode(number, digits):
         data = bytearray(unsigned(abs(number), digits, encoding))
@@ -85,6 +87,7 @@ def zoned_field(rng, encoding):
         sample[:at] + text("?", 1, encoding) + sample[at + 1 :] for at in range(len(sample))
     ]
     result.values += [(text("", len(sample), encoding), None), (bytes(len(sample)), None)]
+    result.options = {"zoned_validation": validation}
     return result
 
 
@@ -107,7 +110,7 @@ def float_field(rng, _encoding):
         "double precision",
         "float",
         [(struct.pack(">d", number), str(number)) for number in numbers],
-        options={"float_format": "ieee"},
+        options={"float_format": "ieee", "byte_order": "big"},
     )
 
 

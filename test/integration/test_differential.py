@@ -9,6 +9,7 @@ import random
 import re
 from collections import Counter, namedtuple
 
+from random_expressions import PICKY_FUNCTION, SHAPES, ExpressionQuery
 from random_queries import AGGREGATES, FILTERS, IDENTITY_FUNCTION, JUNCTIONS, OPERANDS, Query
 from random_tables import RandomTable
 from support import FORCE_WORKERS, DatabaseTest, SqlError, literal
@@ -42,7 +43,7 @@ class Differential(DatabaseTest):
         super().setUpClass()
         cls.db.run(
             f"{FORCE_WORKERS}; SET plan_cache_mode = force_generic_plan; SET jit = off;"
-            f"CREATE SCHEMA heap; {IDENTITY_FUNCTION}"
+            f"CREATE SCHEMA heap; {IDENTITY_FUNCTION}; {PICKY_FUNCTION}"
         )
         cls.collations = ["default", "C"] + cls.db.column(
             "SELECT collname FROM pg_collation"
@@ -159,6 +160,34 @@ class Differential(DatabaseTest):
                 )
                 for _ in range(QUERIES_PER_TABLE):
                     self.check_random_query()
+
+    def check_expressions(self, sql):
+        """The same for a query that may itself raise, which must then do so in every mode."""
+        try:
+            self.execute(sql, (), MODES[0], schema="heap")
+        except SqlError as error:
+            self.assertRegex(str(error), "^ERROR:  22", sql)
+        else:
+            self.check(sql)
+            return
+        for mode in MODES:
+            with self.assertRaisesRegex(SqlError, "^ERROR:  22", msg=f"{mode}: {sql}"):
+                self.execute(sql, (), mode)
+
+    def test_random_expressions(self):
+        pushed = Counter()
+        for seed in seeds():
+            self.load(seed)
+            self.db.run("ANALYZE heap.t")
+            for name, (template, mark) in SHAPES.items():
+                query = ExpressionQuery(self.rng, self.table, self.collations)
+                sql = query.fill(template, self.rng.randint(0, 2))
+                with self.subTest(sql, seed=seed):
+                    self.db.run(f"SET work_mem = {self.rng.choice([64, 4096])}")
+                    pushed[name] += mark in self.plan(sql)
+                    self.check_expressions(sql)
+        for name in SHAPES:
+            self.assertGreater(pushed[name], len(seeds()) / 3, f"{name} in {pushed}")
 
     def assert_filter_is_pushed(self, query, condition):
         sql = f"SELECT record_number FROM t WHERE {condition}"

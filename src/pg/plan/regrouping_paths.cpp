@@ -144,7 +144,6 @@ class JoinRebuilder {
     step->rows = clamp_row_est(step->rows * share);
     step->startup_cost = smaller->startup_cost + fixed;
     step->total_cost = smaller->total_cost + fixed + own * share;
-    step->pathkeys = NIL;
     input = smaller;
     return true;
   }
