@@ -1,7 +1,7 @@
 """One file's rows in each form that is compared. A form is made when it is first needed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -38,6 +38,11 @@ def write_records(path: Path, chunks: Iterable[Iterable[bytes]]) -> Path:
     return path
 
 
+def numbered(chunks: Iterable[str]) -> Iterator[str]:
+    lines = (line for chunk in chunks for line in chunk.splitlines())
+    return (f"{line},{number}\n" for number, line in enumerate(lines))
+
+
 class Dataset:
     def __init__(self, file: File, scale: float, folder: Path, session: Session) -> None:
         self.file, self.scale, self.folder, self.session = file, scale, folder, session
@@ -63,7 +68,8 @@ class Dataset:
     def csv_file(self) -> Path:
         path = self.folder / f"{self.name}.csv"
         with path.open("w", encoding="utf-8") as output:
-            output.writelines(csv_text(self.file.items, self.records))
+            chunks = csv_text(self.file.items, self.records)
+            output.writelines(numbered(chunks) if self.file.is_numbered else chunks)
         return path
 
     @cached_property
@@ -79,7 +85,13 @@ class Dataset:
     def table_over(self, path: Path) -> str:
         """A table like cobol_table, over another file."""
         name = path.name.replace(".", "_")
-        return self.session.create_cobol_table(name, **{**self.options, "filename": str(path)})
+        self.session.create_cobol_table(name, **{**self.options, "filename": str(path)})
+        changes = [f"ALTER {column} TYPE date" for column in self.file.date_columns]
+        if self.file.is_numbered:
+            changes.append("ADD record_number bigint OPTIONS (source 'record_number')")
+        for change in changes:
+            self.session.run(f"ALTER FOREIGN TABLE {name} {change}")
+        return name
 
     @cached_property
     def cobol_table(self) -> str:
@@ -98,10 +110,11 @@ class Dataset:
         )
         return name
 
-    def create_heap_table(self, name: str) -> None:
+    def create_heap_table(self, name: str, is_logged: bool = False) -> None:
         """Its rows are never compressed, which would slow both loading and reading."""
         self.session.run(
-            f"CREATE UNLOGGED TABLE {name} ({self.column_list}) WITH (toast_tuple_target = 8160)"
+            f"CREATE {'' if is_logged else 'UNLOGGED'} TABLE {name} ({self.column_list})"
+            " WITH (toast_tuple_target = 8160)"
         )
 
     @cached_property

@@ -1,6 +1,6 @@
 """Copybook items with seeded values, each as a mainframe stores it and as CSV spells it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -179,3 +179,15 @@ def counted_table(counter: str, name: str, most: int, element: Sequence[Item]) -
     table = f"           05  {name} OCCURS 0 TO {most} DEPENDING ON {counter}.\n"
     entries = f"PIC S9(4) COMP.\n{table}{describe(element, 10)}"
     return Item(counter, Kind(entries.removesuffix(".\n"), make))
+
+
+def drawn_together(clauses: Mapping[str, str], choose: Callable[[Random], list[Value]]) -> Item:
+    """Neighbouring fields whose values depend on each other. `clauses` is keyed by their names."""
+
+    def make(random: Random) -> Value:
+        stored, csv = zip(*choose(random))
+        return Value(b"".join(stored), ",".join(csv))
+
+    entries = ".\n           05  ".join(map(" ".join, clauses.items()))
+    first_name, rest = entries.split(" ", 1)
+    return Item(first_name, Kind(rest, make))

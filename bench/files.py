@@ -37,6 +37,8 @@ class File(NamedTuple):
     records: int
     items: Sequence[Item]
     record_format: str = "fb"
+    date_columns: Sequence[str] = ()
+    is_numbered: bool = False  # its tables end with a record_number column
 
     @property
     def copybook(self) -> str:

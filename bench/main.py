@@ -5,14 +5,18 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import analysts
+import decoding
 import layouts
 import references
 import scaling
 import sources
 import speedups
 import unloads
+from analysts_queries import QUERIES
 from dataset import Dataset
 from files import FILES
+from lineitem import LINEITEM
 from report import hardware, print_table
 from session import Session, connect
 from timing import Timer
@@ -25,6 +29,8 @@ SECTIONS: dict[str, Section] = {
     "group": speedups.GROUP,
     "load": speedups.LOAD,
     "parallel": speedups.PARALLEL,
+    "read": speedups.READ,
+    "decode": decoding.report,
     "references": references.report,
     "growth": scaling.report_growth,
     "limit": scaling.report_limit,
@@ -33,6 +39,7 @@ SECTIONS: dict[str, Section] = {
     "compression": sources.report_compression,
     "nodes": sources.NODES,
 }
+QUERY_SECTIONS = {"queries": analysts.report, "cores": analysts.report_cores}
 
 
 def positive(text: str) -> float:
@@ -50,11 +57,18 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", add_help=False)
     parser.add_argument("--scale", type=positive, default=1.0)
     parser.add_argument("--runs", type=count, default=3)
-    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument("--files", nargs="+", choices=FILES, default=FILES)
+    sections, files = [*SECTIONS, *QUERY_SECTIONS], [*FILES, LINEITEM.name]
+    parser.add_argument("--sections", nargs="+", choices=sections)
+    parser.add_argument("--files", nargs="+", choices=files, default=files)
+    parser.add_argument("--queries", nargs="+", choices=QUERIES, metavar="QUERY")
+    parser.add_argument("--explain", action="store_true")
     # A mistyped argument should not have to wait for the build.
     parser.add_argument("--check", action="store_true", help=argparse.SUPPRESS)
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.queries:
+        arguments.files = [QUERIES[name].file.name for name in arguments.queries]
+    arguments.sections = arguments.sections or (["queries"] if arguments.queries else sections)
+    return arguments
 
 
 def create_servers(session: Session) -> None:
@@ -89,11 +103,17 @@ def main() -> None:
         timer = Timer(session, arguments.runs, arguments.scale)
         folder = Path(os.environ["BENCH_FOLDER"])
         names = dict.fromkeys(arguments.files)
-        datasets = [Dataset(FILES[name], arguments.scale, folder, session) for name in names]
+        files = {**FILES, LINEITEM.name: LINEITEM}
+        datasets = [Dataset(files[name], arguments.scale, folder, session) for name in names]
         header = ["File", "Format", "Records", "Bytes each", "Columns", "MB"]
         print_table("The files", header, map(describe_file, datasets))
+        common = [data for data in datasets if data.name in FILES]
+        choice = analysts.Choice(datasets, arguments.queries, arguments.explain)
         for name in dict.fromkeys(arguments.sections):
-            SECTIONS[name](timer, datasets)
+            if name in QUERY_SECTIONS:
+                QUERY_SECTIONS[name](timer, choice)
+            elif common:
+                SECTIONS[name](timer, common)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A connection to the server, through psql."""
+"""A connection to a database, through its command-line client."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE, Popen
 
-END_OF_RESULT = "-- end of result"
+END_OF_RESULT = "end-of-result"
 
 
 def literal(value: object) -> str:
@@ -14,13 +14,13 @@ def literal(value: object) -> str:
 
 
 class Session:
-    def __init__(self, psql: Popen[str]) -> None:
-        assert psql.stdin and psql.stdout
-        self.commands, self.results = psql.stdin, psql.stdout
+    def __init__(self, client: Popen[str], echo: str = "\\echo") -> None:
+        assert client.stdin and client.stdout
+        self.commands, self.results, self.echo = client.stdin, client.stdout, echo
 
     def run(self, sql: str) -> list[str]:
         """Return the rows, with "|" between their values."""
-        print(f"{sql};\n\\echo {END_OF_RESULT}", file=self.commands, flush=True)
+        print(f"{sql};\n{self.echo} {END_OF_RESULT}", file=self.commands, flush=True)
         rows: list[str] = []
         for line in self.results:
             if line.rstrip() == END_OF_RESULT:

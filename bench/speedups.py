@@ -1,4 +1,4 @@
-"""The five comparisons with what PostgreSQL offers by itself."""
+"""Comparisons that are made on each file, most of them with what PostgreSQL offers by itself."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -68,18 +68,12 @@ def measure_load(timer: Timer, data: Dataset) -> list[float]:
 
 
 def measure_parallel(timer: Timer, data: Dataset) -> list[float]:
-    run = timer.session.run
-    query = digest(every_column(data.cobol_table))
-    answers: list[list[str]] = []
+    return timer.on_two_cores_and_one(digest(every_column(data.cobol_table)))
 
-    def on_cores(cores: int) -> Side:
-        setting = f"SET max_parallel_workers_per_gather = {cores - 1}"
-        return Side(lambda: answers.append(run(query)), partial(run, setting))
 
-    seconds = timer.best(on_cores(2), on_cores(1))
-    run("RESET max_parallel_workers_per_gather")
-    check_same(query, *answers)
-    return seconds
+def measure_read(timer: Timer, data: Dataset) -> list[float]:
+    call = f"cobol_read(NULL::{data.cobol_table}, {literal(data.data_file)})"
+    return timer.small_results(grouped_sum(call), grouped_sum(data.cobol_table))
 
 
 SCAN = Speedup(
@@ -91,3 +85,4 @@ GROUP = Speedup(
 )
 LOAD = Speedup("Load an unlogged table", ("INSERT", "COPY from CSV"), measure_load, 2.5)
 PARALLEL = Speedup("Hash every row in the executor", ("Two cores", "One"), measure_parallel, 1.6)
+READ = Speedup("Count and sum through cobol_read", ("cobol_read", "The table"), measure_read, 0.5)

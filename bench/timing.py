@@ -56,6 +56,19 @@ class Timer:
         check_same(queries[0], *map(self.session.run, queries))
         return self.best(*map(self.query, queries))
 
+    def on_two_cores_and_one(self, query: str) -> list[float]:
+        run = self.session.run
+        answers: list[list[str]] = []
+
+        def on_cores(cores: int) -> Side:
+            setting = f"SET max_parallel_workers_per_gather = {cores - 1}"
+            return Side(lambda: answers.append(run(query)), partial(run, setting))
+
+        seconds = self.best(on_cores(2), on_cores(1))
+        run("RESET max_parallel_workers_per_gather")
+        check_same(query, *answers)
+        return seconds
+
     def large_results(self, *queries: str) -> list[float]:
         check_same(queries[0], *(self.session.run(digest(query)) for query in queries))
         return self.best(*(self.query(discarded(query)) for query in queries))
