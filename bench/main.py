@@ -28,6 +28,7 @@ SECTIONS: dict[str, Section] = {
     "filter": speedups.FILTER,
     "group": speedups.GROUP,
     "load": speedups.LOAD,
+    "unlogged": speedups.UNLOGGED,
     "parallel": speedups.PARALLEL,
     "read": speedups.READ,
     "decode": decoding.report,

@@ -51,17 +51,22 @@ def measure_group(timer: Timer, data: Dataset) -> list[float]:
     return timer.small_results(grouped_sum(data.cobol_table), grouped_sum(data.heap_table()))
 
 
-def measure_load(timer: Timer, data: Dataset) -> list[float]:
+def measure_load(timer: Timer, data: Dataset, is_logged: bool = False) -> list[float]:
     reload(data.csv_file)
     run = timer.session.run
     loads = {
-        "inserted": f"INSERT INTO inserted {every_column(data.cobol_table)}",
+        "loaded": f"SELECT cobol_load({literal(data.cobol_table)}, 'loaded')",
         "copied": f"COPY copied FROM {literal(data.csv_file)} (FORMAT csv)",
+        "inserted": f"INSERT INTO inserted {every_column(data.cobol_table)}",
     }
     for table in loads:
-        data.create_heap_table(table)
-    sides = (Side(partial(run, loads[table]), partial(run, f"TRUNCATE {table}")) for table in loads)
-    seconds = timer.best(*sides)
+        data.create_heap_table(table, is_logged)
+
+    def side(table: str) -> Side:
+        # No load should pay for the pages that the one before it left to be written.
+        return Side(partial(run, loads[table]), partial(run, f"TRUNCATE {table}; CHECKPOINT"))
+
+    seconds = timer.best(*map(side, loads))
     check_same(f"loading {data.name}", *(run(digest(every_column(table))) for table in loads))
     run(f"DROP TABLE {', '.join(loads)}")
     return seconds
@@ -83,6 +88,8 @@ FILTER = Speedup("Keep 1% of the rows", ("cobol_fdw", "Heap table"), measure_fil
 GROUP = Speedup(
     "Count and sum in 12 groups", ("cobol_fdw", "Heap table"), measure_group, 6, {"narrow": 12}
 )
-LOAD = Speedup("Load an unlogged table", ("INSERT", "COPY from CSV"), measure_load, 2.5)
+LOADS = ("cobol_load", "COPY from CSV", "INSERT")
+LOAD = Speedup("Load a logged table", LOADS, partial(measure_load, is_logged=True), 2.5)
+UNLOGGED = Speedup("Load an unlogged table", LOADS, measure_load, 2.5)
 PARALLEL = Speedup("Hash every row in the executor", ("Two cores", "One"), measure_parallel, 1.6)
 READ = Speedup("Count and sum through cobol_read", ("cobol_read", "The table"), measure_read, 0.5)

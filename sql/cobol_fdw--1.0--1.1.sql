@@ -20,3 +20,15 @@ CREATE FUNCTION cobol_refresh(regclass, apply boolean DEFAULT true)
 
 COMMENT ON FUNCTION cobol_refresh(regclass, boolean)
   IS 'brings a table''s columns up to date with its copybook';
+
+CREATE FUNCTION cobol_fdw_plan_read(internal) RETURNS internal
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+ALTER FUNCTION cobol_read(anyelement, text) PARALLEL RESTRICTED SUPPORT cobol_fdw_plan_read;
+
+CREATE FUNCTION cobol_load(source regclass, target regclass, filename text DEFAULT NULL)
+  RETURNS bigint
+  AS 'MODULE_PATHNAME' LANGUAGE C;
+
+COMMENT ON FUNCTION cobol_load(regclass, regclass, text)
+  IS 'inserts a table''s rows into another, and counts them';

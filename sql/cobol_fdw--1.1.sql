@@ -53,10 +53,20 @@ CREATE FUNCTION cobol_decode(anyelement, record bytea) RETURNS SETOF anyelement
 COMMENT ON FUNCTION cobol_decode(anyelement, bytea)
   IS 'a table''s rows for one record held in a value';
 
+CREATE FUNCTION cobol_fdw_plan_read(internal) RETURNS internal
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 CREATE FUNCTION cobol_read(anyelement, filename text) RETURNS SETOF anyelement
-  AS 'MODULE_PATHNAME' LANGUAGE C;
+  AS 'MODULE_PATHNAME' LANGUAGE C PARALLEL RESTRICTED SUPPORT cobol_fdw_plan_read;
 
 COMMENT ON FUNCTION cobol_read(anyelement, text) IS 'a table''s rows for another file';
+
+CREATE FUNCTION cobol_load(source regclass, target regclass, filename text DEFAULT NULL)
+  RETURNS bigint
+  AS 'MODULE_PATHNAME' LANGUAGE C;
+
+COMMENT ON FUNCTION cobol_load(regclass, regclass, text)
+  IS 'inserts a table''s rows into another, and counts them';
 
 CREATE FUNCTION cobol_fdw_follow_changes() RETURNS event_trigger
   AS 'MODULE_PATHNAME' LANGUAGE C;

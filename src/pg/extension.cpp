@@ -25,6 +25,8 @@ PG_FUNCTION_INFO_V1(cobol_check);
 PG_FUNCTION_INFO_V1(cobol_probe);
 PG_FUNCTION_INFO_V1(cobol_decode);
 PG_FUNCTION_INFO_V1(cobol_read);
+PG_FUNCTION_INFO_V1(cobol_fdw_plan_read);
+PG_FUNCTION_INFO_V1(cobol_load);
 }
 #pragma GCC visibility pop
 

@@ -19,5 +19,7 @@ Datum cobol_check(PG_FUNCTION_ARGS);
 Datum cobol_probe(PG_FUNCTION_ARGS);
 Datum cobol_decode(PG_FUNCTION_ARGS);
 Datum cobol_read(PG_FUNCTION_ARGS);
+Datum cobol_fdw_plan_read(PG_FUNCTION_ARGS);
+Datum cobol_load(PG_FUNCTION_ARGS);
 }
 #pragma GCC visibility pop

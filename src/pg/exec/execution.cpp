@@ -6,7 +6,9 @@
 namespace cobol_fdw::pg {
 
 Execution::Execution(ForeignScanState* node)
-    : plan_(node), pass_memory_(make_child_context(node->ss.ps.state->es_query_cxt)) {}
+    : plan_(node), pass_memory_(make_child_context(node->ss.ps.state->es_query_cxt)) {
+  if (plan_.given_file.is_null) files_.emplace();
+}
 
 const std::vector<records::DataFile>& Execution::files() {
   if (!files_) {
@@ -16,7 +18,7 @@ const std::vector<records::DataFile>& Execution::files() {
 }
 
 void Execution::check_first() {
-  if (!plan_.plan.checks_first()) return;
+  if (!plan_.plan.checks_first() || plan_.given_file.is_null) return;
   ScanState& node = plan_.node->ss;
   withholding_secrets(plan_.plan.access, plan_.table.get(), [&] {
     start_pass({plan_.conditions.all().first(plan_.plan.checked_count), plan_.columns});
@@ -31,7 +33,7 @@ void Execution::check_first() {
 void Execution::next(TupleTableSlot* slot) {
   withholding_secrets(plan_.plan.access, plan_.table.get(), [&] {
     if (pass_ == nullptr) {
-      if (is_at_end_) return;
+      if (is_at_end_ || plan_.given_file.is_null) return;
       start_pass({plan_.conditions.residual(), plan_.output_columns});
     }
     if (pass_->next(slot)) return;

@@ -71,7 +71,8 @@ bool never_fails(const scan::ColumnReader& reader) {
 BoundPlan::BoundPlan(ForeignScanState* scan_node)
     : node(scan_node),
       plan(unpack(castNode(ForeignScan, node->ss.ps.plan)->fdw_private)),
-      table(current_table(plan.access.relation)),
+      given_file(evaluate_filename(&node->ss.ps, plan.filename, plan.access.relation)),
+      table(current_table(plan.access.relation, given_file.name)),
       expressions(node, *table),
       pushdown(bind_pushdown(*this)),
       conditions(node, plan, *table, expressions, pushdown.filters.size()) {

@@ -4,6 +4,7 @@
 
 #include "cobol_fdw/pg/plan/barriers.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
+#include "cobol_fdw/pg/plan/read_calls.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
@@ -105,7 +106,8 @@ bool has_domain(const BoundTable& table) {
 
 }  // namespace
 
-bool can_use_workers(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
+bool can_use_workers(PlannerInfo* root, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
+  if (Expr* filename = filename_argument(entry)) return is_parallel_safe(root, as_node(filename));
   for (const DefElem* option : Each<DefElem>(GetForeignTable(entry->relid)->options)) {
     if (strcmp(option->defname, "program") == 0) return false;
   }
@@ -117,13 +119,15 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   rel->fdw_private = planned;
   planned->target = copy_pathtarget(rel->reltarget);
   planned->plan.output_attributes = attributes_in(as_node(planned->target->exprs), rel);
+  planned->plan.filename = filename_argument(planner_rt_fetch(rel->relid, root));
 
   InputEstimate input;
   bool suits_workers = false;
   unless_unreadable([&] {
-    const BoundTable* table =
-        make_owned<std::shared_ptr<const BoundTable>>(CurrentMemoryContext, current_table(relation))
-            ->get();
+    const auto filename = estimate_filename(root, planned->plan.filename, relation).name;
+    const BoundTable* table = make_owned<std::shared_ptr<const BoundTable>>(
+                                  CurrentMemoryContext, current_table(relation, filename))
+                                  ->get();
     input = estimate_input(*table);
     planned->table = table;
     planned->has_domain = has_domain(*table);

@@ -6,6 +6,7 @@ namespace {
 enum Position {
   kRelations,
   kIsBehindBarrier,
+  kFilename,
   kOutputAttributes,
   kPushdown,
   kLevels,
@@ -19,6 +20,7 @@ List* pack(const ScanPlan& plan) {
   List* relations = lappend_oid(lappend_oid(NIL, plan.access.relation), plan.access.named_relation);
   List* packed = lappend(NIL, relations);
   packed = lappend(packed, makeInteger(plan.access.is_behind_barrier));
+  packed = lappend(packed, plan.filename);
   packed = lappend(packed, plan.output_attributes);
   packed = lappend(packed, plan.pushdown);
   packed = lappend(packed, plan.levels);
@@ -31,6 +33,7 @@ ScanPlan unpack(const List* fdw_private) {
   const auto integer_at = [&](Position at) { return intVal(list_nth(fdw_private, at)); };
   return {{linitial_oid(list_at(kRelations)), lsecond_oid(list_at(kRelations)),
            integer_at(kIsBehindBarrier) != 0},
+          static_cast<Expr*>(list_nth(fdw_private, kFilename)),
           list_at(kOutputAttributes),
           list_at(kPushdown),
           list_at(kLevels),

@@ -39,10 +39,7 @@ class RowFunction {
 
   void read_file(const std::string& path, ResultSet& result) {
     check_may_read_file(path, relation_);
-    InputOptions input = table_.table().options().input;
-    input.program.reset();
-    input.filename = path;
-    input.slice = {};
+    const InputOptions input = with_file(table_.table().options(), path).input;
     const DescriptorReservation descriptor;
     read(scan::open_input(table_.table(), input, files_for_statement(result.statement(), input)),
          result);

@@ -22,13 +22,14 @@ Error changed_field(const std::string& column, const std::string& table, std::st
 
 }  // namespace
 
-BoundTable::BoundTable(Relation relation)
-    : BoundTable(relation, read_settings(RelationGetRelid(relation))) {}
+BoundTable::BoundTable(Relation relation, const std::optional<std::string>& filename)
+    : BoundTable(relation, read_settings(RelationGetRelid(relation)), filename) {}
 
-BoundTable::BoundTable(Relation relation, const TableSettings& settings)
+BoundTable::BoundTable(Relation relation, const TableSettings& settings,
+                       const std::optional<std::string>& filename)
     : relation_(RelationGetRelid(relation)),
       name_(to_utf8(RelationGetRelationName(relation))),
-      table_(read_options(settings, relation->rd_rel->relowner)) {
+      table_(with_file(read_options(settings, relation->rd_rel->relowner), filename)) {
   std::vector<Attribute> attributes = read_attributes(relation);
   if (attributes.empty()) {
     throw Error(ErrorKind::UndefinedField,

@@ -149,6 +149,14 @@ TableOptions read_options(Relation relation) {
   return read_options(read_settings(RelationGetRelid(relation)), relation->rd_rel->relowner);
 }
 
+TableOptions with_file(TableOptions options, const std::optional<std::string>& filename) {
+  if (!filename) return options;
+  options.input.filename = filename;
+  options.input.program.reset();
+  options.input.slice = {};
+  return options;
+}
+
 std::vector<Attribute> read_attributes(Relation relation) {
   std::vector<Attribute> attributes;
   TupleDesc descriptor = RelationGetDescr(relation);

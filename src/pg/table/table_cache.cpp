@@ -51,12 +51,13 @@ bool is_current(const table::Table& table, const TableOptions& options) {
 
 }  // namespace
 
-std::shared_ptr<const BoundTable> current_table(Oid relation) {
+std::shared_ptr<const BoundTable> current_table(Oid relation,
+                                                const std::optional<std::string>& filename) {
   // Taking the lock brings in the invalidations, and holding it keeps the columns as they are.
   const OpenRelation open(relation);
   std::optional<KeptTable> kept = take(relation);
-  if (!kept || !is_current(kept->table->table(), read_options(open.get()))) {
-    const auto table = std::make_shared<const BoundTable>(open.get());
+  if (!kept || !is_current(kept->table->table(), with_file(read_options(open.get()), filename))) {
+    const auto table = std::make_shared<const BoundTable>(open.get(), filename);
     kept = {relation, table, table->memory()};
   }
   keep(*kept);

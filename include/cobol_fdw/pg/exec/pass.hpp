@@ -6,6 +6,7 @@
 #include "cobol_fdw/pg/exec/reporting.hpp"
 #include "cobol_fdw/pg/exec/row_pass.hpp"
 #include "cobol_fdw/pg/exec/shared_scan.hpp"
+#include "cobol_fdw/pg/plan/read_calls.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 
 // All of this is called from C++.
@@ -17,6 +18,7 @@ struct BoundPlan {
 
   ForeignScanState* node;
   ScanPlan plan;
+  GivenFile given_file;
   std::shared_ptr<const BoundTable> table;
   PlanExpressions expressions;
   Pushdown pushdown;

@@ -8,6 +8,7 @@ namespace cobol_fdw::pg {
 // order in which they run, and then the operands and calls of what is pushed down.
 struct ScanPlan {
   Access access;
+  Expr* filename = nullptr;       // the argument of the cobol_read that the scan stands for
   List* output_attributes = NIL;  // of integers; unused by a plan that aggregates
 
   List* pushdown = NIL;  // packed

@@ -74,6 +74,40 @@ inline bool owns_relation(Oid relation, Oid role) {
 #endif
 }
 
+inline bool may_execute(Oid function, Oid role) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE) == ACLCHECK_OK;
+#else
+  return pg_proc_aclcheck(function, role, ACL_EXECUTE) == ACLCHECK_OK;
+#endif
+}
+
+// Has the executor check that the current user may select from an entry that is new to a query.
+inline void require_select([[maybe_unused]] Query* query, RangeTblEntry* entry) {
+#if PG_VERSION_NUM >= 160000
+  addRTEPermissionInfo(&query->rteperminfos, entry)->requiredPerms = ACL_SELECT;
+#else
+  entry->requiredPerms = ACL_SELECT;
+#endif
+}
+
+inline void run_executor(QueryDesc* query) {
+#if PG_VERSION_NUM >= 180000
+  ExecutorRun(query, ForwardScanDirection, 0);
+#else
+  ExecutorRun(query, ForwardScanDirection, 0, true);
+#endif
+}
+
+// Returns the indexes whose constraints are to be checked again later.
+inline List* insert_index_tuples(ResultRelInfo* table, TupleTableSlot* slot, EState* statement) {
+#if PG_VERSION_NUM >= 160000
+  return ExecInsertIndexTuples(table, slot, statement, false, false, nullptr, NIL, false);
+#else
+  return ExecInsertIndexTuples(table, slot, statement, false, false, nullptr, NIL);
+#endif
+}
+
 inline bool orders_by_bytes(Oid collation) {
 #if PG_VERSION_NUM >= 180000
   return pg_newlocale_from_collation(collation)->collate_is_c;

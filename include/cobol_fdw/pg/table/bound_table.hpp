@@ -15,7 +15,8 @@ namespace cobol_fdw::pg {
 class BoundTable {
  public:
   explicit BoundTable(Oid relation) : BoundTable(OpenRelation(relation).get()) {}
-  explicit BoundTable(Relation relation);
+  // A `filename` takes the place of the table's own input.
+  explicit BoundTable(Relation relation, const std::optional<std::string>& filename = {});
 
   Oid relation() const { return relation_; }
   const std::string& name() const { return name_; }
@@ -53,7 +54,8 @@ class BoundTable {
     std::optional<Error> failure;  // none where missing_fields makes the column NULL
   };
 
-  BoundTable(Relation relation, const TableSettings& settings);
+  BoundTable(Relation relation, const TableSettings& settings,
+             const std::optional<std::string>& filename);
   void bind(Attribute attribute, const table::PlaceMaker& places, table::Binder& binder);
   bool checks_every_column(const std::vector<size_t>& columns) const;
 

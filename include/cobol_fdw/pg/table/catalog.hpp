@@ -54,6 +54,9 @@ TableSettings read_settings(Oid relation);
 TableOptions read_options(const TableSettings& settings, Oid role);
 TableOptions read_options(Relation relation);
 
+// The options for reading all of another file, if one is given.
+TableOptions with_file(TableOptions options, const std::optional<std::string>& filename);
+
 // The columns that have not been dropped.
 std::vector<Attribute> read_attributes(Relation relation);
 

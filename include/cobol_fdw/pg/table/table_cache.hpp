@@ -9,7 +9,8 @@ namespace cobol_fdw::pg {
 // A table as it stands now, for a query's planner and executor. Binding hundreds of columns takes a
 // millisecond, so the backend keeps the tables that it used last. Only the binding is spared: each
 // call reads the options, checks the owner's privileges and reads the copybook. From C++.
-std::shared_ptr<const BoundTable> current_table(Oid relation);
+std::shared_ptr<const BoundTable> current_table(Oid relation,
+                                                const std::optional<std::string>& filename = {});
 
 // Once, when the library is loaded. Server-style.
 void watch_table_changes();
