@@ -10,9 +10,12 @@ build/test/unit/%.o: LAYER_CXXFLAGS = -O0 -g1
 define unit_program
 build/unit/$(1): $$(call objects_of,test/unit/$(1)/*.cpp) build/libcore.a
 	@mkdir -p $$(@D)
-	$$(CXX) $$(EXTRA_CXXFLAGS) -o $$@ $$^ $$(CORE_LIBS) -lgtest_main -lgtest -lrapidcheck -pthread
+	$$(CXX) $$(EXTRA_CXXFLAGS) -o $$@ $$(filter %.o,$$^) build/libcore.a $$(CORE_LIBS) -lgtest_main -lgtest -lrapidcheck -pthread
 endef
 $(foreach layer,$(UNIT_LAYERS),$(eval $(call unit_program,$(layer))))
+
+# The tests of storage see its bytes through a reader of records.
+build/unit/storage: build/test/unit/records/support.o
 
 .PHONY: unit-programs
 unit-programs: $(UNIT_PROGRAMS)

@@ -30,7 +30,19 @@ struct Option {
   std::string_view name;
   unsigned scopes;
   void (*store)(const OptionValue&, Target&);
+  OptionTraits traits = {};
 };
+
+constexpr OptionTraits names_input(Privilege privilege) {
+  return {OptionTraits::Input::Names, privilege};
+}
+
+// These are in the order of RdwStyle.
+const std::vector<std::string>& rdw_names() {
+  static const std::vector<std::string> names = {
+      "ibm", "gnucobol", "zowe", "cobrix", "little_endian", "microfocus", "fujitsu", "halfword"};
+  return names;
+}
 
 constexpr auto kLongestRecord = static_cast<int64_t>(kMaxRecordBytes);
 
@@ -55,17 +67,17 @@ void store_null_if(const OptionValue& value, Target& target) {
 
 void store_include(const OptionValue& value, Target& target) {
   std::vector<std::string> words = {"groups", "conditions"};
-  const size_t first_source = words.size();
-  words.insert(words.end(), source_names().begin(), source_names().end());
+  const size_t first_metadata = words.size();
+  words.insert(words.end(), metadata_names().begin(), metadata_names().end());
 
   ShapeOptions& shape = target.table.shape;
   shape.include_groups = shape.include_conditions = false;
-  shape.include_sources.clear();
+  shape.include_metadata.clear();
   for (const size_t index : value.indexes_in(words)) {
-    if (index < first_source) {
+    if (index < first_metadata) {
       (index == 0 ? shape.include_groups : shape.include_conditions) = true;
     } else {
-      shape.include_sources.push_back(static_cast<MetadataColumn>(index - first_source));
+      shape.include_metadata.push_back(static_cast<MetadataColumn>(index - first_metadata));
     }
   }
 }
@@ -120,11 +132,13 @@ void store_float_format(const OptionValue& value, Target& target) {
 
 constexpr Option kOptions[] = {
     // Where the bytes are.
-    {"directory", kServer, STORE(table.input.directory, value.text())},
-    {"copybook", kTable, STORE(table.input.copybook, value.text())},
-    {"copybook_text", kTable, STORE(table.input.copybook_text, value.text())},
-    {"filename", kTable, STORE(table.input.filename, value.text())},
-    {"program", kTable, STORE(table.input.program, value.text())},
+    {"directory", kServer, STORE(table.input.directory, value.text()), names_input(Privilege::ReadFiles)},
+    {"copybook", kTable, STORE(table.input.copybook, value.text()),
+        names_input(Privilege::ReadFilesIfAbsolute)},
+    {"copybook_text", kTable, STORE(table.input.copybook_text, value.text()), {OptionTraits::Input::Holds}},
+    {"filename", kTable, STORE(table.input.filename, value.text()),
+        names_input(Privilege::ReadFilesIfAbsolute)},
+    {"program", kTable, STORE(table.input.program, value.text()), names_input(Privilege::ExecutePrograms)},
     {"compression", kServer | kTable, STORE(table.input.compression, value.choice<Compression>(
         {{"none", Compression::None}, {"gzip", Compression::Gzip}, {"bzip2", Compression::Bzip2},
          {"zstd", Compression::Zstd}}))},
@@ -160,11 +174,7 @@ constexpr Option kOptions[] = {
          {"text", RecordFormat::Text}, {"computed", RecordFormat::Computed}}))},
     {"record_length", kTable, store_record_length},
     {"record_length_field", kTable, STORE(table.records.length_field, value.text())},
-    {"rdw", kServer | kTable, STORE(table.records.rdw, value.choice<RdwStyle>(
-        {{"ibm", RdwStyle::Ibm}, {"gnucobol", RdwStyle::Gnucobol}, {"zowe", RdwStyle::Zowe},
-         {"cobrix", RdwStyle::Cobrix}, {"little_endian", RdwStyle::LittleEndian},
-         {"microfocus", RdwStyle::Microfocus}, {"fujitsu", RdwStyle::Fujitsu},
-         {"halfword", RdwStyle::Halfword}}))},
+    {"rdw", kServer | kTable, STORE(table.records.rdw, static_cast<RdwStyle>(value.index_in(rdw_names())))},
     {"length_adjustment", kTable,
         STORE(table.records.length_adjustment, value.integer(-kLongestRecord, kLongestRecord))},
     {"blocked", kServer | kTable, STORE(table.records.blocked, value.choice<Blocked>(
@@ -215,7 +225,7 @@ constexpr Option kOptions[] = {
 
     // One column.
     {"field", kColumn, STORE(column.field, value.text())},
-    {"source", kColumn, STORE(column.source, static_cast<MetadataColumn>(value.index_in(source_names())))},
+    {"source", kColumn, STORE(column.source, static_cast<MetadataColumn>(value.index_in(metadata_names())))},
     {"picture", kColumn, STORE(column.picture, value.text())},
     {"conversion", kColumn, STORE(values.as_hex, value.choice<bool>({{"hex", true}}))},
     {"format", kColumn, STORE(values.date_format, value.text())},
@@ -225,6 +235,11 @@ constexpr Option kOptions[] = {
 
 #undef STORE
 // clang-format on
+
+const Option* find_option(std::string_view name) {
+  const Option* option = std::ranges::find(kOptions, name, &Option::name);
+  return option != std::end(kOptions) ? option : nullptr;
+}
 
 Error unknown_option(const std::string& name, Scope scope) {
   const std::vector<std::string> names = option_names(scope);
@@ -236,12 +251,11 @@ Error unknown_option(const std::string& name, Scope scope) {
 
 void store(const Settings& settings, Target target) {
   for (const Setting& setting : settings) {
-    const auto* option = std::find_if(std::begin(kOptions), std::end(kOptions),
-                                      [&](const Option& o) { return o.name == setting.name; });
-    if (option == std::end(kOptions) || (option->scopes & bit(target.scope)) == 0) {
+    const Option* option = find_option(setting.name);
+    if (option == nullptr || (option->scopes & bit(target.scope)) == 0) {
       throw unknown_option(setting.name, target.scope);
     }
-    option->store(OptionValue(setting), target);
+    option->store(OptionValue(setting, option->traits.is_secret), target);
   }
 }
 
@@ -268,6 +282,11 @@ void check_column(const ColumnOptions& column) {
 
 }  // namespace
 
+OptionTraits traits_of(std::string_view name) {
+  const Option* option = find_option(name);
+  return option != nullptr ? option->traits : OptionTraits{};
+}
+
 std::vector<std::string> option_names(Scope scope) {
   std::vector<std::string> names;
   for (const Option& option : kOptions) {
@@ -282,6 +301,14 @@ void check_settings(Scope scope, const Settings& settings) {
   store(settings, {table, column, column.values, scope});
   if (scope == Scope::Table) check_table(table.input);
   check_column(column);
+}
+
+InputOptions named_inputs(const Settings& table) {
+  Settings named = table;
+  std::erase_if(named, [](const Setting& one) {
+    return traits_of(one.name).input != OptionTraits::Input::Names;
+  });
+  return with_settings({}, named).input;
 }
 
 TableOptions table_options(const Settings& server, const Settings& table) {
@@ -327,7 +354,7 @@ ColumnOptions column_options(const TableOptions& table, const Settings& column) 
   return options;
 }
 
-const std::vector<std::string>& source_names() {
+const std::vector<std::string>& metadata_names() {
   static const std::vector<std::string> names = {
       "record_number", "record_offset", "record_length",        "record", "record_sha1",
       "filename",      "layout",        "parent_record_number", "slice",  "errors"};
@@ -337,6 +364,10 @@ const std::vector<std::string>& source_names() {
 std::string_view format_name(RecordFormat format) {
   constexpr std::string_view kNames[] = {"fb", "vb", "text", "computed"};
   return kNames[static_cast<size_t>(format)];
+}
+
+std::string_view rdw_name(RdwStyle style) {
+  return rdw_names().at(static_cast<size_t>(style));
 }
 
 }  // namespace cobol_fdw

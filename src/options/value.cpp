@@ -81,8 +81,9 @@ std::vector<size_t> OptionValue::indexes_in(const std::vector<std::string>& word
 }
 
 Error OptionValue::invalid(std::string hint) const {
-  return Error(ErrorKind::OptionValue, concat("invalid value for option ", quote(setting_.name),
-                                              ": ", quote(setting_.value)))
+  const std::string shown = is_secret_ ? "" : ": " + quote(setting_.value);
+  return Error(ErrorKind::OptionValue,
+               concat("invalid value for option ", quote(setting_.name), shown))
       .with_hint(std::move(hint));
 }
 

@@ -18,8 +18,8 @@ class Adviser {
   Adviser(const Finding& finding, const TableOptions& own)
       : finding_(finding),
         trial_(finding.trial),
-        reading_(trial_.reading),
-        found_(reading_.records),
+        candidate_(trial_.candidate),
+        found_(candidate_.records),
         evidence_(trial_.evidence),
         own_(own) {}
 
@@ -51,13 +51,12 @@ class Adviser {
   }
 
   void advise_format() {
-    add("record_format", format_name(*found_.format), "The copybook fits ", describe(reading_),
+    add("record_format", format_name(*found_.format), "The copybook fits ", describe(candidate_),
         " (", trial_.records(), " sampled).");
     const bool is_blocked = found_.blocked == Blocked::Yes;
-    const bool has_descriptors = reading_.is(RecordFormat::Variable) || is_blocked;
+    const bool has_descriptors = candidate_.is(RecordFormat::Variable) || is_blocked;
     if (has_descriptors) {
-      add("rdw", records::rdw_option_value(found_.rdw),
-          "Each descriptor of this style leads to the next.");
+      add("rdw", rdw_name(found_.rdw), "Each descriptor of this style leads to the next.");
     }
     if (has_descriptors || own_.records.blocked == Blocked::Yes) {
       add("blocked", is_blocked ? "true" : "false",
@@ -77,7 +76,7 @@ class Adviser {
   }
 
   void advise_lines() {
-    if (!reading_.is(RecordFormat::Text)) {
+    if (!candidate_.is(RecordFormat::Text)) {
       for (const std::string_view option : {"widths", "line_end", "line_escape"}) {
         if (own_.own.contains(option))
           add(option, "", "The records are not lines: drop this option.");
@@ -103,14 +102,15 @@ class Adviser {
   }
 
   void advise_length() {
-    const uint32_t layout_length = reading_.layout().length();
+    const uint32_t layout_length = candidate_.layout().length();
     const uint32_t length = std::max(trial_.longest, layout_length);
     if (length > layout_length) {
       add("record_length", concat(length), "The copybook has ", count_of(layout_length, "byte"),
           has(Clue::LongRecord)    ? ", and does not describe the data after them."
           : has(Clue::EndedRecord) ? ", and a line end follows."
                                    : ", and the rest is padding.");
-    } else if (reading_.is(RecordFormat::Fixed) || own_.records.length.value_or(length) < length) {
+    } else if (candidate_.is(RecordFormat::Fixed) ||
+               own_.records.length.value_or(length) < length) {
       add("record_length", concat(length), "That is the length of the copybook's layout.");
     }
   }
@@ -142,10 +142,10 @@ class Adviser {
 
   void advise_encoding() {
     const CodePage& own_page = CodePage::named(own_.encoding());
-    const bool keeps_own = own_.values.encoding && own_page.ebcdic == reading_.convention->ebcdic;
+    const bool keeps_own = own_.values.encoding && own_page.ebcdic == candidate_.convention->ebcdic;
     if (!finding_.knows_family) {
       add("encoding", "", "Cannot tell: the sample has no characters to go by.");
-    } else if (reading_.convention->ebcdic) {
+    } else if (candidate_.convention->ebcdic) {
       advise_ebcdic(keeps_own ? own_page : CodePage::named(kEbcdicPage));
     } else if (found_.widths) {
       add("encoding", multibyte_encoding(own_), "The text is ASCII with multibyte characters.");
@@ -174,7 +174,7 @@ class Adviser {
       return item.field.needs_nsymbol && item.field.kind == layout::FieldKind::National;
     };
     if (page.has_double_bytes &&
-        std::ranges::any_of(reading_.layout().items(), is_bare_national)) {
+        std::ranges::any_of(candidate_.layout().items(), is_bare_national)) {
       add("nsymbol", "",
           "Cannot tell whether PIC N is UTF-16 ('national') or in the code page ('dbcs'), and a "
           "scan has to be told. Ask for the compiler's NSYMBOL option.");
@@ -187,12 +187,12 @@ class Adviser {
   }
 
   void advise_layout() {
-    const Settings found = layout_settings(reading_.layout().options());
+    const Settings found = layout_settings(candidate_.layout().options());
     const Settings own = layout_settings(own_.layout);
     // Another dialect has other defaults for the sizes and for odo.
     const bool changes_dialect = found.front().value != own.front().value;
     const bool has_counters =
-        std::ranges::any_of(reading_.layout().items(), &layout::Item::is_variable);
+        std::ranges::any_of(candidate_.layout().items(), &layout::Item::is_variable);
     for (size_t i = 0; i < found.size(); ++i) {
       const auto& [option, value] = found[i];
       const bool follows_dialect = option == "binary_size" || (option == "odo" && has_counters);
@@ -216,8 +216,8 @@ class Adviser {
   // In ASCII, a scan reads these fields only once it has been told how they are stored.
   template <typename Test>
   bool must_be_told(bool is_set, Test test) const {
-    return !is_set && !reading_.convention->ebcdic &&
-           std::ranges::any_of(reading_.layout().items(), [&](const layout::Item& item) {
+    return !is_set && !candidate_.convention->ebcdic &&
+           std::ranges::any_of(candidate_.layout().items(), [&](const layout::Item& item) {
              return item.role == layout::Role::Elementary && item.in_record && test(item.field);
            });
   }
@@ -242,7 +242,7 @@ class Adviser {
                  "Mainframes write 'big', and PCs 'mixed' or 'little'.");
     }
     constexpr std::array kNames = {"big", "little", "mixed"};
-    add("byte_order", kNames.at(static_cast<size_t>(reading_.convention->order)),
+    add("byte_order", kNames.at(static_cast<size_t>(candidate_.convention->order)),
         "The binary values are most believable in this order.");
     if (has(Clue::Oversize)) {
       add("trunc", "bin", "There are more digits than the picture has in ",
@@ -341,7 +341,7 @@ class Adviser {
 
   const Finding& finding_;
   const Trial& trial_;
-  const Reading& reading_;
+  const Candidate& candidate_;
   const RecordOptions& found_;
   const Evidence& evidence_;
   const TableOptions& own_;

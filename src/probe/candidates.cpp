@@ -6,7 +6,7 @@
 #include "cobol_fdw/probe/rhythm.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
-#include "cobol_fdw/records/framer.hpp"
+#include "cobol_fdw/records/text_framer.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::probe {
@@ -15,8 +15,8 @@ namespace {
 using layout::Item;
 using layout::Layout;
 using records::DescriptorFormat;
-using records::Head;
 using records::kDescriptorBytes;
+using storage::Head;
 
 constexpr size_t kLongestHeader = 1024;
 
@@ -51,9 +51,9 @@ class Lister {
     bytes_ = bytes_.first(std::min<uint64_t>(*size_, bytes_.size()));
   }
 
-  std::vector<Reading> list() {
+  std::vector<Candidate> list() {
     add_variable();
-    if (needs_descriptors(layout_)) return readings_;
+    if (needs_descriptors(layout_)) return candidates_;
     // A packed or binary field may hold the byte that ends a line.
     const bool prefers_lines = scan::find_opaque_field(layout_) == nullptr;
     if (prefers_lines) add_text();
@@ -63,12 +63,12 @@ class Lister {
       add(RecordFormat::Computed);
     }
     add_length_fields();
-    return readings_;
+    return candidates_;
   }
 
  private:
   RecordOptions& add(RecordFormat format) {
-    RecordOptions& options = readings_.emplace_back(Reading{&convention_, ends_}).records;
+    RecordOptions& options = candidates_.emplace_back(Candidate{&convention_, ends_}).records;
     options.format = format;
     return options;
   }
@@ -78,7 +78,7 @@ class Lister {
   void add_variable() {
     const uint64_t longest = 4 * uint64_t{layout_.length()} + 80;
     for (const RdwStyle style : kUnblockedStyles) {
-      if (opens_with_chain(opening(), {style}, longest) != records::Verdict::Yes) continue;
+      if (opens_with_chain(opening(), {style}, longest) != records::Answer::Yes) continue;
       RecordOptions& options = add(RecordFormat::Variable);
       options.rdw = style;
       options.blocked = Blocked::No;
@@ -86,8 +86,8 @@ class Lister {
     if (bytes_.size() < kDescriptorBytes) return;
     for (const DescriptorFormat format : kDescriptorFormats) {
       const bool is_blocked =
-          opens_with_blocks(opening(), format, format, layout_.length()) == records::Verdict::Yes ||
-          opens_with_blocks(opening(), {}, format, layout_.length()) == records::Verdict::Yes;
+          opens_with_blocks(opening(), format, format, layout_.length()) == records::Answer::Yes ||
+          opens_with_blocks(opening(), {}, format, layout_.length()) == records::Answer::Yes;
       for (const Blocked blocked : {Blocked::No, Blocked::Yes}) {
         if (blocked == Blocked::Yes ? !is_blocked : !format.record_at(bytes_.data())) continue;
         RecordOptions& options = add(RecordFormat::Variable);
@@ -145,7 +145,7 @@ class Lister {
   std::vector<std::optional<Widths>> line_widths() const {
     const auto is_ascii = [](uint8_t byte) { return byte < 0x80; };
     if (convention_.ebcdic || std::ranges::all_of(bytes_, is_ascii)) return {std::nullopt};
-    // The sample may end within a character.
+    // The head may end within a character.
     const Bytes lines = bytes_.first(as_text(bytes_).find_last_of("\r\n") + 1);
     std::u16string units;
     const bool is_valid =
@@ -191,7 +191,7 @@ class Lister {
 
   void add_fixed_blocks(uint32_t length) {
     for (const DescriptorFormat format : kDescriptorFormats) {
-      if (opens_with_fixed_blocks(opening(), format, length, 1) != records::Verdict::Yes) continue;
+      if (opens_with_fixed_blocks(opening(), format, length, 1) != records::Answer::Yes) continue;
       RecordOptions& options = add(RecordFormat::Fixed);
       options.length = length;
       options.blocked = Blocked::Yes;
@@ -246,12 +246,12 @@ class Lister {
   Bytes bytes_;
   bool is_whole_;
   std::optional<uint64_t> size_;
-  std::vector<Reading> readings_;
+  std::vector<Candidate> candidates_;
 };
 
 // The few offsets from which fixed records fit best.
 void add_fixed_with_ends(const Convention& convention, const Head& head,
-                         std::vector<Reading>& readings) {
+                         std::vector<Candidate>& candidates) {
   constexpr size_t kMaxKept = 3;
   constexpr size_t kMaxWeighed = 4;
   constexpr size_t kMaxBytesPerRecord = size_t{2} << 20;  // over all offsets
@@ -273,12 +273,12 @@ void add_fixed_with_ends(const Convention& convention, const Head& head,
   std::sort(ranking.begin(), ranking.end());
   ranking.resize(std::min(ranking.size(), kMaxKept));
   for (const auto& entry : ranking) {
-    Reading reading{&convention, {}};
-    reading.records.format = RecordFormat::Fixed;
-    reading.records.length = length;
-    reading.records.header_bytes = entry.second;
-    reading.records.trailer_bytes = head.size ? (*head.size - entry.second) % length : 0;
-    if (reading.skips_bytes()) readings.push_back(reading);
+    Candidate candidate{&convention, {}};
+    candidate.records.format = RecordFormat::Fixed;
+    candidate.records.length = length;
+    candidate.records.header_bytes = entry.second;
+    candidate.records.trailer_bytes = head.size ? (*head.size - entry.second) % length : 0;
+    if (candidate.skips_bytes()) candidates.push_back(candidate);
   }
 }
 
@@ -299,7 +299,7 @@ std::optional<size_t> end_of_chain(Bytes bytes, size_t at, DescriptorFormat form
 }
 
 void add_variable_with_ends(const Convention& convention, const Head& head,
-                            std::vector<Reading>& readings) {
+                            std::vector<Candidate>& candidates) {
   const Bytes bytes = as_bytes(head.bytes);
   for (const DescriptorFormat format : kDescriptorFormats) {
     for (size_t header = 0; header <= kLongestHeader; ++header) {
@@ -308,10 +308,10 @@ void add_variable_with_ends(const Convention& convention, const Head& head,
       RecordOptions ends;
       ends.header_bytes = header;
       ends.trailer_bytes = head.is_whole ? bytes.size() - *end : 0;
-      for (const Reading& reading : framings(convention, head, ends)) {
-        if (reading.is(RecordFormat::Variable) && reading.skips_bytes() &&
-            reading.records.rdw == format.style) {
-          readings.push_back(reading);
+      for (const Candidate& candidate : framings(convention, head, ends)) {
+        if (candidate.is(RecordFormat::Variable) && candidate.skips_bytes() &&
+            candidate.records.rdw == format.style) {
+          candidates.push_back(candidate);
         }
       }
       break;
@@ -323,7 +323,7 @@ void add_variable_with_ends(const Convention& convention, const Head& head,
 
 bool has_foreign_descriptors(const Head& head, uint32_t length) {
   const records::Opening opening{as_bytes(head.bytes), head.is_whole};
-  if (opens_with_chain(opening, {}) != records::Verdict::Yes) return false;
+  if (opens_with_chain(opening, {}) != records::Answer::Yes) return false;
   return DescriptorFormat{}.step(DescriptorFormat{}.record_at(opening.bytes.data())->length) !=
          length;
 }
@@ -339,17 +339,17 @@ size_t bytes_weighed(const Layout& layout) {
   return std::max<size_t>(bytes, layout.length());
 }
 
-std::vector<Reading> framings(const Convention& convention, const Head& head,
-                              const RecordOptions& ends) {
+std::vector<Candidate> framings(const Convention& convention, const Head& head,
+                                const RecordOptions& ends) {
   return Lister(convention, head, ends).list();
 }
 
-std::vector<Reading> framings_with_ends(const Convention& convention, const Head& head) {
-  std::vector<Reading> readings;
-  add_variable_with_ends(convention, head, readings);
+std::vector<Candidate> framings_with_ends(const Convention& convention, const Head& head) {
+  std::vector<Candidate> candidates;
+  add_variable_with_ends(convention, head, candidates);
   if (!needs_descriptors(convention.table.layout()))
-    add_fixed_with_ends(convention, head, readings);
-  return readings;
+    add_fixed_with_ends(convention, head, candidates);
+  return candidates;
 }
 
 }  // namespace cobol_fdw::probe

@@ -14,94 +14,96 @@
 namespace cobol_fdw::probe {
 namespace {
 
-using records::Head;
 using records::kCheckTransfer;
+using storage::Head;
 using Objection = std::optional<std::string>;
 
 Objection doubt_long_records(const Trial& trial) {
   constexpr int64_t kFewestRecords = 4;
   const Evidence& evidence = trial.evidence;
-  const uint32_t length = trial.reading.layout().length();
+  const uint32_t length = trial.candidate.layout().length();
   // A number at the layout's end shows that no field was put in before it.
   const bool only_ends_early = evidence[Clue::UnprovenEnd] == 0 && evidence[Clue::Fault] == 0 &&
                                trial.records() >= kFewestRecords && trial.longest < 2 * length;
-  const bool is_announced = trial.reading.convention->own.records.length == trial.longest;
+  const bool is_announced = trial.candidate.convention->own.records.length == trial.longest;
   if (evidence[Clue::LongRecord] == 0 || only_ends_early || is_announced) return std::nullopt;
-  return concat("The data reads as ", describe(trial.reading), ", but ", evidence[Clue::LongRecord],
-                " of ", trial.records(), " hold data after the ", count_of(length, "byte"),
-                " of the copybook. Check that the copybook is this file's. If it only leaves out "
-                "the end, set record_format '",
-                format_name(*trial.reading.records.format), "' and record_length '", trial.longest,
-                "'.");
+  return concat(
+      "The data reads as ", describe(trial.candidate), ", but ", evidence[Clue::LongRecord], " of ",
+      trial.records(), " hold data after the ", count_of(length, "byte"),
+      " of the copybook. Check that the copybook is this file's. If it only leaves out "
+      "the end, set record_format '",
+      format_name(*trial.candidate.records.format), "' and record_length '", trial.longest, "'.");
 }
 
 Objection doubt_fixed_length(const Trial& trial, const Head& head) {
-  const Reading& reading = trial.reading;
+  const Candidate& candidate = trial.candidate;
   const Bytes bytes = as_bytes(head.bytes);
-  const uint32_t length = *reading.records.length;
+  const uint32_t length = *candidate.records.length;
   std::optional<uint32_t> other;
-  if (length != reading.layout().length()) other = shorter_period(bytes, length);
+  if (length != candidate.layout().length()) other = shorter_period(bytes, length);
   if (!other && trial.evidence[Clue::Decimal] == 0) {
-    other = better_length(bytes, reading.skips_bytes() ? std::nullopt : head.size, length);
+    other = better_length(bytes, candidate.skips_bytes() ? std::nullopt : head.size, length);
   }
   if (!other) return std::nullopt;
   return concat("The data repeats every ", count_of(*other, "byte"), ", and the copybook has ",
-                reading.layout().length(), ". Check that the copybook is this file's.");
+                candidate.layout().length(), ". Check that the copybook is this file's.");
 }
 
 // Whether the bytes that would be skipped at the end could be what is left of a record.
 bool may_be_cut_short(const Trial& trial, const Head& head) {
   constexpr size_t kLongestTrailer = 1024;
-  const Reading& reading = trial.reading;
-  const size_t size = reading.records.trailer_bytes;
+  const Candidate& candidate = trial.candidate;
+  const size_t size = candidate.records.trailer_bytes;
   if (!head.is_whole || size > kLongestTrailer) return true;
   const Bytes trailer = as_bytes(head.bytes).last(size);
   if (size == 1 && trailer.front() == 0x1A) return false;  // Ctrl-Z
-  if (reading.is(RecordFormat::Variable)) {
+  if (candidate.is(RecordFormat::Variable)) {
     if (size < records::kDescriptorBytes) return true;
-    const records::DescriptorFormat format{reading.records.rdw, reading.records.length_adjustment};
+    const records::DescriptorFormat format{candidate.records.rdw,
+                                           candidate.records.length_adjustment};
     // Sound records may follow a damaged descriptor.
     for (size_t at = 0; at + records::kDescriptorBytes <= size; ++at) {
       const auto descriptor = format.record_at(&trailer[at]);
       if (descriptor && descriptor->length <= records::kLongestOrdinaryBlock) return true;
     }
-    return reading.convention->judge.weigh(
+    return candidate.convention->judge.weigh(
                trailer.subspan(records::kDescriptorBytes))[Clue::Decimal] > 0;
   }
   if (trial.trailer.is_foreign) return false;
   // Completed with the end of a sound record, the start of another is sound too.
-  const size_t length = *reading.records.length;
+  const size_t length = *candidate.records.length;
   std::vector<uint8_t> record(trailer.begin(), trailer.end());
   const Bytes rest = as_bytes(head.bytes).last(length).first(length - size);
   record.insert(record.end(), rest.begin(), rest.end());
-  const Evidence found = reading.convention->judge.weigh(record);
+  const Evidence found = candidate.convention->judge.weigh(record);
   const bool is_garbled =
       found[Clue::Control] * 2 > static_cast<int64_t>(size) && trial.evidence[Clue::Control] == 0;
   // The field in which the two meet may be faulty for that reason alone.
   const layout::Item* faulty = found.first_faulty;
   const bool is_faulty = faulty != nullptr && faulty->slides_with == nullptr &&
                          faulty->occurs_item == nullptr &&
-                         reading.convention->table.shape().is_checked(*faulty) &&
+                         candidate.convention->table.shape().is_checked(*faulty) &&
                          faulty->offset + faulty->field.size <= size;
   return !is_garbled && !is_faulty;
 }
 
 Objection doubt_ends(const Trial& trial, const Head& head) {
-  const Reading& reading = trial.reading;
-  const RecordOptions& found = reading.records;
-  const RecordOptions& own = reading.convention->own.records;
+  const Candidate& candidate = trial.candidate;
+  const RecordOptions& found = candidate.records;
+  const RecordOptions& own = candidate.convention->own.records;
   if (found.header_bytes == own.header_bytes && found.trailer_bytes == own.trailer_bytes) {
     return std::nullopt;
   }
   if (found.trailer_bytes > 0 && may_be_cut_short(trial, head)) {
     return concat(
-        "The data reads as ", describe(reading), ", but ", count_of(found.trailer_bytes, "byte"),
+        "The data reads as ", describe(candidate), ", but ", count_of(found.trailer_bytes, "byte"),
         " at its end make no whole record: it may be damaged or cut short. ", kCheckTransfer,
         " If they are a trailer, set trailer_bytes '", found.trailer_bytes, "'.");
   }
   const bool is_proven = trial.evidence[Clue::Fault] == 0 && trial.records() >= 3 &&
                          trial.evidence[Clue::Decimal] >= trial.records();
-  if (!reading.skips_bytes() || !reading.is(RecordFormat::Fixed) || is_proven) return std::nullopt;
+  if (!candidate.skips_bytes() || !candidate.is(RecordFormat::Fixed) || is_proven)
+    return std::nullopt;
   return concat("The file is not a whole number of records of ", count_of(*found.length, "byte"),
                 ", and too few numbers show where they begin. ", kCheckTransfer,
                 " Check the copybook, and any header_bytes and trailer_bytes.");
@@ -109,11 +111,12 @@ Objection doubt_ends(const Trial& trial, const Head& head) {
 
 // Lines of about the copybook's length, whatever became of the fields in them.
 bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
-  if (trial.reading.is(RecordFormat::Text)) return !trial.reading.convention->ebcdic;
+  if (trial.candidate.is(RecordFormat::Text)) return !trial.candidate.convention->ebcdic;
   if (trial.evidence[Clue::EndedRecord] * 2 > trial.records()) return true;
   const std::string_view text = std::string_view(head.bytes).substr(0, window);
   const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
-  return find_misfit(trial) && lines * 3 * (trial.reading.layout().length() + 2) >= text.size() * 2;
+  return find_misfit(trial) &&
+         lines * 3 * (trial.candidate.layout().length() + 2) >= text.size() * 2;
 }
 
 }  // namespace
@@ -126,14 +129,14 @@ bool is_mostly_ascii(const Head& head, size_t window) {
   return others * 5 < std::ssize(bytes) * 2;
 }
 
-std::string describe(const Reading& reading) {
-  const RecordOptions& options = reading.records;
+std::string describe(const Candidate& candidate) {
+  const RecordOptions& options = candidate.records;
   switch (*options.format) {
     case RecordFormat::Fixed:
       return concat("fixed records of ", count_of(*options.length, "byte"),
                     options.blocked == Blocked::Yes ? " in blocks" : "");
     case RecordFormat::Variable:
-      return concat("records behind '", records::rdw_option_value(options.rdw), "' descriptors",
+      return concat("records behind '", rdw_name(options.rdw), "' descriptors",
                     options.blocked == Blocked::Yes ? " in blocks" : "");
     case RecordFormat::Text:
       return "lines";
@@ -155,7 +158,7 @@ Objection find_misfit(const Trial& trial) {
                   quote(evidence.first_faulty->name()));
   }
   // Where the line end is chosen, or escaped, the others are ordinary data.
-  const RecordOptions& options = trial.reading.records;
+  const RecordOptions& options = trial.candidate.records;
   const bool takes_line_ends = options.line_end || options.line_escape == LineEscape::Null;
   const int64_t line_ends = evidence[Clue::LineEnd];
   const int64_t controls = evidence[Clue::Control] - (takes_line_ends ? line_ends : 0);
@@ -169,7 +172,7 @@ Objection find_misfit(const Trial& trial) {
                   quote(evidence.first_garbled->name()));
   }
   // An unusual binary_size has to fit better than the usual one.
-  const bool is_resized = trial.reading.layout().options().binary_size != BinarySize::Words;
+  const bool is_resized = trial.candidate.layout().options().binary_size != BinarySize::Words;
   if (evidence[Clue::Oversize] * (is_resized          ? 10
                                   : has_sound_numbers ? 1
                                                       : 2) >
@@ -180,25 +183,25 @@ Objection find_misfit(const Trial& trial) {
 }
 
 Objection find_doubt(const Trial& trial, const Head& head) {
-  const Reading& reading = trial.reading;
+  const Candidate& candidate = trial.candidate;
   if (trial.is_broken) {
-    return concat("The data begins as ", describe(reading), ", but that fails after ",
+    return concat("The data begins as ", describe(candidate), ", but that fails after ",
                   count_of(trial.records(), "record"), ": it may be damaged or cut short. ",
                   kCheckTransfer);
   }
-  if (reading.records.line_escape == LineEscape::None && trial.evidence[Clue::Opaque] > 0 &&
-      reading.convention->own.records.line_escape != LineEscape::None) {
+  if (candidate.records.line_escape == LineEscape::None && trial.evidence[Clue::Opaque] > 0 &&
+      candidate.convention->own.records.line_escape != LineEscape::None) {
     return "The data is in lines, but its packed or binary fields can hold the bytes that end a "
            "line, and have no escapes. Transfer the file again in binary mode or, if it was "
            "written so and no value holds a line end, set line_escape 'none'.";
   }
   if (trial.evidence[Clue::ShortRecord] == trial.records()) {
-    return concat("The data reads as ", describe(reading),
+    return concat("The data reads as ", describe(candidate),
                   ", but each of them ends before some of the copybook's numbers. Check that the "
                   "copybook is this file's.");
   }
   if (auto doubt = doubt_ends(trial, head)) return doubt;
-  if (reading.is(RecordFormat::Fixed) && reading.records.blocked != Blocked::Yes) {
+  if (candidate.is(RecordFormat::Fixed) && candidate.records.blocked != Blocked::Yes) {
     if (auto doubt = doubt_fixed_length(trial, head)) return doubt;
   }
   return doubt_long_records(trial);
@@ -217,7 +220,7 @@ Objection find_prefix(const Trial& trial) {
     for (const std::string& record : trial.first_records) {
       if (record.size() <= prefix) continue;
       const Evidence found =
-          trial.reading.convention->judge.weigh(as_bytes(record).subspan(prefix));
+          trial.candidate.convention->judge.weigh(as_bytes(record).subspan(prefix));
       if (found[Clue::Fault] > 0 || found[Clue::Decimal] < kFewestDecimals) continue;
       ++count;
       score += found.score;
@@ -234,12 +237,13 @@ Objection find_prefix(const Trial& trial) {
 // Converted bytes can still be valid numbers, so they are converted back to see which fit better.
 Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
   const Evidence& now = trial.evidence;
-  const bool is_ebcdic = trial.reading.convention->ebcdic && now[Clue::Character] > 0;
-  const bool is_escaped = trial.reading.records.line_escape == LineEscape::Null && !trial.is_broken;
-  if (is_ebcdic || is_escaped || scan::find_opaque_field(trial.reading.layout()) == nullptr) {
+  const bool is_ebcdic = trial.candidate.convention->ebcdic && now[Clue::Character] > 0;
+  const bool is_escaped =
+      trial.candidate.records.line_escape == LineEscape::Null && !trial.is_broken;
+  if (is_ebcdic || is_escaped || scan::find_opaque_field(trial.candidate.layout()) == nullptr) {
     return std::nullopt;
   }
-  const Trial restored = run_trial(trial.reading, head, window, Translation::BackToEbcdic);
+  const Trial restored = run_trial(trial.candidate, head, window, Translation::BackToEbcdic);
   const Evidence& before = restored.evidence;
   if (now[Clue::Opaque] + before[Clue::Opaque] == 0) return std::nullopt;
 

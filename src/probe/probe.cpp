@@ -1,4 +1,4 @@
-// Tries every likely reading of a file, and takes one only if it fits and clearly beats the rest.
+// Tries every likely candidate of a file, and takes one only if it fits and clearly beats the rest.
 
 #include "cobol_fdw/probe/probe.hpp"
 
@@ -9,15 +9,15 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/advice.hpp"
 #include "cobol_fdw/probe/candidates.hpp"
+#include "cobol_fdw/probe/file_start.hpp"
 #include "cobol_fdw/probe/objections.hpp"
 #include "cobol_fdw/probe/rehearsal.hpp"
-#include "cobol_fdw/probe/sample.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
 
-using records::Head;
+using storage::Head;
 
 constexpr size_t kWindowBytes = size_t{64} << 10;
 constexpr std::string_view kCheckBoth =
@@ -31,7 +31,7 @@ Suggestions cannot_tell(std::string reason) {
 // Whether two trials found the same fields in the same places.
 bool are_alike(const Trial& one, const Trial& other) {
   return one.cuts == other.cuts &&
-         (one.reading.convention->mainframe == other.reading.convention->mainframe ||
+         (one.candidate.convention->mainframe == other.candidate.convention->mainframe ||
           one.evidence.places == other.evidence.places);
 }
 
@@ -41,11 +41,11 @@ int64_t margin_of(const Trial& trial) {
 }
 
 std::string_view family_of(const Trial& trial) {
-  return trial.reading.convention->ebcdic ? "EBCDIC" : "ASCII";
+  return trial.candidate.convention->ebcdic ? "EBCDIC" : "ASCII";
 }
 
 // Every view is laid over every record, so a copybook of many views is given fewer records.
-size_t share_of(size_t bytes, const layout::Layout& layout) {
+size_t bytes_allowed(size_t bytes, const layout::Layout& layout) {
   constexpr size_t kFreeViews = 8;
   constexpr size_t kFewestRecords = 40;
   const size_t length = std::max<size_t>(layout.length(), 1);
@@ -60,8 +60,8 @@ class Search {
       : own_(own),
         head_(head),
         conventions_(conventions_of(own)),
-        window_(std::max(share_of(kWindowBytes, own.layout()), size_t{4} * own.layout().length())) {
-  }
+        window_(std::max(bytes_allowed(kWindowBytes, own.layout()),
+                         size_t{4} * own.layout().length())) {}
 
   Suggestions run() {
     const RecordOptions& own = own_.options().records;
@@ -90,8 +90,8 @@ class Search {
   template <typename Lister>
   void try_all(Lister list) {
     for (const Convention& convention : conventions_) {
-      for (const Reading& reading : list(convention)) {
-        Trial trial = run_trial(reading, head_, window_);
+      for (const Candidate& candidate : list(convention)) {
+        Trial trial = run_trial(candidate, head_, window_);
         if (trial.records() > 0) trials_.push_back(std::move(trial));
       }
     }
@@ -115,9 +115,9 @@ class Search {
   const Trial& plainest_like(const Trial& best) const {
     return *std::find_if(trials_.begin(), trials_.end(), [&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.convention->ebcdic == best.reading.convention->ebcdic &&
-             trial.reading.convention->order == best.reading.convention->order &&
-             trial.reading.records.widths == best.reading.records.widths && is_sound(trial);
+             trial.candidate.convention->ebcdic == best.candidate.convention->ebcdic &&
+             trial.candidate.convention->order == best.candidate.convention->order &&
+             trial.candidate.records.widths == best.candidate.records.widths && is_sound(trial);
     });
   }
 
@@ -126,7 +126,7 @@ class Search {
       if (are_alike(trial, best) || trial.is_abandoned) return false;
       // Skipping bytes gives many more chances to fit, so it has to fit better.
       const bool is_handicapped =
-          find_misfit(trial) || (trial.reading.skips_bytes() && !best.reading.skips_bytes());
+          find_misfit(trial) || (trial.candidate.skips_bytes() && !best.candidate.skips_bytes());
       return trial.score > best.score + (is_handicapped ? margin_of(best) : -margin_of(best));
     });
   }
@@ -139,40 +139,40 @@ class Search {
     const Trial& best = plainest_like(choose_widths(choose_byte_order(leader, finding), finding));
     const Trial* other_family = best_of([&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.convention->ebcdic != best.reading.convention->ebcdic &&
+             trial.candidate.convention->ebcdic != best.candidate.convention->ebcdic &&
              !find_misfit(trial);
     });
     finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
 
-    // Rare values, and the file's end, show only in the whole sample.
-    finding.trial = run_trial(best.reading, head_,
-                              std::max(share_of(head_.bytes.size(), own_.layout()), window_));
+    // Rare values, and the file's end, show only in the whole head.
+    finding.trial = run_trial(best.candidate, head_,
+                              std::max(bytes_allowed(head_.bytes.size(), own_.layout()), window_));
     if (!is_sound(finding.trial)) return explain(finding.trial);
     Suggestions rows = advise(finding, own_.options());
     rehearse(rows, finding.trial, head_);
     return rows;
   }
 
-  // The lines that tell may be few, so the whole sample is asked, and for plain signs, not a score.
+  // The lines that tell may be few, so the whole head is asked, and for plain signs, not a score.
   const Trial& choose_widths(const Trial& best, Finding& finding) const {
-    if (!best.reading.records.widths) return best;
+    if (!best.candidate.records.widths) return best;
     const Trial* twin = best_of([&](const Trial& trial) {
-      RecordOptions records = trial.reading.records;
-      records.widths = best.reading.records.widths;
-      return trial.reading.convention == best.reading.convention && &trial != &best &&
-             records == best.reading.records && is_sound(trial);
+      RecordOptions records = trial.candidate.records;
+      records.widths = best.candidate.records.widths;
+      return trial.candidate.convention == best.candidate.convention && &trial != &best &&
+             records == best.candidate.records && is_sound(trial);
     });
     if (twin == nullptr) return best;
     const auto misgivings = [this](const Trial& trial) {
-      const size_t bytes = share_of(head_.bytes.size(), own_.layout());
-      const Evidence found = run_trial(trial.reading, head_, bytes).evidence;
+      const size_t bytes = bytes_allowed(head_.bytes.size(), own_.layout());
+      const Evidence found = run_trial(trial.candidate, head_, bytes).evidence;
       return std::tuple(found[Clue::Fault] + found[Clue::NotUtf8] + found[Clue::LongRecord],
                         found[Clue::Indented], -found[Clue::FullLine]);
     };
     const auto order = misgivings(best) <=> misgivings(*twin);
     finding.knows_widths = std::is_neq(order);
     if (std::is_eq(order)) {
-      return best.reading.records.widths == own_.options().records.widths.value_or(Widths::Bytes)
+      return best.candidate.records.widths == own_.options().records.widths.value_or(Widths::Bytes)
                  ? best
                  : *twin;
     }
@@ -182,18 +182,21 @@ class Search {
   const Trial& choose_byte_order(const Trial& best, Finding& finding) const {
     const auto is_twin = [&](const Trial& trial) {
       return are_alike(trial, best) &&
-             trial.reading.convention->ebcdic == best.reading.convention->ebcdic &&
-             trial.reading.convention->order != best.reading.convention->order && is_sound(trial);
+             trial.candidate.convention->ebcdic == best.candidate.convention->ebcdic &&
+             trial.candidate.convention->order != best.candidate.convention->order &&
+             is_sound(trial);
     };
     const Trial* second = best_of(is_twin);
     if (second == nullptr || best.score > second->score + margin_of(best)) return best;
 
     // Machines that write EBCDIC are big-endian, which settles a close contest.
     const Trial* big =
-        best.reading.convention->order == ByteOrder::Big ? &best : best_of([&](const Trial& trial) {
-          return trial.reading.convention->order == ByteOrder::Big && is_twin(trial);
-        });
-    finding.knows_byte_order = best.reading.convention->ebcdic &&
+        best.candidate.convention->order == ByteOrder::Big
+            ? &best
+            : best_of([&](const Trial& trial) {
+                return trial.candidate.convention->order == ByteOrder::Big && is_twin(trial);
+              });
+    finding.knows_byte_order = best.candidate.convention->ebcdic &&
                                best.evidence[Clue::Character] > 0 && big != nullptr &&
                                big->score >= best.score - margin_of(best);
     return finding.knows_byte_order ? *big : best;
@@ -201,40 +204,41 @@ class Search {
 
   Suggestions explain_rivalry(const Trial& best, const Trial& rival) const {
     if (!is_sound(rival)) return explain(rival);
-    const Settings one = layout_settings(best.reading.layout().options());
-    const Settings other = layout_settings(rival.reading.layout().options());
+    const Settings one = layout_settings(best.candidate.layout().options());
+    const Settings other = layout_settings(rival.candidate.layout().options());
     const auto differing =
         std::ranges::mismatch(one, other, {}, &Setting::value, &Setting::value).in1;
     if (differing != one.end()) {
-      return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading),
+      return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.candidate),
                                 " under more than one value of the option ", differing->name,
                                 ". Ask the sender what wrote the file."));
     }
-    if (best.reading.is(RecordFormat::Text) && rival.reading.is(RecordFormat::Text)) {
-      const bool differ_in_ends = best.reading.records.line_end != rival.reading.records.line_end;
+    if (best.candidate.is(RecordFormat::Text) && rival.candidate.is(RecordFormat::Text)) {
+      const bool differ_in_ends =
+          best.candidate.records.line_end != rival.candidate.records.line_end;
       return cannot_tell(
           concat("Cannot tell: the copybook fits lines under more than one value of "
                  "the option ",
                  differ_in_ends ? "line_end" : "line_escape", "."));
     }
-    return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.reading), ", and ",
-                              describe(rival.reading), " too. Ask the sender for the data set's ",
+    return cannot_tell(concat("Cannot tell: the copybook fits ", describe(best.candidate), ", and ",
+                              describe(rival.candidate), " too. Ask the sender for the data set's ",
                               "RECFM and LRECL."));
   }
 
   Suggestions diagnose() const {
-    // A reading that is only shifted, stops early or skips much of the file explains little.
+    // A candidate that is only shifted, stops early or skips much of the file explains little.
     const bool has_descriptors = has_foreign_descriptors(head_, own_.layout().length());
     const Trial* closest = best_of([&](const Trial& trial) {
       if (has_descriptors) {
-        return trial.reading.is(RecordFormat::Variable) ||
-               trial.reading.records.blocked == Blocked::Yes;
+        return trial.candidate.is(RecordFormat::Variable) ||
+               trial.candidate.records.blocked == Blocked::Yes;
       }
-      const uint64_t header = trial.reading.records.header_bytes;
-      const bool is_rotated = trial.reading.is(RecordFormat::Fixed) && header > 0 && head_.size &&
-                              *head_.size % *trial.reading.records.length == 0;
+      const uint64_t header = trial.candidate.records.header_bytes;
+      const bool is_rotated = trial.candidate.is(RecordFormat::Fixed) && header > 0 && head_.size &&
+                              *head_.size % *trial.candidate.records.length == 0;
       return !is_rotated && (!trial.is_broken || trial.records() > 2) &&
-             trial.longest <= 4 * trial.reading.layout().length() + 80;
+             trial.longest <= 4 * trial.candidate.layout().length() + 80;
     });
     if (closest != nullptr) return explain(*closest);
     return cannot_tell(concat(
@@ -247,16 +251,16 @@ class Search {
     if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
     const auto misfit = find_misfit(trial);
     if (const auto prefix = misfit ? find_prefix(trial) : std::nullopt) {
-      return cannot_tell(concat("The data reads as ", describe(trial.reading),
+      return cannot_tell(concat("The data reads as ", describe(trial.candidate),
                                 ", but the copybook does not fit them. ", *prefix));
     }
     if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
-    const bool was_converted = !trial.reading.convention->ebcdic &&
+    const bool was_converted = !trial.candidate.convention->ebcdic &&
                                scan::find_opaque_field(own_.layout()) != nullptr &&
                                is_mostly_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
-                              family_of(trial), " in ", describe(trial.reading), ", but ", *misfit,
-                              ". ",
+                              family_of(trial), " in ", describe(trial.candidate), ", but ",
+                              *misfit, ". ",
                               was_converted ? "If the file comes from a mainframe, a text-mode "
                                               "transfer has ruined its packed and binary fields. "
                                             : "",
@@ -280,17 +284,17 @@ class Search {
 
 Suggestions probe_table(const TableOptions& options) {
   const table::Table table(options);
-  const Sample sample = take_sample(options, table.layout().length());
+  const FileStart start = read_file_start(options, table.layout().length());
 
   Suggestions rows;
-  if (!sample.head) {
+  if (!start.head) {
     rows = cannot_tell("Cannot tell while the data is compressed.");
-  } else if (sample.head->bytes.empty()) {
+  } else if (start.head->bytes.empty()) {
     rows = cannot_tell("Cannot tell: there is no data.");
   } else {
-    rows = Search(table, *sample.head).run();
+    rows = Search(table, *start.head).run();
   }
-  if (sample.compression) rows.insert(rows.begin(), *sample.compression);
+  if (start.compression) rows.insert(rows.begin(), *start.compression);
   return rows;
 }
 

@@ -28,10 +28,10 @@ size_t line_end_size(Bytes bytes) {
 RecordJudge::RecordJudge(const table::Table& table, const TableOptions& own)
     : table_(table), fields_(table, own), map_(table) {}
 
-Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
-  load(record, boundary == Boundary::LineEnd ? table_.layout().length() : 0);
+Evidence RecordJudge::weigh(Bytes record, uint64_t offset, RecordEnd record_end) {
+  load(record, record_end == RecordEnd::LineEnd ? table_.layout().length() : 0);
   offset_ = offset;
-  boundary_ = boundary;
+  record_end_ = record_end;
   map_.load(record_);
   subscripts_.clear();
 
@@ -43,11 +43,11 @@ Evidence RecordJudge::weigh(Bytes record, uint64_t offset, Boundary boundary) {
   Evidence& evidence = walk.evidence;
   if (walk.has_leftovers) evidence.score += kLeftoverScore;
   if (ends_exactly(walk)) evidence.score += kExactLengthScore;
-  if (boundary == Boundary::Stated && !record.empty()) evidence.score += kStatedLengthScore;
-  if (boundary == Boundary::LineEnd) evidence.score += kLineEndScore;
+  if (record_end == RecordEnd::Stated && !record.empty()) evidence.score += kStatedLengthScore;
+  if (record_end == RecordEnd::LineEnd) evidence.score += kLineEndScore;
   // The spaces that a line was given are not in the file.
   evidence.score -= kTextScore * static_cast<int64_t>(record_.size() - length_);
-  evidence[Clue::FullLine] = boundary == Boundary::LineEnd && walk.end == length_;
+  evidence[Clue::FullLine] = record_end == RecordEnd::LineEnd && walk.end == length_;
   evidence[Clue::Leftovers] = walk.has_leftovers;
   evidence[Clue::Record] = 1;
   evidence[Clue::FaultyRecord] = evidence[Clue::Fault] > 0 || record.empty();
@@ -183,7 +183,7 @@ void RecordJudge::pass_over(size_t to, Walk& walk) const {
 void RecordJudge::weigh_excess(Walk& walk) const {
   Evidence& evidence = walk.evidence;
   Bytes excess = bytes_at(table_.layout().length(), record_.size());
-  if (const size_t size = line_end_size(excess); size > 0 && boundary_ == Boundary::Assumed) {
+  if (const size_t size = line_end_size(excess); size > 0 && record_end_ == RecordEnd::Assumed) {
     excess = excess.first(excess.size() - size);
     evidence[Clue::EndedRecord] = 1;
     evidence.score += kLineEndScore;

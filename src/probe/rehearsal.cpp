@@ -15,7 +15,7 @@ struct Outcome {
   bool has_failed = false;
 };
 
-Outcome scan_records(const TableOptions& own, const Settings& settings, const records::Head& head) {
+Outcome scan_records(const TableOptions& own, const Settings& settings, const storage::Head& head) {
   Outcome outcome;
   try {
     const table::Table table(with_settings(own, settings));
@@ -38,9 +38,9 @@ Outcome scan_records(const TableOptions& own, const Settings& settings, const re
 
 }  // namespace
 
-void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head) {
-  const Reading& reading = trial.reading;
-  const TableOptions& own = reading.convention->own;
+void rehearse(Suggestions& rows, const Trial& trial, const storage::Head& head) {
+  const Candidate& candidate = trial.candidate;
+  const TableOptions& own = candidate.convention->own;
   Settings settings;
   bool is_decided = true;
   for (const Suggestion& row : rows) {
@@ -58,7 +58,7 @@ void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head) 
     if (!is_better) settings.pop_back();
     return is_better;
   };
-  for (const Setting& setting : layout_settings(reading.layout().options())) {
+  for (const Setting& setting : layout_settings(candidate.layout().options())) {
     if ((setting.name != "odo" && setting.name != "varchar") || !helps(setting)) continue;
     // Data outside the fields is just what the scan is in doubt about.
     if (trial.evidence[Clue::Leftovers] > 0) {
@@ -73,7 +73,7 @@ void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head) 
                     "records leave a scan in doubt until it is set."});
   }
   const bool states_widths = std::ranges::count(rows, "widths", &Suggestion::option) > 0;
-  if (reading.is(RecordFormat::Text) && !states_widths && helps({"widths", "bytes"})) {
+  if (candidate.is(RecordFormat::Text) && !states_widths && helps({"widths", "bytes"})) {
     rows.push_back({"widths", "",
                     "Cannot tell: the lines fit both when their multibyte characters are counted "
                     "as 'bytes' and as 'characters'. Ask the sender."});

@@ -11,29 +11,30 @@
 namespace cobol_fdw::probe {
 namespace {
 
-using records::Head;
+using storage::Head;
 
 constexpr int kUnusualScore = -32;  // once for each option that was picked to suit the file
 constexpr int64_t kRecordsBeforeGivingUp = 32;
 
 // The bytes between header and trailer, as far as records that begin in the window may reach.
-Head body_of(const Head& head, const Reading& reading, size_t window) {
-  const RecordOptions& options = reading.records;
+Head body_of(const Head& head, const Candidate& candidate, size_t window) {
+  const RecordOptions& options = candidate.records;
   std::string_view bytes = head.bytes;
   if (head.size) {
     bytes = bytes.substr(0, *head.size - std::min(*head.size, options.trailer_bytes));
   }
   bytes.remove_prefix(std::min<uint64_t>(options.header_bytes, bytes.size()));
-  const size_t reach =
-      window + options.length.value_or(reading.layout().length()) + records::kLongestOrdinaryBlock;
+  const size_t reach = window + options.length.value_or(candidate.layout().length()) +
+                       records::kLongestOrdinaryBlock;
   return {std::string(bytes.substr(0, reach)), head.is_whole && bytes.size() <= reach, {}};
 }
 
 // The table under which a scan would measure computed records, or count the characters of lines.
-TableOptions scanning_options(const Reading& reading) {
-  TableOptions options = reading.convention->table.options();
-  options.records = reading.records;
-  if (reading.records.widths) options.values.encoding = multibyte_encoding(reading.convention->own);
+TableOptions scanning_options(const Candidate& candidate) {
+  TableOptions options = candidate.convention->table.options();
+  options.records = candidate.records;
+  if (candidate.records.widths)
+    options.values.encoding = multibyte_encoding(candidate.convention->own);
   return options;
 }
 
@@ -52,22 +53,22 @@ const std::array<uint8_t, 256>& ebcdic_of_latin1() {
   return table;
 }
 
-Boundary boundary_of(const Reading& reading) {
-  if (reading.is(RecordFormat::Text)) return Boundary::LineEnd;
-  const bool is_stated = reading.is(RecordFormat::Variable) || reading.records.length_field;
-  return is_stated ? Boundary::Stated : Boundary::Assumed;
+RecordEnd record_end_of(const Candidate& candidate) {
+  if (candidate.is(RecordFormat::Text)) return RecordEnd::LineEnd;
+  const bool is_stated = candidate.is(RecordFormat::Variable) || candidate.records.length_field;
+  return is_stated ? RecordEnd::Stated : RecordEnd::Assumed;
 }
 
 class TrialRun {
  public:
-  TrialRun(const Reading& reading, Translation translation)
+  TrialRun(const Candidate& candidate, Translation translation)
       : translates_(translation == Translation::BackToEbcdic),
-        judge_((translates_ ? reading.convention->mainframe : reading.convention)->judge) {
-    trial_.reading = reading;
+        judge_((translates_ ? candidate.convention->mainframe : candidate.convention)->judge) {
+    trial_.candidate = candidate;
   }
 
   Trial run(const Head& head, size_t window) {
-    const Head body = body_of(head, reading(), window);
+    const Head body = body_of(head, candidate(), window);
     try {
       read(body, window);
     } catch (const Error&) {
@@ -79,36 +80,36 @@ class TrialRun {
       trial_.score = trial_.score * static_cast<int64_t>(std::min(window, head.bytes.size())) /
                      static_cast<int64_t>(covered_);
     }
-    const bool has_other_length = reading().is(RecordFormat::Fixed) &&
-                                  reading().records.length != reading().layout().length() &&
+    const bool has_other_length = candidate().is(RecordFormat::Fixed) &&
+                                  candidate().records.length != candidate().layout().length() &&
                                   trial_.evidence[Clue::EndedRecord] < 2;
-    trial_.score += kUnusualScore * (has_other_length + reading().skips_bytes() +
-                                     reading().records.length_field.has_value());
+    trial_.score += kUnusualScore * (has_other_length + candidate().skips_bytes() +
+                                     candidate().records.length_field.has_value());
     // A last line without a line end may have been cut short.
-    settle_ends(saw_end && !(reading().is(RecordFormat::Text) && covered_ == body.bytes.size()));
+    settle_ends(saw_end && !(candidate().is(RecordFormat::Text) && covered_ == body.bytes.size()));
     return trial_;
   }
 
  private:
-  const Reading& reading() const { return trial_.reading; }
+  const Candidate& candidate() const { return trial_.candidate; }
 
   void read(const Head& body, size_t window) {
     records::Framing framing;
-    framing.options = reading().records;
+    framing.options = candidate().records;
     framing.options.header_bytes = framing.options.trailer_bytes = 0;
-    framing.longest = framing.options.length.value_or(reading().layout().length());
-    framing.ebcdic = reading().convention->ebcdic;
-    const Convention& convention = *reading().convention;
-    if (reading().is(RecordFormat::Variable) && !convention.own.records.length) {
+    framing.longest = framing.options.length.value_or(candidate().layout().length());
+    framing.ebcdic = candidate().convention->ebcdic;
+    const Convention& convention = *candidate().convention;
+    if (candidate().is(RecordFormat::Variable) && !convention.own.records.length) {
       framing.expected = scan::expectations_of(convention.table);
     }
     std::optional<table::Table> table;
     std::unique_ptr<scan::LineWidths> widths;
-    if (reading().is(RecordFormat::Computed)) {
-      framing.measure = scan::make_measure(table.emplace(scanning_options(reading())));
+    if (candidate().is(RecordFormat::Computed)) {
+      framing.measure = scan::make_measure(table.emplace(scanning_options(candidate())));
       framing.marks_ends = table->shape().uses_places();
-    } else if (reading().records.widths == Widths::Characters) {
-      widths = scan::LineWidths::make(table.emplace(scanning_options(reading())));
+    } else if (candidate().records.widths == Widths::Characters) {
+      widths = scan::LineWidths::make(table.emplace(scanning_options(candidate())));
     }
 
     const auto reader = records::open_head_reader(body, std::move(framing));
@@ -122,7 +123,7 @@ class TrialRun {
         const Bytes bytes = batch.record(i);
         record_.assign(bytes.begin(), bytes.end());
         if (widths && widths->counts_characters()) narrow(*widths, i);
-        add(bytes, reading().records.header_bytes + batch.offset(i));
+        add(bytes, candidate().records.header_bytes + batch.offset(i));
         covered_ = batch.offset(i) + batch.lengths[i];
       }
     }
@@ -149,17 +150,17 @@ class TrialRun {
   // `bytes` are those of the file, and record_ is what is weighed in their place.
   void add(Bytes bytes, uint64_t offset) {
     constexpr size_t kKeptRecords = 16;
-    const size_t layout_length = reading().layout().length();
+    const size_t layout_length = candidate().layout().length();
     trial_.longest = std::max<uint32_t>(trial_.longest, record_.size());
     trial_.cuts += digest_of({offset, std::min(bytes.size(), layout_length)});
-    if (reading().is(RecordFormat::Variable) && trial_.first_records.size() < kKeptRecords) {
+    if (candidate().is(RecordFormat::Variable) && trial_.first_records.size() < kKeptRecords) {
       trial_.first_records.emplace_back(as_text(bytes));
     }
 
     if (translates_) {
       for (uint8_t& byte : record_) byte = ebcdic_of_latin1()[byte];
     }
-    Evidence evidence = judge_.weigh(record_, offset, boundary_of(reading()));
+    Evidence evidence = judge_.weigh(record_, offset, record_end_of(candidate()));
     evidence[Clue::HighText] += record_.size() < bytes.size();
     // Only a line with a multibyte character says anything about widths.
     if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte < 0x80; })) {
@@ -175,7 +176,7 @@ class TrialRun {
 
   // Beside bytes that are skipped anyway, a faulty record is more of the same.
   bool continues_skipped_bytes() const {
-    return reading().is(RecordFormat::Fixed) && reading().skips_bytes();
+    return candidate().is(RecordFormat::Fixed) && candidate().skips_bytes();
   }
 
   static bool lacks_numbers(const Evidence& record) {
@@ -224,8 +225,9 @@ std::string multibyte_encoding(const TableOptions& own) {
   return is_multibyte ? own.encoding() : "UTF-8";
 }
 
-Trial run_trial(const Reading& reading, const Head& head, size_t window, Translation translation) {
-  return TrialRun(reading, translation).run(head, window);
+Trial run_trial(const Candidate& candidate, const Head& head, size_t window,
+                Translation translation) {
+  return TrialRun(candidate, translation).run(head, window);
 }
 
 }  // namespace cobol_fdw::probe

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "cobol_fdw/base/limits.hpp"
-#include "cobol_fdw/records/microfocus.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -15,7 +14,7 @@ constexpr size_t kConvincingBlocks = 8;
 constexpr size_t kConvincingBytes = size_t{64} << 10;
 
 // Whether these bytes are a chain of records that would end after `length` bytes. There may be
-// fewer, where a block is not all in view.
+// fewer, where a block is not all in the span.
 bool could_fill(Bytes bytes, uint64_t length, DescriptorFormat format) {
   uint64_t at = 0;
   while (at + kDescriptorBytes <= bytes.size()) {
@@ -30,17 +29,11 @@ bool is_all_zeros(Bytes bytes) {
   return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; });
 }
 
-Verdict verdict_of(bool answer) {
-  return answer ? Verdict::Yes : Verdict::No;
+Answer answer_of(bool is_yes) {
+  return is_yes ? Answer::Yes : Answer::No;
 }
 
 }  // namespace
-
-std::string_view rdw_option_value(RdwStyle style) {
-  constexpr std::array<std::string_view, kRdwStyles.size()> kValues = {
-      "ibm", "gnucobol", "zowe", "cobrix", "little_endian", "microfocus", "fujitsu", "halfword"};
-  return kValues.at(static_cast<size_t>(style));
-}
 
 std::optional<Descriptor> DescriptorFormat::record_at(const uint8_t* word) const {
   std::array<uint8_t, kDescriptorBytes> bytes = {};
@@ -77,7 +70,7 @@ std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
   const size_t longest_step = kDescriptorBytes + UINT16_MAX + std::max(format.adjustment, 0);
   if (longest_step >= bytes.size()) return std::nullopt;
 
-  // A ring, since no chain is further ahead than one step.
+  // A ring buffer is enough, since no chain is further ahead than one step.
   std::vector<uint8_t> is_reached(std::bit_ceil(longest_step + 1));
   const size_t ring_mask = is_reached.size() - 1;
   std::fill_n(is_reached.begin(), longest_step, 1);
@@ -95,7 +88,15 @@ std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format) {
   return std::nullopt;
 }
 
-Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t longest) {
+Answer opens_with_microfocus_header(Opening opening) {
+  const std::string_view start = as_text(opening.bytes).substr(0, kShortMicrofocusHeader.size());
+  if (!kShortMicrofocusHeader.starts_with(start) && !kLongMicrofocusHeader.starts_with(start))
+    return Answer::No;
+  if (opening.bytes.size() >= kMicrofocusHeaderBytes) return Answer::Yes;
+  return opening.is_whole ? Answer::No : Answer::Undecided;
+}
+
+Answer opens_with_chain(Opening opening, DescriptorFormat format, uint64_t longest) {
   if (format.style == RdwStyle::Microfocus) return opens_with_microfocus_header(opening);
   // Any small binary number passes for a descriptor of the other styles, so they need more proof.
   const bool is_ibm = format.style == RdwStyle::Ibm;
@@ -108,43 +109,43 @@ Verdict opens_with_chain(Opening opening, DescriptorFormat format, uint64_t long
   while (at + format.size() <= size) {
     const uint8_t* word = &opening.bytes[at];
     const auto descriptor = format.record_at(word);
-    if (!descriptor || descriptor->length > longest) return Verdict::No;
-    if (descriptor->length == 0 && !is_ibm) return Verdict::No;
+    if (!descriptor || descriptor->length > longest) return Answer::No;
+    if (descriptor->length == 0 && !is_ibm) return Answer::No;
     if (descriptor->length > 0) ++links;
-    if (links >= kConvincingLinks) return Verdict::Yes;
-    if (at >= kConvincingBytes) return verdict_of(links >= 3);
+    if (links >= kConvincingLinks) return Answer::Yes;
+    if (at >= kConvincingBytes) return answer_of(links >= 3);
     at += format.step(descriptor->length);
-    if (at <= size && !format.is_closed(word, descriptor->length)) return Verdict::No;
+    if (at <= size && !format.is_closed(word, descriptor->length)) return Answer::No;
   }
-  if (!opening.is_whole) return Verdict::Undecided;
-  if (at == size) return verdict_of(links >= (is_distinct ? 1 : 2));
-  return verdict_of(is_distinct && links >= 4);
+  if (!opening.is_whole) return Answer::Undecided;
+  if (at == size) return answer_of(links >= (is_distinct ? 1 : 2));
+  return answer_of(is_distinct && links >= 4);
 }
 
-Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
-                          uint64_t longest) {
+Answer opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
+                         uint64_t longest) {
   Bytes rest = opening.bytes;
   size_t filled = 0;
   while (rest.size() >= kDescriptorBytes) {
     const auto length = blocks.block_at(rest.data());
-    // What is not even a record's descriptor is damage, whichever way the file is read.
-    if (!length) return verdict_of(filled > 0 && !records.record_at(rest.data()));
+    // Bytes that are not even a record's descriptor are damage, and say nothing against blocks.
+    if (!length) return answer_of(filled > 0 && !records.record_at(rest.data()));
     rest = rest.subspan(kDescriptorBytes);
 
     const Bytes block = rest.first(std::min<uint64_t>(*length, rest.size()));
     const bool is_complete = block.size() == *length;
     if (!could_fill(block, *length, records) || (is_complete && is_all_zeros(block))) {
-      // Too long for a record, it is a damaged block among sound ones.
-      return verdict_of(filled > 0 && *length > longest);
+      // If it is too long for a record, it is a damaged block among sound ones.
+      return answer_of(filled > 0 && *length > longest);
     }
     rest = rest.subspan(block.size());
     if (is_complete) ++filled;
     const size_t seen = opening.bytes.size() - rest.size();
     if (filled == kConvincingBlocks || seen >= (is_complete ? kConvincingBytes : kMaxRecordBytes)) {
-      return Verdict::Yes;
+      return Answer::Yes;
     }
   }
-  return opening.is_whole ? verdict_of(filled > 0) : Verdict::Undecided;
+  return opening.is_whole ? answer_of(filled > 0) : Answer::Undecided;
 }
 
 std::vector<Bytes> lone_records(Bytes bytes, DescriptorFormat format) {
@@ -164,24 +165,24 @@ std::vector<Bytes> lone_records(Bytes bytes, DescriptorFormat format) {
   return contents;
 }
 
-Verdict opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
-                                size_t least) {
+Answer opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
+                               size_t least) {
   constexpr size_t kConvincingFixedBlocks = 3;
   uint64_t at = 0;
   uint64_t fullest = 0;
   for (size_t count = 1; at + kDescriptorBytes <= opening.bytes.size(); ++count) {
     const auto size = blocks.block_at(&opening.bytes[at], length);
-    if (!size || *size % length != 0 || *size > kLongestOrdinaryBlock) return Verdict::No;
+    if (!size || *size % length != 0 || *size > kLongestOrdinaryBlock) return Answer::No;
     // Among records of a word or less, a column of small binary numbers is such a chain too.
     const Bytes data = opening.bytes.subspan(at + kDescriptorBytes);
     const bool may_be_numbers = length <= kDescriptorBytes && data.size() >= kDescriptorBytes &&
                                 stated_length(blocks.style, data.data(), 0) >= 0;
     fullest = std::max(fullest, may_be_numbers ? 1 : *size / length);
-    if (count == kConvincingFixedBlocks) return verdict_of(fullest >= least);
+    if (count == kConvincingFixedBlocks) return answer_of(fullest >= least);
     at += kDescriptorBytes + *size;
   }
-  if (!opening.is_whole) return Verdict::Undecided;
-  return verdict_of(at == opening.bytes.size() && fullest >= least);
+  if (!opening.is_whole) return Answer::Undecided;
+  return answer_of(at == opening.bytes.size() && fullest >= least);
 }
 
 }  // namespace cobol_fdw::records

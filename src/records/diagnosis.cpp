@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/records/framer.hpp"
-#include "cobol_fdw/records/microfocus.hpp"
+#include "cobol_fdw/options/catalog.hpp"
+#include "cobol_fdw/records/text_framer.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -37,13 +37,13 @@ bool is_mostly_ascii(Bytes bytes) {
 bool has_ascii_fields(Bytes bytes) {
   constexpr size_t kShortestRun = 8;
   size_t in_runs = 0;
-  size_t run = 0;
+  size_t in_a_row = 0;
   for (const uint8_t byte : bytes) {
     const uint8_t lower = byte | 0x20;
     const bool is_plain =
         byte == ' ' || (byte >= '0' && byte <= '9') || (lower >= 'a' && lower <= 'z');
-    run = is_plain ? run + 1 : 0;
-    if (run >= kShortestRun) in_runs += run == kShortestRun ? run : 1;
+    in_a_row = is_plain ? in_a_row + 1 : 0;
+    if (in_a_row >= kShortestRun) in_runs += in_a_row == kShortestRun ? in_a_row : 1;
   }
   return in_runs * 4 > bytes.size();
 }
@@ -91,11 +91,15 @@ bool has_chain(Opening opening, DescriptorFormat format, const Framing& framing)
   const uint64_t longest = format.style == RdwStyle::Halfword
                                ? framing.options.length.value_or(framing.longest)
                                : kLongestOrdinaryBlock;
-  return opens_with_chain(opening, format, longest) == Verdict::Yes;
+  return opens_with_chain(opening, format, longest) == Answer::Yes;
+}
+
+Cause damage() {
+  return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
 }
 
 Cause fixed_block_cause(uint64_t sound_records) {
-  if (sound_records > 0) return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
+  if (sound_records > 0) return damage();
   return {"The file may have no block descriptors, or another record length.",
           "Check the options blocked, rdw and record_length."};
 }
@@ -105,18 +109,17 @@ Cause variable_cause(Opening opening, std::optional<uint64_t> size, uint64_t sou
   const RecordOptions& options = framing.options;
   const DescriptorFormat format{options.rdw, options.length_adjustment};
   if (options.blocked == Blocked::Yes && sound_records == 0 &&
-      opens_with_chain(opening, format) == Verdict::Yes) {
+      opens_with_chain(opening, format) == Answer::Yes) {
     return {"The data has record descriptors, but they do not form blocks.",
             "Set blocked 'auto' or 'false'."};
   }
-  if (options.rdw == RdwStyle::Microfocus && opens_with_microfocus_header(opening) == Verdict::No) {
+  if (options.rdw == RdwStyle::Microfocus && opens_with_microfocus_header(opening) == Answer::No) {
     return {
         "The data does not begin with the 128-byte header that Micro Focus gives a file of "
         "variable records.",
         "Check the options record_format and rdw, and leave that header to be read."};
   }
-  if (sound_records > 1 || options.rdw == RdwStyle::Microfocus)
-    return {"The file may be damaged or cut short.", concat(kCheckTransfer)};
+  if (sound_records > 1 || options.rdw == RdwStyle::Microfocus) return damage();
   if (opening.bytes.size() >= kDescriptorBytes && format.record_at(opening.bytes.data())) {
     return {"The file may be damaged or cut short, or count its lengths in another way.",
             concat(kCheckTransfer, " Check the options rdw and length_adjustment.")};
@@ -168,7 +171,7 @@ std::optional<Cause> find_other_descriptors(Opening opening, const Framing& fram
       if (!has_chain(opening, {style, adjustment}, framing)) continue;
       std::vector<std::string> settings;
       if (!is_variable) settings.emplace_back("record_format 'vb'");
-      if (style != options.rdw) settings.push_back(concat("rdw '", rdw_option_value(style), "'"));
+      if (style != options.rdw) settings.push_back(concat("rdw '", rdw_name(style), "'"));
       if (adjustment != options.length_adjustment) {
         settings.push_back(concat("length_adjustment '", adjustment, "'"));
       }
@@ -181,7 +184,7 @@ std::optional<Cause> find_other_descriptors(Opening opening, const Framing& fram
 }
 
 std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length, size_t least) {
-  if (opens_with_fixed_blocks(opening, {}, length, least) != Verdict::Yes) {
+  if (opens_with_fixed_blocks(opening, {}, length, least) != Answer::Yes) {
     return std::nullopt;
   }
   return Cause{"The data opens with block descriptors, each before a whole number of records.",
@@ -228,7 +231,7 @@ std::optional<Cause> find_escapes(Bytes bytes) {
 }
 
 std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least) {
-  // Those of ASCII, then those of EBCDIC.
+  // ASCII's line ends are tried first, and then EBCDIC's.
   for (const std::string_view ending :
        {"\r\n"sv, "\n"sv, "\r\x25"sv, "\r\x15"sv, "\x25"sv, "\x15"sv}) {
     const size_t stride = length + ending.size();

@@ -3,7 +3,9 @@
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
-#include "cobol_fdw/records/microfocus.hpp"
+#include "cobol_fdw/records/microfocus_framer.hpp"
+#include "cobol_fdw/records/text_framer.hpp"
+#include "cobol_fdw/records/variable_framer.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -51,8 +53,8 @@ class Inspector {
 
  private:
   Opening opening() {
-    const BufferSpan view = window_.view();
-    return {{view.data, view.size}, view.is_final};
+    const BufferSpan span = window_.span();
+    return {{span.data, span.size}, span.is_final};
   }
 
   DescriptorFormat records() const {
@@ -60,18 +62,18 @@ class Inspector {
   }
 
   bool read_more() {
-    const size_t size = window_.view().size;
+    const size_t size = window_.span().size;
     return window_.extend(size < kChunkBytes ? 1 : size, std::max(size, kOpeningBytes));
   }
 
   // Reads no more than the question takes, since a program may be slow to send it.
   template <typename Question>
   bool decide(Question ask) {
-    Verdict verdict = ask(opening());
-    while (verdict == Verdict::Undecided && read_more()) verdict = ask(opening());
-    // Only a sample ends undecided, and then it is judged by what there is.
-    if (verdict == Verdict::Undecided) verdict = ask(Opening{opening().bytes, true});
-    return verdict == Verdict::Yes;
+    Answer answer = ask(opening());
+    while (answer == Answer::Undecided && read_more()) answer = ask(opening());
+    // Only the head of a file can end undecided, and it is then judged as if it were the whole.
+    if (answer == Answer::Undecided) answer = ask(Opening{opening().bytes, true});
+    return answer == Answer::Yes;
   }
 
   // Shows the judge more and more of the first records after the header, until it returns true.
@@ -79,22 +81,22 @@ class Inspector {
   template <typename Judge>
   void look_at_first_records(const Framer& framer, Judge judge) {
     for (bool is_all = false;;) {
-      // On a copy, because framing joins segments and removes escapes in place.
-      BufferSpan view = window_.view();
-      std::vector<uint8_t> copy(view.data - kBufferMargin, view.data + view.size + kBufferMargin);
-      view.data = copy.data() + kBufferMargin;
-      Position position{view.offset};
-      RecordIndex run;
+      // A copy is framed, because framing joins segments and removes escapes in place.
+      BufferSpan span = window_.span();
+      std::vector<uint8_t> copy(span.data - kBufferMargin, span.data + span.size + kBufferMargin);
+      span.data = copy.data() + kBufferMargin;
+      Boundary boundary{span.offset};
+      RecordIndex index;
       try {
-        framer.frame(view, kEndOfFile, position, run);
+        framer.frame(span, kEndOfFile, boundary, index);
       } catch (const Error&) {
         // The scan reports the fault when it gets there.
         is_all = true;
       }
-      is_all = is_all || view.is_final || view.size > kMaxInspectedBytes + framing_.longest;
+      is_all = is_all || span.is_final || span.size > kMaxInspectedBytes + framing_.longest;
       const uint64_t first = framing_.options.header_records;
-      if (run.size() > first) {
-        Batch batch = run.batch(view, first, std::min(run.size() - first, kMaxBatchRecords));
+      if (index.size() > first) {
+        Batch batch = index.batch(span, first, std::min(index.size() - first, kMaxBatchRecords));
         batch.first_number = {first};
         if (judge(batch, is_all)) return;
       }
@@ -112,8 +114,8 @@ class Inspector {
            (style != RdwStyle::Halfword || are_halfwords_convincing());
   }
 
-  // Halfwords are the weakest sign of all, so they must also be large, and not just the first field
-  // of each fixed record.
+  // A chain of halfwords is the weakest sign of descriptors, so they must also be large, and not
+  // just the first field of each fixed record.
   bool are_halfwords_convincing() {
     constexpr size_t kShortestRecord = 8;
     constexpr DescriptorFormat kFormat{RdwStyle::Halfword};
@@ -161,7 +163,7 @@ class Inspector {
 
     const auto size = window_.data_size();
     if (size && *size % length != 0) {
-      const Position last{window_.begin() + *size - *size % length, *size / length};
+      const Boundary last{window_.begin() + *size - *size % length, *size / length};
       throw locate_fault(not_whole_records(*size, length), window_, last, framing_);
     }
     if (!options.length) check_for_line_ends(length, size);
@@ -169,8 +171,8 @@ class Inspector {
   }
 
   void check_for_fixed_blocks() {
-    // Blocks of one record are for check_for_descriptors. Once the format is set, they are still
-    // refused unless their descriptors could be whole records.
+    // Blocks of one record are left to check_for_descriptors. Once the format is set, they are
+    // still refused unless their descriptors could be whole records.
     const bool may_be_records = kDescriptorBytes % framing_.longest == 0;
     const size_t least = framing_.options.format && !may_be_records ? 1 : 2;
     if (!has_fixed_blocks({}, least)) return;
@@ -189,7 +191,7 @@ class Inspector {
     refuse("has lines, but record_format is not set", *cause);
   }
 
-  // With line ends added, one file in so many is still a whole number of records.
+  // A file with line ends added can still be a whole number of records by chance.
   void check_for_line_ends(uint32_t length, std::optional<uint64_t> size) {
     if (size && *size % (length + 1) != 0 && *size % (length + 2) != 0) return;
     while (opening().bytes.size() < kConvincingLines * (length + 2)) {
@@ -239,8 +241,8 @@ class Inspector {
   // Under the wrong style, the first record would be delivered with the wrong length.
   void check_style() {
     const Opening start = opening();
-    if (opens_with_microfocus_header(start) != Verdict::Yes &&
-        (opens_with_chain(start, records()) != Verdict::No || frames_soundly(start))) {
+    if (opens_with_microfocus_header(start) != Answer::Yes &&
+        (opens_with_chain(start, records()) != Answer::No || frames_soundly(start))) {
       return;
     }
     const auto cause = find_other_descriptors(start, framing_);
@@ -294,7 +296,7 @@ class Inspector {
             "blocked 'true'."});
   }
 
-  // The layouts of SMF records, among others, count from the descriptor.
+  // Some copybooks, such as those of SMF records, describe the descriptor as part of the record.
   void check_for_described_descriptor(const Framer& framer) {
     constexpr size_t kConvincingRecords = 8;
     const Expectations& expected = framing_.expected;
@@ -322,9 +324,9 @@ class Inspector {
     return decide([&](Opening start) {
       // The last byte looked at could be the first of a CRLF.
       const Bytes bytes = start.bytes.first(std::min(start.bytes.size(), most + 1));
-      if (has_line_feed(bytes, framing_.ebcdic)) return Verdict::No;
-      if (bytes.size() <= most && !start.is_whole) return Verdict::Undecided;
-      return as_text(bytes).find('\r') < most ? Verdict::Yes : Verdict::No;
+      if (has_line_feed(bytes, framing_.ebcdic)) return Answer::No;
+      if (bytes.size() <= most && !start.is_whole) return Answer::Undecided;
+      return as_text(bytes).find('\r') < most ? Answer::Yes : Answer::No;
     });
   }
 
@@ -360,16 +362,16 @@ std::unique_ptr<Framer> inspect(Window& window, const Framing& framing, bool com
   return framer;
 }
 
-Error locate_fault(Error fault, Window& window, const Position& position, const Framing& framing) {
-  ByteSource& source = window.source();
+Error locate_fault(Error fault, Window& window, const Boundary& boundary, const Framing& framing) {
+  storage::ByteSource& source = window.source();
   const std::string first = window.first_bytes();
   const auto size = window.data_size();
   source.report_failure();
   fault.context =
-      concat("record ", position.number, " at offset ", position.offset, " of ", source.name());
+      concat("record ", boundary.number, " at offset ", boundary.offset, " of ", source.name());
   if (fault.kind == ErrorKind::Framing) fault.message += concat(" in ", source.name());
   const Opening opening{as_bytes(first), size == first.size()};
-  return explained(std::move(fault), likely_cause(opening, size, position.number, framing));
+  return explained(std::move(fault), likely_cause(opening, size, boundary.number, framing));
 }
 
 }  // namespace cobol_fdw::records

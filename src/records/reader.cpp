@@ -2,65 +2,61 @@
 
 #include <deque>
 
-#include "cobol_fdw/base/interrupt.hpp"
-#include "cobol_fdw/records/cutter.hpp"
-#include "cobol_fdw/records/dispatch.hpp"
-#include "cobol_fdw/records/padding.hpp"
+#include "cobol_fdw/records/jump.hpp"
+#include "cobol_fdw/records/padder.hpp"
 
 namespace cobol_fdw::records {
 namespace {
 
-using Access = Share::Access;
+using Kind = FilePart::Kind;
+using Trailer = FileReader::Trailer;
 
-class SerialDispatcher final : public Dispatcher {
+class SerialAssigner final : public Assigner {
  public:
-  std::optional<Task> next(const std::vector<Share>& shares) override {
-    while (file_ < shares.size() && shares[file_].access == Access::None) ++file_;
-    if (file_ == shares.size()) return std::nullopt;
+  std::optional<Assignment> next(const std::vector<FilePart>& parts) override {
+    while (file_ < parts.size() && parts[file_].kind == Kind::None) ++file_;
+    if (file_ == parts.size()) return std::nullopt;
     const size_t file = file_++;
-    return whole_share(file, shares[file]);
+    return Assignment{file, parts[file].read_begin, parts[file].end};
   }
 
  private:
   size_t file_ = 0;
 };
 
-// Takes tasks from a dispatcher, has them cut into runs, and delivers the slice's part of each.
-class TaskReader final : public Reader {
+// Has a FileReader read each assignment, and delivers the records that belong to the slice.
+class SliceReader final : public Reader {
  public:
-  using Opener = std::function<std::unique_ptr<ByteSource>(const Input&, size_t, uint64_t&)>;
-
-  TaskReader(Input input, Framing framing, std::vector<Share> shares,
-             std::unique_ptr<Dispatcher> dispatcher, Opener opener)
+  SliceReader(Input input, Framing framing, std::unique_ptr<Assigner> assigner)
       : input_(std::move(input)),
         framing_(std::move(framing)),
-        shares_(std::move(shares)),
-        dispatcher_(std::move(dispatcher)),
-        opener_(std::move(opener)) {
-    for (const Share& share : shares_) bytes_total_ += share.read_end - share.read_begin;
+        parts_(plan_parts(input_, framing_)),
+        assigner_(std::move(assigner)) {
+    for (const FilePart& part : parts_) bytes_total_ += part.read_end - part.read_begin;
   }
 
   const Batch* next() override {
     do {
-      while (const auto stretch = next_stretch()) {
-        if (stretch->role == Role::Ours || (stretch->role == Role::Other && input_.needs_history)) {
-          return deliver(*stretch);
+      while (const auto records = next_records()) {
+        if (records->owner == Owner::ThisSlice ||
+            (records->owner == Owner::OtherSlice && input_.needs_history)) {
+          return deliver(*records);
         }
-        taken_ += stretch->count;
+        taken_ += records->count;
       }
-    } while (begin_task());
+    } while (begin_assignment());
     return nullptr;
   }
 
   uint64_t count_remaining() override {
     uint64_t count = 0;
     do {
-      if (task_ && share().access == Access::Direct) count += skip_fixed();
-      while (const auto stretch = next_stretch()) {
-        if (stretch->role == Role::Ours) count += stretch->count;
-        taken_ += stretch->count;
+      if (assignment_ && part().kind == Kind::Fixed) count += skip_fixed();
+      while (const auto records = next_records()) {
+        if (records->owner == Owner::ThisSlice) count += records->count;
+        taken_ += records->count;
       }
-    } while (begin_task());
+    } while (begin_assignment());
     return count;
   }
 
@@ -68,113 +64,102 @@ class TaskReader final : public Reader {
   uint64_t bytes_total() const override { return bytes_total_; }
 
  private:
-  enum class Role { Header, Other, Ours };
+  enum class Owner { Header, OtherSlice, ThisSlice };
 
-  // The next records of the run that are alike in whose they are.
-  struct Stretch {
-    Role role;
+  struct OwnedRecords {
+    Owner owner;
     size_t count;
   };
 
-  const Share& share() const { return shares_[file_]; }
+  const FilePart& part() const { return parts_[file_]; }
+  Cutter& cutter() { return reader_->cutter(); }
 
-  bool begin_task() {
+  bool begin_assignment() {
     check_interrupts();
-    std::optional<Task> task = dispatcher_->next(shares_);
-    if (!task || task->file != file_) cutter_.reset();
-    if (!task) {
+    std::optional<Assignment> range = assigner_->next(parts_);
+    if (!range || range->file != file_) reader_.reset();
+    if (!range) {
       padder_.reset();
       return false;
     }
-    file_ = task->file;
-    const bool is_direct = share().access == Access::Direct;
-    if (!cutter_) {
-      cutter_.emplace(opener_(input_, file_, bytes_read_), framing_, input_.compression.has_value(),
-                      is_direct ? Cutter::Trailer::NotReached : Cutter::Trailer::HeldBack);
+    file_ = range->file;
+    const bool is_fixed = part().kind == Kind::Fixed;
+    if (!reader_) {
+      reader_.emplace(input_, file_, framing_, is_fixed ? Trailer::NotReached : Trailer::HeldBack,
+                      bytes_read_);
     }
 
-    if (task->take_turn) {
-      cutter_->load_range(task->begin, task->end);
-      task->take_turn([this](Position from) { return cutter_->cut_range(from); });
-      cutter_->look_past_range();
+    if (range->take_turn) {
+      reader_->read_in_turn(*range);
     } else {
-      cutter_->seek(is_direct ? fixed_position(task->begin, framing_) : cutter_->first_position(),
-                    task->end);
+      const Boundary first{framing_.options.header_bytes};
+      reader_->seek(is_fixed ? fixed_boundary(range->begin, framing_) : first, range->end);
     }
-    // Workers pass every boundary on from the start, and parents must all be seen.
-    may_leap_ = share().access == Access::Chained && !task->take_turn && !input_.needs_history;
-    task_ = std::move(task);
+    // Workers pass every boundary on from the start, parents must all be seen, and numbering the
+    // records after a jump takes a second reading.
+    may_jump_ = part().kind == Kind::Chained && !range->take_turn && !input_.needs_history &&
+                input_.storage->abilities().can_reread;
+    assignment_ = std::move(range);
     taken_ = 0;
     return true;
   }
 
-  // Nothing once the task is finished.
-  std::optional<Stretch> next_stretch() {
-    if (task_ && taken_ == cutter_->ready()) {
-      if (may_leap_) consider_leap();
+  // The next ready records that have one owner, or nothing once the assignment is finished.
+  std::optional<OwnedRecords> next_records() {
+    if (assignment_ && taken_ == reader_->ready()) {
+      if (may_jump_) consider_jump();
       taken_ = 0;
-      if (!cutter_->advance()) task_.reset();
+      if (!reader_->advance()) assignment_.reset();
     }
-    if (task_ && cutter_->offset_of(taken_) >= share().end) task_.reset();
-    if (!task_) return std::nullopt;
+    if (assignment_ && cutter().offset_of(taken_) >= part().end) assignment_.reset();
+    if (!assignment_) return std::nullopt;
 
-    const uint64_t number = cutter_->number_of(taken_);
+    const uint64_t number = cutter().number_of(taken_);
     const uint64_t header = framing_.options.header_records;
-    const uint64_t ready = count_before(share().end);
-    if (number < header) return Stretch{Role::Header, std::min(ready, header - number)};
-    if (const size_t earlier = count_before(share().begin)) return Stretch{Role::Other, earlier};
-    const Stripe stripe = stripe_at(number - header, share().stripes);
-    return Stretch{stripe.is_ours ? Role::Ours : Role::Other,
-                   std::min(ready, stripe.end - (number - header))};
+    const uint64_t ready = count_before(part().end);
+    if (number < header) return OwnedRecords{Owner::Header, std::min(ready, header - number)};
+    if (const size_t earlier = count_before(part().begin))
+      return OwnedRecords{Owner::OtherSlice, earlier};
+    const uint64_t at = number - header;
+    const RecordRange ours = next_range_of(part().stream_slice, at);
+    if (at < ours.begin) return OwnedRecords{Owner::OtherSlice, std::min(ready, ours.begin - at)};
+    return OwnedRecords{Owner::ThisSlice, std::min(ready, ours.end - at)};
   }
 
-  // A slice need not read its way to its share, once it has passed the header and any first record
-  // that must be marked.
-  void consider_leap() {
-    const uint64_t unleapt = framing_.options.header_records + (framing_.marks_ends ? 1 : 0);
-    if (cutter_->number_of(taken_) < unleapt) return;
-    may_leap_ = false;
-    if (!cutter_->is_far_from(share().begin)) return;
-    // Progress follows the place in the file, also where the leap fails and bytes are read again.
-    const uint64_t at_file_start = bytes_read_ - cutter_->read_up_to();
-    const std::optional<Cutter::Leap> leap = cutter_->leap_towards(share().begin);
-    bytes_read_ = at_file_start + cutter_->read_up_to();
-    if (!leap) return;
-    cutter_->count_on(
-        gaps_.emplace_back([this, file = file_, leap] { return count(file, *leap); }));
-  }
-
-  uint64_t count(size_t file, const Cutter::Leap& leap) const {
-    uint64_t bytes_read = 0;
-    Cutter cutter(opener_(input_, file, bytes_read), framing_, input_.compression.has_value(),
-                  Cutter::Trailer::NotReached);
-    cutter.seek(leap.from, leap.to);
-    uint64_t records = 0;
-    while (cutter.advance()) records += cutter.ready();
-    return records;
+  // A jump has to wait until the header, and any first record that must be marked, have been read.
+  void consider_jump() {
+    const uint64_t read_first = framing_.options.header_records + (framing_.marks_ends ? 1 : 0);
+    if (cutter().number_of(taken_) < read_first) return;
+    may_jump_ = false;
+    // Progress follows the offset in the file, also where the jump fails and bytes are read again.
+    const uint64_t at_file_start = bytes_read_ - cutter().window().end();
+    const std::optional<Jump> jump = jump_towards(part(), *reader_);
+    bytes_read_ = at_file_start + cutter().window().end();
+    if (!jump) return;
+    cutter().unread = &unread_.emplace_back([this, file = file_, jump = *jump] {
+      uint64_t bytes_read = 0;
+      FileReader reader(input_, file, framing_, Trailer::NotReached, bytes_read);
+      return count_records(jump, reader);
+    });
   }
 
   // How many of the records that are ready and not yet taken begin before the offset.
-  size_t count_before(uint64_t offset) const {
+  size_t count_before(uint64_t offset) {
+    const auto is_before = [&](size_t i) { return cutter().offset_of(i) < offset; };
+    if (!is_before(taken_)) return 0;
+    if (is_before(reader_->ready() - 1)) return reader_->ready() - taken_;
     size_t low = taken_;
-    size_t high = cutter_->ready();
-    if (cutter_->offset_of(low) >= offset) return 0;
-    if (cutter_->offset_of(high - 1) < offset) return high - taken_;
-    while (low < high) {
+    for (size_t high = reader_->ready() - 1; high - low > 1;) {
       const size_t middle = low + (high - low) / 2;
-      if (cutter_->offset_of(middle) < offset) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
+      (is_before(middle) ? low : high) = middle;
     }
-    return low - taken_;
+    return low + 1 - taken_;
   }
 
-  const Batch* deliver(Stretch stretch) {
-    batch_ = cutter_->batch(taken_, std::min(stretch.count, kMaxBatchRecords));
+  const Batch* deliver(OwnedRecords records) {
+    batch_ = reader_->batch(taken_, std::min(records.count, kMaxBatchRecords));
     batch_.file = file_;
-    batch_.is_context = stretch.role != Role::Ours;
+    batch_.is_context = records.owner != Owner::ThisSlice;
     if (format_of(framing_) == RecordFormat::Text) {
       if (!padder_) padder_.emplace(framing_.longest, framing_.ebcdic);
       padder_->pad(batch_);
@@ -183,57 +168,52 @@ class TaskReader final : public Reader {
     return &batch_;
   }
 
-  // Ends a task of plain fixed records without reading them, and counts those that were left.
+  // Ends an assignment of plain fixed records without reading them, and counts those that were
+  // left.
   uint64_t skip_fixed() {
     const uint64_t next =
-        std::max(cutter_->number_of(taken_), fixed_position(share().begin, framing_).number);
-    const uint64_t end = fixed_position(task_->end, framing_).number;
-    task_.reset();
+        std::max(cutter().number_of(taken_), fixed_boundary(part().begin, framing_).number);
+    const uint64_t end = fixed_boundary(assignment_->end, framing_).number;
+    assignment_.reset();
     return end - std::min(end, next);
   }
 
   Input input_;
   Framing framing_;
-  std::vector<Share> shares_;
-  std::unique_ptr<Dispatcher> dispatcher_;
-  Opener opener_;
+  std::vector<FilePart> parts_;
+  std::unique_ptr<Assigner> assigner_;
   uint64_t bytes_read_ = 0;
   uint64_t bytes_total_ = 0;
 
   size_t file_ = 0;
-  std::optional<Cutter> cutter_;
-  std::optional<Task> task_;
-  size_t taken_ = 0;  // of the cutter's ready records
-  bool may_leap_ = false;
-  std::deque<Gap> gaps_;
+  std::optional<FileReader> reader_;
+  std::optional<Assignment> assignment_;
+  size_t taken_ = 0;  // of the ready records
+  bool may_jump_ = false;
+  std::deque<UnreadRecords> unread_;
   std::optional<Padder> padder_;
   Batch batch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> open_dispatched_reader(Input input, Framing framing,
-                                               std::unique_ptr<Dispatcher> dispatcher) {
-  auto shares = plan_shares(input, framing);
-  return std::make_unique<TaskReader>(std::move(input), std::move(framing), std::move(shares),
-                                      std::move(dispatcher), open_source);
+std::unique_ptr<Reader> open_assigned_reader(Input input, Framing framing,
+                                             std::unique_ptr<Assigner> assigner) {
+  return std::make_unique<SliceReader>(std::move(input), std::move(framing), std::move(assigner));
 }
 
 std::unique_ptr<Reader> open_reader(Input input, Framing framing, SharedCursor* cursor) {
-  std::unique_ptr<Dispatcher> dispatcher =
-      cursor != nullptr ? make_parallel_dispatcher(*cursor, !input.needs_history)
-                        : std::make_unique<SerialDispatcher>();
-  return open_dispatched_reader(std::move(input), std::move(framing), std::move(dispatcher));
+  const uint64_t range_bytes =
+      input.needs_history ? UINT64_MAX : input.storage->abilities().read_bytes;
+  std::unique_ptr<Assigner> assigner = cursor != nullptr
+                                           ? make_parallel_assigner(*cursor, range_bytes)
+                                           : std::make_unique<SerialAssigner>();
+  return open_assigned_reader(std::move(input), std::move(framing), std::move(assigner));
 }
 
-std::unique_ptr<Reader> open_head_reader(Head head, Framing framing) {
-  Share everything;
-  everything.access = Access::Stream;
-  return std::make_unique<TaskReader>(
-      Input{}, std::move(framing), std::vector{everything}, std::make_unique<SerialDispatcher>(),
-      [head = std::move(head)](const Input&, size_t, uint64_t&) mutable {
-        return open_memory(std::move(head));
-      });
+std::unique_ptr<Reader> open_head_reader(storage::Head head, Framing framing) {
+  return open_reader({storage::make_memory_storage(std::move(head)), {storage::Object{}}},
+                     std::move(framing));
 }
 
 }  // namespace cobol_fdw::records

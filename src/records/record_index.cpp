@@ -11,6 +11,7 @@ void RecordIndex::add_fixed(size_t count, uint32_t length) {
 }
 
 void RecordIndex::drop(size_t count, uint32_t distance) {
+  assert(count <= size_);
   const size_t kept = size_ - count;
   size_ = 0;
   shortest_ = UINT32_MAX;
@@ -18,14 +19,16 @@ void RecordIndex::drop(size_t count, uint32_t distance) {
   for (size_t i = count; i < count + kept; ++i) add(starts_[i] - distance, lengths_[i]);
 }
 
-Batch RecordIndex::batch(const BufferSpan& view, size_t first, size_t count) const {
+Batch RecordIndex::batch(const BufferSpan& span, size_t first, size_t count) const {
+  // The span must be the one that was framed, or the records would have no margin after them.
+  assert(count > 0 && start(first + count - 1) + lengths_[first + count - 1] <= span.size);
   Batch batch;
-  batch.base = view.data;
+  batch.base = span.data;
   batch.starts = std::span(starts_).subspan(first, count);
   batch.lengths = std::span(lengths_).subspan(first, count);
   batch.shortest = shortest_;
   batch.longest = longest_;
-  batch.first_offset = view.offset;
+  batch.first_offset = span.offset;
   return batch;
 }
 

@@ -1,27 +1,29 @@
+#include "cobol_fdw/records/sample.hpp"
+
 #include <random>
 
-#include "cobol_fdw/records/dispatch.hpp"
+#include "cobol_fdw/records/assigner.hpp"
 
 namespace cobol_fdw::records {
 namespace {
 
 // Divides the records into equal strata and draws one from each, so that the draws come in file
 // order, never repeat, and take no memory.
-class SampleDispatcher final : public Dispatcher {
+class SampleAssigner final : public Assigner {
  public:
-  SampleDispatcher(uint32_t length, uint64_t population, uint64_t strata, uint64_t seed)
+  SampleAssigner(uint32_t length, uint64_t population, uint64_t strata, uint64_t seed)
       : length_(length), population_(population), strata_(strata), random_(seed) {}
 
-  std::optional<Task> next(const std::vector<Share>& shares) override {
+  std::optional<Assignment> next(const std::vector<FilePart>& parts) override {
     if (stratum_ == strata_) return std::nullopt;
     const uint64_t low = portion(population_, stratum_, strata_);
     const uint64_t high = portion(population_, ++stratum_, strata_);
     const uint64_t drawn = std::uniform_int_distribution(low, high - 1)(random_);
     for (;; ++file_) {
-      const Share& share = shares[file_];
-      const uint64_t begin = share.read_begin + (drawn - before_file_) * length_;
-      if (begin < share.read_end) return Task{file_, begin, begin + length_, nullptr};
-      before_file_ += (share.read_end - share.read_begin) / length_;
+      const FilePart& part = parts[file_];
+      const uint64_t begin = part.read_begin + (drawn - before_file_) * length_;
+      if (begin < part.read_end) return Assignment{file_, begin, begin + length_, nullptr};
+      before_file_ += (part.read_end - part.read_begin) / length_;
     }
   }
 
@@ -41,14 +43,14 @@ std::optional<Sample> open_sample(const Input& input, const Framing& framing, ui
                                   uint64_t seed) {
   if (input.needs_history) return std::nullopt;
   uint64_t population = 0;
-  for (const Share& share : plan_shares(input, framing)) {
-    if (share.access == Share::Access::None) continue;
-    if (share.access != Share::Access::Direct) return std::nullopt;
-    population += (share.end - share.begin) / framing.longest;
+  for (const FilePart& part : plan_parts(input, framing)) {
+    if (part.kind == FilePart::Kind::None) continue;
+    if (part.kind != FilePart::Kind::Fixed) return std::nullopt;
+    population += (part.end - part.begin) / framing.longest;
   }
   if (population <= wanted) return Sample{open_reader(input, framing), population};
-  auto dispatcher = std::make_unique<SampleDispatcher>(framing.longest, population, wanted, seed);
-  return Sample{open_dispatched_reader(input, framing, std::move(dispatcher)), population};
+  auto assigner = std::make_unique<SampleAssigner>(framing.longest, population, wanted, seed);
+  return Sample{open_assigned_reader(input, framing, std::move(assigner)), population};
 }
 
 }  // namespace cobol_fdw::records

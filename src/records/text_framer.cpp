@@ -1,8 +1,9 @@
+#include "cobol_fdw/records/text_framer.hpp"
+
 #include <algorithm>
 #include <cstring>
 
 #include "cobol_fdw/base/limits.hpp"
-#include "cobol_fdw/records/framer.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -18,10 +19,10 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // looked for once and not for every line.
 class ByteFinder {
  public:
-  ByteFinder(const BufferSpan& view, uint8_t value, size_t from)
-      : view_(view), value_(value), found_(search(from)) {}
+  ByteFinder(const BufferSpan& span, uint8_t value, size_t from)
+      : span_(span), value_(value), found_(search(from)) {}
 
-  // The size of the view if there is none.
+  // Gives the size of the span if there is none.
   size_t next(size_t from) {
     if (found_ < from) found_ = search(from);
     return found_;
@@ -29,16 +30,16 @@ class ByteFinder {
 
  private:
   size_t search(size_t from) const {
-    const void* match = std::memchr(view_.data + from, value_, view_.size - from);
-    return match == nullptr ? view_.size : static_cast<const uint8_t*>(match) - view_.data;
+    const void* match = std::memchr(span_.data + from, value_, span_.size - from);
+    return match == nullptr ? span_.size : static_cast<const uint8_t*>(match) - span_.data;
   }
 
-  const BufferSpan& view_;
+  const BufferSpan& span_;
   uint8_t value_;
   size_t found_;
 };
 
-// High-values can begin a record, but are not followed by the zeros of UTF-16.
+// A record may begin with bytes like UTF-16's byte order mark, so its zero bytes must be there too.
 void check_for_utf16(std::string_view first_line) {
   const bool has_mark = first_line.starts_with("\xFF\xFE") || first_line.starts_with("\xFE\xFF");
   if (!has_mark || first_line.find('\0') == std::string_view::npos) return;
@@ -80,32 +81,32 @@ struct LineFormat {
 
 class LineEnds {
  public:
-  LineEnds(const BufferSpan& view, LineFormat format, size_t from)
-      : view_(view),
+  LineEnds(const BufferSpan& span, LineFormat format, size_t from)
+      : span_(span),
         format_(format),
-        ends_(view,
+        ends_(span,
               format.end == LineEnd::Cr ? kCarriageReturn
               : format.ebcdic           ? kEbcdicLineFeed
                                         : '\n',
               from),
-        new_lines_(view, kEbcdicNewLine,
-                   format.ebcdic && format.end != LineEnd::Cr ? from : view.size),
+        new_lines_(span, kEbcdicNewLine,
+                   format.ebcdic && format.end != LineEnd::Cr ? from : span.size),
         may_be_data_(format.has_escapes || format.end == LineEnd::Crlf) {}
 
-  // The last byte of the end of the line that begins here, or else the size of the view.
+  // The last byte of the end of the line that begins here, or else the size of the span.
   size_t next(size_t from) {
     size_t at = candidate(from);
-    while (may_be_data_ && at < view_.size && is_data(from, at)) at = candidate(at + 1);
+    while (may_be_data_ && at < span_.size && is_data(from, at)) at = candidate(at + 1);
     return at;
   }
 
   // Whether a carriage return that is not data comes just before this place.
   bool follows_return(size_t from, size_t at) const {
-    return at > from && view_.data[at - 1] == kCarriageReturn && !is_escaped_at(from, at - 1);
+    return at > from && span_.data[at - 1] == kCarriageReturn && !is_escaped_at(from, at - 1);
   }
 
   bool is_escaped_at(size_t from, size_t at) const {
-    return format_.has_escapes && is_escaped(view_.data, from, at);
+    return format_.has_escapes && is_escaped(span_.data, from, at);
   }
 
  private:
@@ -115,7 +116,7 @@ class LineEnds {
     return format_.end == LineEnd::Crlf ? !follows_return(from, at) : is_escaped_at(from, at);
   }
 
-  const BufferSpan& view_;
+  const BufferSpan& span_;
   LineFormat format_;
   ByteFinder ends_;
   ByteFinder new_lines_;
@@ -131,56 +132,56 @@ class TextFramer final : public Framer {
         seems_cr_(seems_cr),
         longest_(options_.length.value_or(framing.longest)) {}
 
-  void frame(const BufferSpan& view, uint64_t stop, Position& position,
-             RecordIndex& run) const override {
-    const size_t last = bytes_before(view, stop);
-    size_t at = position.offset - view.offset;
-    LineEnds line_ends(view, format_, at);
-    Position before_last_line = position;
+  void frame(const BufferSpan& span, uint64_t stop, Boundary& boundary,
+             RecordIndex& index) const override {
+    const size_t last = bytes_before(span, stop);
+    size_t at = boundary.offset - span.offset;
+    LineEnds line_ends(span, format_, at);
+    Boundary before_last_line = boundary;
     while (at < last) {
       const size_t end = line_ends.next(at);
-      const bool is_first = position.offset == options_.header_bytes;
+      const bool is_first = boundary.offset == options_.header_bytes;
       if (is_first && !format_.ebcdic && !options_.line_escape) {
-        check_for_utf16(as_text({view.data + at, end - at}));
+        check_for_utf16(as_text({span.data + at, end - at}));
       }
-      const size_t start = at + byte_order_mark_size({view.data + at, end - at}, is_first);
-      Bytes line(view.data + start, data_end(view, line_ends, start, end) - start);
+      const size_t start = at + byte_order_mark_size({span.data + at, end - at}, is_first);
+      Bytes line(span.data + start, data_end(span, line_ends, start, end) - start);
       if (line.size() > kMaxRecordBytes) throw record_too_long();
-      if (end == view.size && !view.is_final) return;
+      if (end == span.size && !span.is_final) return;
 
-      const bool is_bare = !format_.end && end < view.size && !line_ends.follows_return(at, end);
-      if (position.bare_line > 0 && !is_bare && end < view.size &&
-          position.bare_line + line.size() <= longest_) {
-        run.drop_last(position.number - before_last_line.number);
-        position = before_last_line;
+      const bool is_bare = !format_.end && end < span.size && !line_ends.follows_return(at, end);
+      if (boundary.bare_line > 0 && !is_bare && end < span.size &&
+          boundary.bare_line + line.size() <= longest_) {
+        index.drop_last(boundary.number - before_last_line.number);
+        boundary = before_last_line;
         throw stray_line_feed(
             "A line ends in LF alone and the next in CRLF, and the two would "
             "fit the layout together.");
       }
       if (seems_cr_) check_for_line_feed(line);
-      if (format_.has_escapes) line = unescape(view.data + start, line.size());
+      if (format_.has_escapes) line = unescape(span.data + start, line.size());
 
-      before_last_line = position;
-      if (!line.empty() || position.number < options_.header_records) {
-        run.add(start, line.size());
-        ++position.number;
+      before_last_line = boundary;
+      if (!line.empty() || boundary.number < options_.header_records) {
+        index.add(start, line.size());
+        ++boundary.number;
       }
-      at = std::min(end + 1, view.size);
-      position.offset = view.offset + at;
-      position.bare_line = is_bare ? line.size() + 1 : 0;
+      at = std::min(end + 1, span.size);
+      boundary.offset = span.offset + at;
+      boundary.bare_line = is_bare ? line.size() + 1 : 0;
     }
   }
 
-  std::optional<size_t> find_boundary(const BufferSpan& view) const override {
+  std::optional<size_t> find_boundary(const BufferSpan& span) const override {
     // Whatever came before, no escape is open after a byte other than zero.
-    const size_t other = as_text({view.data, view.size}).find_first_not_of('\0');
+    const size_t other = as_text({span.data, span.size}).find_first_not_of('\0');
     if (other == std::string_view::npos) return std::nullopt;
-    const size_t at = LineEnds(view, format_, other + 1).next(other + 1) + 1;
-    return at < view.size ? std::optional(at) : std::nullopt;
+    const size_t at = LineEnds(span, format_, other + 1).next(other + 1) + 1;
+    return at < span.size ? std::optional(at) : std::nullopt;
   }
 
  private:
-  // On any line, since files are joined with their marks, unless lines may hold binary fields.
+  // Joined files keep their marks, so any line may have one, unless lines may hold binary fields.
   size_t byte_order_mark_size(Bytes line, bool is_first) const {
     const bool has_mark = as_text(line).starts_with(kByteOrderMark) && !format_.ebcdic &&
                           (is_first || !options_.line_escape);
@@ -188,14 +189,14 @@ class TextFramer final : public Framer {
   }
 
   // Leaves out the carriage return of a CRLF, and a final Ctrl-Z.
-  size_t data_end(const BufferSpan& view, const LineEnds& line_ends, size_t start,
+  size_t data_end(const BufferSpan& span, const LineEnds& line_ends, size_t start,
                   size_t end) const {
     const auto follows_control_z = [&] {
-      const uint8_t byte = view.data[end - 1];
+      const uint8_t byte = span.data[end - 1];
       return (byte == kControlZ || (format_.ebcdic && byte == kEbcdicControlZ)) &&
              !line_ends.is_escaped_at(start, end - 1);
     };
-    const bool is_last = end == view.size;
+    const bool is_last = end == span.size;
     if (is_last && end > start && follows_control_z()) --end;
     const bool takes_return = !format_.end || (format_.end == LineEnd::Crlf && !is_last);
     if (takes_return && line_ends.follows_return(start, end)) --end;

@@ -1,7 +1,8 @@
+#include "cobol_fdw/records/variable_framer.hpp"
+
 #include <cstring>
 
 #include "cobol_fdw/base/limits.hpp"
-#include "cobol_fdw/records/framer.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -16,15 +17,16 @@ constexpr size_t kLookAhead = 8 * kCacheLine;
 // and returns where it stopped. Anything unusual is left to the caller.
 template <RdwStyle Style>
 size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t adjustment,
-            RecordIndex& run) {
+            RecordIndex& index) {
+  static_assert(bytes_before_data(Style) <= kBufferMargin);
   constexpr DescriptorFormat kFormat{Style};
-  const RecordIndex::Room room = run.room(kMaxBatchRecords);
+  const RecordIndex::Room room = index.room(kMaxBatchRecords);
   uint32_t shortest = UINT32_MAX;
   uint32_t longest = 0;
   size_t count = 0;
   const uint8_t* next = data + at;
   for (; next < data + last && count < kMaxBatchRecords; ++count) {
-    // Each step waits for the last one's load, which should not have to leave the nearest cache.
+    // Each step depends on the load of the one before, so the bytes are fetched ahead.
     __builtin_prefetch(next + kLookAhead);
     __builtin_prefetch(next + kLookAhead + kCacheLine);
     // The margin makes it safe to look at a descriptor that is not all there.
@@ -38,11 +40,11 @@ size_t walk(const uint8_t* data, size_t at, size_t last, size_t limit, int64_t a
     longest = std::max(longest, static_cast<uint32_t>(length));
     next += kFormat.step(length);
   }
-  run.commit(count, shortest, longest);
+  index.commit(count, shortest, longest);
   return next - data;
 }
 
-// In the order of RdwStyle.
+// These are in the order of RdwStyle.
 constexpr std::array kWalks = {walk<RdwStyle::Ibm>,          walk<RdwStyle::Gnucobol>,
                                walk<RdwStyle::Zowe>,         walk<RdwStyle::Cobrix>,
                                walk<RdwStyle::LittleEndian>, walk<RdwStyle::Microfocus>,
@@ -53,20 +55,20 @@ class VariableFramer final : public Framer {
   VariableFramer(DescriptorFormat records, std::optional<DescriptorFormat> blocks)
       : records_(records), blocks_(blocks), walk_(kWalks.at(static_cast<size_t>(records.style))) {}
 
-  void frame(const BufferSpan& view, uint64_t stop, Position& position,
-             RecordIndex& run) const override {
-    const size_t last = bytes_before(view, stop);
+  void frame(const BufferSpan& span, uint64_t stop, Boundary& boundary,
+             RecordIndex& index) const override {
+    const size_t last = bytes_before(span, stop);
     for (;;) {
-      take_plain_records(view, last, position, run);
-      if (position.offset - view.offset >= last) break;
-      if (!take_any_record(view, position, run)) return;
+      take_plain_records(span, last, boundary, index);
+      if (boundary.offset - span.offset >= last) break;
+      if (!take_any_record(span, boundary, index)) return;
     }
-    check_last_block(view, position);
+    check_last_block(span, boundary);
   }
 
-  // Nothing bounds a block's length, so no stretch is sure to hold a block descriptor.
-  std::optional<size_t> find_boundary(const BufferSpan& view) const override {
-    return blocks_ ? std::nullopt : find_proven_record({view.data, view.size}, records_);
+  // Nothing bounds a block's length, so no span is sure to hold a block descriptor.
+  std::optional<size_t> find_boundary(const BufferSpan& span) const override {
+    return blocks_ ? std::nullopt : find_proven_record({span.data, span.size}, records_);
   }
 
  private:
@@ -76,104 +78,104 @@ class VariableFramer final : public Framer {
     Segment segment;
   };
 
-  void take_plain_records(const BufferSpan& view, size_t last, Position& position,
-                          RecordIndex& run) const {
-    const size_t at = position.offset - view.offset;
+  void take_plain_records(const BufferSpan& span, size_t last, Boundary& boundary,
+                          RecordIndex& index) const {
+    const size_t at = boundary.offset - span.offset;
     const size_t limit =
-        blocks_ ? bytes_before(view, position.offset + position.block_left) : view.size;
-    const size_t before = run.size();
+        blocks_ ? bytes_before(span, boundary.offset + boundary.block_left) : span.size;
+    const size_t before = index.size();
     const size_t taken =
-        walk_(view.data, at, std::min(last, limit), limit, records_.adjustment, run) - at;
-    position.offset += taken;
-    position.number += run.size() - before;
-    if (blocks_) position.block_left -= taken;
+        walk_(span.data, at, std::min(last, limit), limit, records_.adjustment, index) - at;
+    boundary.offset += taken;
+    boundary.number += index.size() - before;
+    if (blocks_) boundary.block_left -= taken;
   }
 
-  // False if the record is not all in view.
-  bool take_any_record(const BufferSpan& view, Position& position, RecordIndex& run) const {
-    Position after = position;
-    std::optional<Piece> piece = next_piece(view, after, false);
+  // Returns false if the record is not all in the span.
+  bool take_any_record(const BufferSpan& span, Boundary& boundary, RecordIndex& index) const {
+    Boundary after = boundary;
+    std::optional<Piece> piece = next_piece(span, after, false);
     if (!piece) return false;
     const Piece first = *piece;
-    const Position second = after;
+    const Boundary second = after;
 
     size_t length = first.length;
     while (piece->segment == Segment::First || piece->segment == Segment::Middle) {
-      piece = next_piece(view, after, true);
+      piece = next_piece(span, after, true);
       if (!piece) return false;
       length += piece->length;
-      if (length > kMaxRecordBytes || after.offset - position.offset > kMaxSpannedBytes) {
+      if (length > kMaxRecordBytes || after.offset - boundary.offset > kMaxSpannedBytes) {
         throw record_too_long();
       }
     }
 
     // Only now that the record is known to be complete may its descriptors be overwritten.
-    uint8_t* end = view.data + first.start + first.length;
-    for (Position next = second; next.offset < after.offset;) {
-      const Piece segment = next_piece(view, next, true).value();
-      std::memmove(end, view.data + segment.start, segment.length);
+    uint8_t* end = span.data + first.start + first.length;
+    for (Boundary next = second; next.offset < after.offset;) {
+      const Piece segment = next_piece(span, next, true).value();
+      std::memmove(end, span.data + segment.start, segment.length);
       end += segment.length;
     }
-    run.add(first.start, length);
-    position = after;
-    ++position.number;
+    index.add(first.start, length);
+    boundary = after;
+    ++boundary.number;
     return true;
   }
 
   // Steps over a record or segment, and the block descriptor before it if one is due.
-  std::optional<Piece> next_piece(const BufferSpan& view, Position& position,
+  std::optional<Piece> next_piece(const BufferSpan& span, Boundary& boundary,
                                   bool continues) const {
-    size_t at = position.offset - view.offset;
-    if (continues && at == view.size && view.is_final) {
+    size_t at = boundary.offset - span.offset;
+    if (continues && at == span.size && span.is_final) {
       throw Error(ErrorKind::Framing, "truncated spanned record")
           .with_detail("The data ends before the record's last segment.");
     }
-    if (blocks_ && position.block_left == 0) {
-      if (!has_descriptor(view, at, records_.size())) return std::nullopt;
-      const auto length = blocks_->block_at(view.data + at);
-      if (!length) throw faulty("invalid block descriptor", view, at);
-      position.block_left = *length;
+    if (blocks_ && boundary.block_left == 0) {
+      if (!has_descriptor(span, at, records_.size())) return std::nullopt;
+      const auto length = blocks_->block_at(span.data + at);
+      if (!length) throw faulty("invalid block descriptor", span, at);
+      boundary.block_left = *length;
       at += kDescriptorBytes;
     }
-    if (!has_descriptor(view, at, records_.size())) return std::nullopt;
-    const Descriptor descriptor = checked_descriptor(view, at, position, continues);
+    if (!has_descriptor(span, at, records_.size())) return std::nullopt;
+    const Descriptor descriptor = checked_descriptor(span, at, boundary, continues);
     const uint64_t step = records_.step(descriptor.length);
-    if (step > view.size - at) {
-      if (!view.is_final) return std::nullopt;
-      throw promises_too_much(view, at, records_.size());
+    if (step > span.size - at) {
+      if (!span.is_final) return std::nullopt;
+      throw promises_too_much(span, at, records_.size());
     }
-    if (!records_.is_closed(view.data + at, descriptor.length)) {
-      throw faulty("invalid record descriptor", view, at)
+    if (!records_.is_closed(span.data + at, descriptor.length)) {
+      throw faulty("invalid record descriptor", span, at)
           .with_detail("The length after the record is not the same as that before it.");
     }
-    position.offset = view.offset + at + step;
-    if (blocks_) position.block_left -= step;
+    boundary.offset = span.offset + at + step;
+    if (blocks_) boundary.block_left -= step;
     return Piece{at + records_.size(), descriptor.length, descriptor.segment};
   }
 
-  Descriptor checked_descriptor(const BufferSpan& view, size_t at, const Position& position,
+  Descriptor checked_descriptor(const BufferSpan& span, size_t at, const Boundary& boundary,
                                 bool continues) const {
-    const auto descriptor = records_.record_at(view.data + at);
-    if (!descriptor) throw faulty("invalid record descriptor", view, at);
-    if (blocks_ && kDescriptorBytes + descriptor->length > position.block_left) {
-      throw faulty("invalid record descriptor", view, at)
+    const auto descriptor = records_.record_at(span.data + at);
+    if (!descriptor) throw faulty("invalid record descriptor", span, at);
+    if (blocks_ && kDescriptorBytes + descriptor->length > boundary.block_left) {
+      throw faulty("invalid record descriptor", span, at)
           .with_detail("The record does not fit in its block.");
     }
     const Segment segment = descriptor->segment;
     if (continues != (segment == Segment::Middle || segment == Segment::Last)) {
-      throw faulty("segment descriptor out of sequence", view, at)
+      throw faulty("segment descriptor out of sequence", span, at)
           .with_detail(continues ? "A record begins before the spanned record has ended."
                                  : "A segment continues a spanned record that has not begun.");
     }
     if (descriptor->length > kMaxRecordBytes) {
-      Error error = faulty("invalid record descriptor", view, at);
+      Error error = faulty("invalid record descriptor", span, at);
       throw record_too_long().with_evidence(std::move(error.evidence));
     }
     return *descriptor;
   }
 
-  Error faulty(std::string message, const BufferSpan& view, size_t at) const {
-    return bad_descriptor(std::move(message), view, at, records_.size());
+  Error faulty(std::string message, const BufferSpan& span, size_t at) const {
+    return bad_descriptor(std::move(message), span, at, records_.size());
   }
 
   DescriptorFormat records_;

@@ -1,6 +1,7 @@
 #include "cobol_fdw/records/window.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -13,18 +14,13 @@ namespace {
 
 constexpr size_t kFirstBytes = size_t{128} << 10;
 
-// The last window's buffer. Given back to the system, its pages would have to be faulted in again,
-// which takes as long as reading megabytes.
-thread_local std::vector<uint8_t> spare_buffer;
-
 }  // namespace
 
-Window::Window(std::unique_ptr<ByteSource> source, const RecordOptions& options)
+Window::Window(std::unique_ptr<storage::ByteSource> source, const RecordOptions& options)
     : source_(std::move(source)),
       header_(options.header_bytes),
       trailer_(options.trailer_bytes),
-      buffer_(std::exchange(spare_buffer, {})) {
-  if (buffer_.empty()) buffer_.resize(kSlackBytes);
+      buffer_(kSlackBytes) {
   if (const auto size = source_->size()) {
     check_size(*size);
     begin_ = header_;
@@ -39,10 +35,6 @@ Window::Window(std::unique_ptr<ByteSource> source, const RecordOptions& options)
   }
   withheld_ = trailer_;
   skip_header();
-}
-
-Window::~Window() {
-  if (buffer_.size() < 2 * kChunkBytes) spare_buffer = std::move(buffer_);
 }
 
 std::optional<uint64_t> Window::data_size() const {
@@ -61,6 +53,7 @@ void Window::move_to(uint64_t offset) {
 }
 
 void Window::jump_to(uint64_t offset) {
+  assert(limit_);
   begin_ = offset;
   filled_ = 0;
   is_exhausted_ = false;
@@ -103,6 +96,7 @@ void Window::make_room(size_t bytes) {
 
 size_t Window::read(size_t most) {
   make_room(filled_ + most);
+  assert(data() + filled_ + most + kBufferMargin <= buffer_.data() + buffer_.size());
   const size_t count = source_->read(begin_ + filled_, {data() + filled_, most});
   filled_ += count;
   is_exhausted_ = count == 0;

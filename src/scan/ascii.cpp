@@ -1,8 +1,6 @@
-// Telling ASCII from EBCDIC, for a table that has not said which it reads.
+#include "cobol_fdw/scan/ascii.hpp"
 
 #include <algorithm>
-
-#include "cobol_fdw/scan/input.hpp"
 
 namespace cobol_fdw::scan {
 namespace {

@@ -6,7 +6,9 @@
 #include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/options/catalog.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/scan/ascii.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
 
 namespace cobol_fdw::scan {
@@ -55,7 +57,7 @@ void check_descriptor_options(const TableOptions& table) {
   if (!is_variable) return;
   const auto refuse = [&](std::string_view option) {
     throw Error(ErrorKind::OptionValue, concat("option ", quote(option), " does not suit rdw '",
-                                               records::rdw_option_value(options.rdw), "'"));
+                                               rdw_name(options.rdw), "'"));
   };
   if (options.length_adjustment != 0 && options.rdw == RdwStyle::Microfocus) {
     refuse("length_adjustment");
@@ -102,22 +104,14 @@ void check_record_options(const table::Table& table) {
   check_line_options(table);
 }
 
-records::Input input_of(const InputOptions& input, const ShapeOptions& shape,
-                        std::vector<records::DataFile> files) {
-  return {input.directory,
-          std::move(files),
-          input.program,
-          input.compression,
-          input.slice,
-          !shape.parents.empty(),
-          input.filename.value_or("")};
-}
-
-OpenInput open_files(const table::Table& table, const InputOptions& input,
-                     std::vector<records::DataFile> files, records::SharedCursor* cursor) {
-  OpenInput opened{nullptr, names_of(files), is_plain(input, files)};
-  opened.reader = records::open_reader(input_of(input, table.options().shape, std::move(files)),
-                                       framing_of(table), cursor);
+OpenInput open_files(const table::Table& table, const InputOptions& options,
+                     std::vector<storage::Object> files, records::SharedCursor* cursor) {
+  records::Input input = input_of(options, std::move(files));
+  input.needs_history = !table.options().shape.parents.empty();
+  const auto is_plain = [&](const storage::Object& file) { return input.is_plain(file); };
+  OpenInput opened{nullptr, names_of(input.files), std::ranges::all_of(input.files, is_plain),
+                   !input.storage->abilities().can_reread};
+  opened.reader = records::open_reader(std::move(input), framing_of(table), cursor);
   return opened;
 }
 
@@ -147,22 +141,17 @@ class RecordInMemory final : public records::Reader {
 
 }  // namespace
 
-std::vector<records::DataFile> find_files(const InputOptions& options) {
-  if (options.filename) return records::list_files(options.directory, *options.filename);
-  if (options.program) return {};
+std::vector<storage::Object> find_files(const InputOptions& options) {
+  if (const auto& pattern = storage::pattern_of(options))
+    return storage::storage_for(options)->list(*pattern);
   throw Error(ErrorKind::OptionValue,
               R"(option "filename" or "program" is required to scan a table)")
       .with_hint("Without one, the table only gives its columns to cobol_decode and cobol_read.");
 }
 
-bool is_plain(const InputOptions& options, const std::vector<records::DataFile>& files) {
-  return !options.program && std::all_of(files.begin(), files.end(), [&](const auto& file) {
-    return records::compression_of(file.name, options.compression) == Compression::None;
-  });
-}
-
-records::Input input_of(const TableOptions& options, std::vector<records::DataFile> files) {
-  return input_of(options.input, options.shape, std::move(files));
+records::Input input_of(const InputOptions& options, std::vector<storage::Object> files) {
+  return {storage::storage_for(options), std::move(files),
+          storage::pattern_of(options).value_or(""), options.compression, options.slice};
 }
 
 records::Framing framing_of(const table::Table& table) {
@@ -185,20 +174,20 @@ records::Framing framing_of(const table::Table& table) {
   return framing;
 }
 
-std::vector<std::string> names_of(const std::vector<records::DataFile>& files) {
+std::vector<std::string> names_of(const std::vector<storage::Object>& files) {
   std::vector<std::string> names;
   names.reserve(files.size());
-  for (const records::DataFile& file : files) names.push_back(file.name);
+  for (const storage::Object& file : files) names.push_back(file.name);
   return names;
 }
 
-OpenInput open_input(const table::Table& table, std::vector<records::DataFile> files,
+OpenInput open_input(const table::Table& table, std::vector<storage::Object> files,
                      records::SharedCursor* cursor) {
   return open_files(table, table.options().input, std::move(files), cursor);
 }
 
 OpenInput open_input(const table::Table& table, const InputOptions& input,
-                     std::vector<records::DataFile> files) {
+                     std::vector<storage::Object> files) {
   return open_files(table, input, std::move(files), nullptr);
 }
 

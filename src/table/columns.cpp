@@ -31,7 +31,7 @@ class Generator {
     occurs_ = occurs;
     columns_.clear();
     visit({&layout_.root()}, 0);
-    for (const MetadataColumn source : options_.shape.include_sources) {
+    for (const MetadataColumn source : options_.shape.include_metadata) {
       columns_.push_back(extras_[shape_.row().row_levels + static_cast<size_t>(source)]);
     }
     return columns_;
@@ -126,10 +126,10 @@ std::vector<GeneratedColumn> extra_columns(const Shape& shape, const Names& name
                        layout::sql_type({TypeKind::Integer}),
                        {.is_index = true, .address = {table, columns.size() + 1}}});
   }
-  for (size_t i = 0; i < source_names().size(); ++i) {
+  for (size_t i = 0; i < metadata_names().size(); ++i) {
     const auto source = static_cast<MetadataColumn>(i);
     columns.push_back(
-        {claim(source_names()[i]), layout::sql_type(layout::natural_type(source)), {source}});
+        {claim(metadata_names()[i]), layout::sql_type(layout::natural_type(source)), {source}});
   }
   return columns;
 }
@@ -156,7 +156,7 @@ std::string generated_type(const Address& address, FloatFormat float_format) {
 }
 
 Setting binding_option(const Layout& layout, const Origin& origin) {
-  if (origin.metadata) return {"source", source_names()[static_cast<size_t>(*origin.metadata)]};
+  if (origin.metadata) return {"source", metadata_names()[static_cast<size_t>(*origin.metadata)]};
   const Item& item = *origin.address.item;
   if (origin.is_index) return {"field", concat("INDEX(", origin.address.row_levels, ")")};
   return {"field", layout.spelling_of(item) + layout::subscript_suffix(origin.address.fixed)};
@@ -164,7 +164,7 @@ Setting binding_option(const Layout& layout, const Origin& origin) {
 
 std::string column_comment(const Origin& origin) {
   if (origin.metadata)
-    return concat("source ", source_names()[static_cast<size_t>(*origin.metadata)]);
+    return concat("source ", metadata_names()[static_cast<size_t>(*origin.metadata)]);
   const Item& item = *origin.address.item;
   if (origin.is_index) return concat("subscript of ", path_of(item));
 

@@ -4,8 +4,7 @@
 #include <filesystem>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/records/confinement.hpp"
-#include "cobol_fdw/records/files.hpp"
+#include "cobol_fdw/storage/local_files.hpp"
 
 namespace cobol_fdw::table {
 namespace {
@@ -23,16 +22,16 @@ std::optional<copybook::SourceText> read_member(const InputOptions& input, const
   const fs::path folder = fs::path(input.copybook.value_or("")).parent_path();
   const std::string name = (folder / member).string();
   std::optional<std::string> bytes =
-      folder.is_absolute() ? records::read_copybook_file(folder.string(), member.string())
-                           : records::read_copybook_file(input.directory, name);
+      folder.is_absolute() ? storage::read_copybook_file(folder.string(), member.string())
+                           : storage::read_copybook_file(input.directory, name);
   if (!bytes) return std::nullopt;
   return copybook::SourceText{name, std::move(*bytes)};
 }
 
 copybook::SourceText read_main_text(const InputOptions& input) {
   if (input.copybook_text) return {"", *input.copybook_text, true};
-  std::optional<std::string> bytes = records::read_copybook_file(input.directory, *input.copybook);
-  if (!bytes && records::examine(input.directory, *input.copybook)) {
+  std::optional<std::string> bytes = storage::read_copybook_file(input.directory, *input.copybook);
+  if (!bytes && storage::examine(input.directory, *input.copybook)) {
     throw Error(ErrorKind::NotARegularFile,
                 concat("copybook ", quote(*input.copybook), " is a directory"))
         .with_hint("Name the member in it that describes the records.");
@@ -49,8 +48,7 @@ copybook::MemberReader member_reader(const InputOptions& input) {
   return [&input](const std::string& path) { return read_member(input, path); };
 }
 
-// A member that can no longer be read may no longer be needed either. If it is, parsing will say
-// so.
+// A member that cannot be read now may no longer be needed, so its error is left to the parser.
 bool still_reads(const copybook::MemberReader& reader, const std::string& path,
                  const std::optional<copybook::SourceText>& member) try {
   return reader && reader(path) == member;

@@ -6,7 +6,8 @@
 #include <tuple>
 
 #include "cobol_fdw/base/converter.hpp"
-#include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/records/sample.hpp"
+#include "cobol_fdw/storage/local_files.hpp"
 #include "support/case.hpp"
 #include "support/temporary_file.hpp"
 #include "test/unit/records/compressor.hpp"
@@ -19,13 +20,15 @@ using records::Framing;
 using records::Input;
 
 // Enough for several of a reader's chunks.
-constexpr size_t kMaxBytes = 900'000;  // enough for the last of three slices to leap
+constexpr size_t kMaxBytes = 900'000;  // enough for the last of three slices to jump
 
 // The number and offset of each record, a hash of its data, and whether it is first or last.
 using Records = std::vector<std::tuple<uint64_t, uint64_t, size_t, bool, bool>>;
 
 Input input_of(const TemporaryFile& file, std::optional<Compression> compression) {
-  return {.files = records::list_files({}, file.path()), .compression = compression};
+  Input input{.storage = storage::make_local_storage({}), .compression = compression};
+  input.files = input.storage->list(file.path());
+  return input;
 }
 
 Framing framing_of(const TableOptions& options) {
@@ -150,9 +153,13 @@ void run(Case input) {
   } else if (way == "sample") {
     check_sample(whole, framing, serial);
   } else if (way == "head") {
-    const records::Head head = records::read_head(whole, bytes.size() / 2);
+    uint64_t bytes_read = 0;
+    const storage::Object& object = whole.files.front();
+    const storage::Head head = read_head(
+        *decompress(whole.storage->open(object, bytes_read), whole.compression_of(object)),
+        bytes.size() / 2);
     read_all(1, [&](size_t) { return records::open_head_reader(head, framing); });
-  } else if (const Compression method = records::compression_of(way, {});
+  } else if (const Compression method = storage::compression_of(way, {});
              method != Compression::None && is_plain) {
     const TemporaryFile packed(records::compressed(bytes, method));
     require(!serial || read_slices(input_of(packed, method), framing, 2) == serial,

@@ -153,7 +153,7 @@ struct ShapeOptions {
   Fillers fillers = Fillers::Keep;
   bool include_groups = false;
   bool include_conditions = false;
-  std::vector<MetadataColumn> include_sources;
+  std::vector<MetadataColumn> include_metadata;
   std::optional<std::string> rules;
   std::vector<std::string> layouts;
   std::vector<std::string> parents;

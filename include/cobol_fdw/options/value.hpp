@@ -15,9 +15,9 @@ namespace cobol_fdw {
 // Reads an option's text as one type or another, and refuses it with what would be valid.
 class OptionValue {
  public:
-  explicit OptionValue(const Setting& setting) : setting_(setting) {}
+  OptionValue(const Setting& setting, bool is_secret) : setting_(setting), is_secret_(is_secret) {}
 
-  // As it is, but not blank.
+  // The text as it is, which must not be blank.
   const std::string& text() const;
   const std::string& encoding() const;
   int64_t integer(int64_t least, int64_t most) const;
@@ -42,6 +42,7 @@ class OptionValue {
   size_t find(std::string_view word, const std::vector<std::string>& words) const;
 
   const Setting& setting_;
+  bool is_secret_;
 };
 
 }  // namespace cobol_fdw

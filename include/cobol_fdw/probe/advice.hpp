@@ -5,7 +5,7 @@
 
 namespace cobol_fdw::probe {
 
-// The reading that fits a file, and what its rivals left open.
+// The candidate that fits a file, and what its rivals left open.
 struct Finding {
   Trial trial;
   bool knows_family = true;

@@ -66,7 +66,7 @@ struct Evidence {
     return *this;
   }
 
-  // Roughly, in bits, how much likelier the bytes are under this reading than as noise.
+  // Roughly, in bits, how much likelier the bytes are under this candidate than as noise.
   int64_t score = 0;
   uint64_t places = 0;  // a digest of where in the file each field was found
   const layout::Item* first_faulty = nullptr;

@@ -16,7 +16,7 @@ namespace cobol_fdw::probe {
 inline constexpr const char* kEbcdicPage = "cp037";
 inline constexpr const char* kAsciiPage = "latin1";
 
-// For each byte. All ordinary text scores alike, so that only a real misfit sets readings apart.
+// For each byte. All ordinary text scores alike, so that only a real misfit sets candidates apart.
 inline constexpr int kTextScore = 2;
 
 // Weighs the bytes of single fields. kBufferMargin bytes around them must be readable.

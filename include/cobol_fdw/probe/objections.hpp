@@ -5,24 +5,24 @@
 
 #include "cobol_fdw/probe/trial.hpp"
 
-// Why a trial's reading must not be suggested, in sentences for the user.
+// Why a trial's candidate must not be suggested, in sentences for the user.
 namespace cobol_fdw::probe {
 
-bool is_mostly_ascii(const records::Head& head, size_t window);
+bool is_mostly_ascii(const storage::Head& head, size_t window);
 
 // "fixed records of 80 bytes"
-std::string describe(const Reading& reading);
+std::string describe(const Candidate& candidate);
 
 // The fields do not hold what the copybook says.
 std::optional<std::string> find_misfit(const Trial& trial);
 
-// They do, but the reading might lose records or shift values.
-std::optional<std::string> find_doubt(const Trial& trial, const records::Head& head);
+// They do, but the candidate might lose records or shift values.
+std::optional<std::string> find_doubt(const Trial& trial, const storage::Head& head);
 
 // They would, if some bytes at the start of each record were passed over.
 std::optional<std::string> find_prefix(const Trial& trial);
 
 // The data was converted as text although not all of its fields are text.
-std::optional<std::string> find_ruin(const Trial& trial, const records::Head& head, size_t window);
+std::optional<std::string> find_ruin(const Trial& trial, const storage::Head& head, size_t window);
 
 }  // namespace cobol_fdw::probe

@@ -9,7 +9,7 @@
 namespace cobol_fdw::probe {
 
 // How the end of a record was found.
-enum class Boundary { Assumed, Stated, LineEnd };
+enum class RecordEnd { Assumed, Stated, LineEnd };
 
 // Lays the copybook over single records, and finds their fields as a scan does. Unlike a scan, it
 // needs no rules: of rival views it takes the one that fits best.
@@ -19,7 +19,7 @@ class RecordJudge {
   RecordJudge(const table::Table& table, const TableOptions& own);
 
   // `offset` is the record's in its file.
-  Evidence weigh(Bytes record, uint64_t offset = 0, Boundary boundary = Boundary::Assumed);
+  Evidence weigh(Bytes record, uint64_t offset = 0, RecordEnd record_end = RecordEnd::Assumed);
 
   // The value of a whole number that is at a fixed offset.
   std::optional<int64_t> whole_number(const layout::Item& item, Bytes record);
@@ -37,7 +37,7 @@ class RecordJudge {
 
   void load(Bytes record, size_t padded_to = 0);
   bool ends_exactly(const Walk& walk) const {
-    return boundary_ == Boundary::Stated && walk.end == length_;
+    return record_end_ == RecordEnd::Stated && walk.end == length_;
   }
   Bytes bytes_at(size_t offset, size_t size) const;
   scan::RecordMap::Span find(const layout::Item& item);
@@ -59,7 +59,7 @@ class RecordJudge {
   Bytes record_;
   uint64_t offset_ = 0;
   size_t length_ = 0;  // without the spaces that a short line is given
-  Boundary boundary_ = Boundary::Assumed;
+  RecordEnd record_end_ = RecordEnd::Assumed;
 };
 
 }  // namespace cobol_fdw::probe

@@ -5,8 +5,8 @@
 
 namespace cobol_fdw::probe {
 
-// Scans the sample's records under the suggestions, and adds what the scan would still ask for: an
+// Scans the head's records under the suggestions, and adds what the scan would still ask for: an
 // option whose default is right but has to be stated, or a remark where it would stop.
-void rehearse(Suggestions& rows, const Trial& trial, const records::Head& head);
+void rehearse(Suggestions& rows, const Trial& trial, const storage::Head& head);
 
 }  // namespace cobol_fdw::probe

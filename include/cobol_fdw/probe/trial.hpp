@@ -10,7 +10,7 @@
 namespace cobol_fdw::probe {
 
 // One way in which a file might be read.
-struct Reading {
+struct Candidate {
   const Convention* convention = nullptr;
   RecordOptions records;  // its format is set, and so is the length of fixed records
 
@@ -27,7 +27,7 @@ struct OddEnd {
 
 // What came of reading the start of a file in one way.
 struct Trial {
-  Reading reading;
+  Candidate candidate;
   Evidence evidence;  // without that of foreign records
   int64_t score = 0;  // comparable among trials of the same window
   uint64_t cuts = 0;  // a digest of where the records are
@@ -47,7 +47,7 @@ std::string multibyte_encoding(const TableOptions& own);
 enum class Translation { None, BackToEbcdic };
 
 // Weighs the records that begin within `window` bytes.
-Trial run_trial(const Reading& reading, const records::Head& head, size_t window,
+Trial run_trial(const Candidate& candidate, const storage::Head& head, size_t window,
                 Translation translation = Translation::None);
 
 }  // namespace cobol_fdw::probe

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cobol_fdw/base/bytes.hpp"
-#include "cobol_fdw/records/gap.hpp"
+#include "cobol_fdw/records/record_number.hpp"
 
 namespace cobol_fdw::records {
 

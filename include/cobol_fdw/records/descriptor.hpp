@@ -35,11 +35,8 @@ constexpr size_t bytes_after_data(RdwStyle style) {
   return style == RdwStyle::Fujitsu ? kDescriptorBytes : 0;
 }
 
-// As the option `rdw` spells it.
-std::string_view rdw_option_value(RdwStyle style);
-
-// The data length that a descriptor states. Negative unless it is that of a whole record. Micro
-// Focus's descriptors depend on their file's header, and are read in microfocus.cpp.
+// The data length that a descriptor states, which is negative unless it is that of a whole record.
+// Micro Focus's descriptors depend on their file's header, and are read in microfocus_framer.cpp.
 inline int64_t stated_length(RdwStyle style, const uint8_t* word, int64_t adjustment) {
   uint32_t bytes = 0;
   std::memcpy(&bytes, word, bytes_before_data(style));
@@ -78,12 +75,12 @@ struct DescriptorFormat {
   RdwStyle style = RdwStyle::Ibm;
   int32_t adjustment = 0;
 
-  // Nothing where the bytes are no such descriptor.
+  // These give nothing where the bytes are no such descriptor.
   std::optional<Descriptor> record_at(const uint8_t* word) const;
   std::optional<uint64_t> block_at(const uint8_t* word, uint64_t least = kDescriptorBytes) const;
 
   size_t size() const { return bytes_before_data(style); }
-  // From a record's descriptor to the next one.
+  // The distance from a record's descriptor to the next one.
   uint64_t step(uint64_t length) const { return size() + length + bytes_after_data(style); }
   // Whether what follows the data of a record is what the style asks for.
   bool is_closed(const uint8_t* word, uint64_t length) const {
@@ -93,7 +90,7 @@ struct DescriptorFormat {
   bool operator==(const DescriptorFormat&) const = default;
 };
 
-// Where a record begins among bytes from the middle of a sound file without blocks, if they prove
+// Finds where a record begins in bytes from the middle of a sound, unblocked file, if they prove
 // it.
 std::optional<size_t> find_proven_record(Bytes bytes, DescriptorFormat format);
 
@@ -104,22 +101,28 @@ struct Opening {
 };
 
 // Undecided means that more bytes would tell.
-enum class Verdict { No, Yes, Undecided };
+enum class Answer { No, Yes, Undecided };
+
+// A Micro Focus file begins with a header, whose first bytes show the size of its descriptors.
+inline constexpr size_t kMicrofocusHeaderBytes = 128;
+inline constexpr std::string_view kShortMicrofocusHeader{"\x30\x7E\x00\x00", 4};
+inline constexpr std::string_view kLongMicrofocusHeader{"\x30\x00\x00\x7C", 4};
+Answer opens_with_microfocus_header(Opening opening);
 
 // Whether each descriptor leads to another within `longest` bytes, more often than by chance.
-Verdict opens_with_chain(Opening opening, DescriptorFormat format,
-                         uint64_t longest = kLongestOrdinaryBlock);
+Answer opens_with_chain(Opening opening, DescriptorFormat format,
+                        uint64_t longest = kLongestOrdinaryBlock);
 
 // Whether records fill the first blocks exactly. `longest` is the most that a record should hold.
-Verdict opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
-                          uint64_t longest);
+Answer opens_with_blocks(Opening opening, DescriptorFormat blocks, DescriptorFormat records,
+                         uint64_t longest);
 
-// The contents of those first blocks, if each is one record that is not a segment. Such blocks may
-// as well be records that begin with their own length. Otherwise none.
+// The contents of those first blocks, if each is one record that is not a segment. Such blocks
+// could equally be records that begin with their own length.
 std::vector<Bytes> lone_records(Bytes bytes, DescriptorFormat format);
 
 // Whether the first blocks each hold a whole number of fixed records, and one has at least `least`.
-Verdict opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
-                                size_t least);
+Answer opens_with_fixed_blocks(Opening opening, DescriptorFormat blocks, uint32_t length,
+                               size_t least);
 
 }  // namespace cobol_fdw::records

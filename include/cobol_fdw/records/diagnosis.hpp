@@ -7,7 +7,7 @@
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
-#include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/records/framing.hpp"
 
 // Why a file does not fit its options. No text made here quotes the data.
 namespace cobol_fdw::records {
@@ -28,15 +28,16 @@ struct Signature {
 std::optional<Signature> find_signature(Bytes bytes);
 Cause cause_of(const Signature& signature);
 
-// Descriptors other than those that the options announce.
+// Each of these looks for a sign that the options are wrong. The first finds descriptors other than
+// those that the options announce.
 std::optional<Cause> find_other_descriptors(Opening opening, const Framing& framing);
-// Block descriptors among fixed records, of which some block holds at least `least`.
+// Finds block descriptors among fixed records, of which some block holds at least `least`.
 std::optional<Cause> find_fixed_blocks(Opening opening, uint32_t length, size_t least);
-// Lines of any length up to that of a fixed record.
+// Finds lines of any length up to that of a fixed record.
 std::optional<Cause> find_lines(Opening opening, uint32_t length, bool ebcdic);
-// The escapes of line_escape 'null', in ASCII lines.
+// Finds the escapes of line_escape 'null', in ASCII lines.
 std::optional<Cause> find_escapes(Bytes bytes);
-// Line ends after each fixed record, in at least `least` of them.
+// Finds line ends after each fixed record, in at least `least` of them.
 std::optional<Cause> find_line_ends(Opening opening, uint32_t length, size_t least);
 
 // The best guess for a file whose framing failed after this many records.

@@ -12,6 +12,6 @@ namespace cobol_fdw::records {
 std::unique_ptr<Framer> inspect(Window& window, const Framing& framing, bool compression_is_set);
 
 // Completes a framer's error with the file, the place and the likely cause.
-Error locate_fault(Error fault, Window& window, const Position& position, const Framing& framing);
+Error locate_fault(Error fault, Window& window, const Boundary& boundary, const Framing& framing);
 
 }  // namespace cobol_fdw::records

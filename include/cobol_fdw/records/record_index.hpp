@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <vector>
 
@@ -9,11 +10,14 @@
 
 namespace cobol_fdw::records {
 
-// The records found in a view, as positions in it. Batches are slices of a run.
+// The starts and lengths of the records that were found in a span. Batches point into it.
 class RecordIndex {
  public:
   size_t size() const { return size_; }
-  uint32_t start(size_t i) const { return starts_[i]; }
+  uint32_t start(size_t i) const {
+    assert(i < size_);
+    return starts_[i];
+  }
 
   void add(size_t start, size_t length) {
     const Room free = room(1);
@@ -22,7 +26,7 @@ class RecordIndex {
     commit(1, *free.lengths, *free.lengths);
   }
 
-  // For tight loops: room for this many more records, to be filled and then committed.
+  // A tight loop asks for room for some more records, fills it, and then commits them.
   struct Room {
     uint32_t* starts;
     uint32_t* lengths;
@@ -37,17 +41,17 @@ class RecordIndex {
     longest_ = std::max(longest_, longest);
   }
 
-  // For a run whose records all have this length and lie end to end from the start of the view.
-  // Their positions are the same in every run, so they are written once.
+  // Adds records that have one length and lie end to end from the start of the span. Their starts
+  // are the same in every span, so they are written only once.
   void add_fixed(size_t count, uint32_t length);
 
-  // Forgets the first records, and moves the others back as the view is about to be.
+  // Forgets the first records, and moves the others back by as much as the window is about to.
   void drop(size_t count, uint32_t distance);
 
   void drop_last(size_t count) { size_ -= count; }
 
-  // Everything but the file and the record numbers.
-  Batch batch(const BufferSpan& view, size_t first, size_t count) const;
+  // Fills in everything but the file and the record numbers.
+  Batch batch(const BufferSpan& span, size_t first, size_t count) const;
 
  private:
   void grow(size_t capacity);

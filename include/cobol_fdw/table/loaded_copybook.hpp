@@ -24,7 +24,7 @@ class LoadedCopybook {
   // Whether load() would give the same, which takes reading the files but not parsing them.
   bool is_current(const TableOptions& options) const;
 
-  // Roughly, in bytes.
+  // Roughly how many bytes it takes.
   size_t memory() const;
 
   // Tells whether two processes have read the same texts.

@@ -8,6 +8,7 @@
 #include "cobol_fdw/pg/exec/table_reader.hpp"
 #include "cobol_fdw/pg/plan/estimate.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/records/sample.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -77,12 +78,13 @@ class Reservoir {
 double sample_rows(Relation relation, Reservoir& reservoir, uint64_t seed) {
   const BoundTable table(relation);
   const TableOptions& options = table.table().options();
-  std::vector<records::DataFile> files = scan::find_files(options.input);
+  std::vector<storage::Object> files = scan::find_files(options.input);
 
   std::optional<records::Sample> sample;
   if (options.shape.parents.empty()) {
-    sample = records::open_sample(scan::input_of(options, files), scan::framing_of(table.table()),
-                                  reservoir.room_for(table.table().record_length()), seed);
+    sample =
+        records::open_sample(scan::input_of(options.input, files), scan::framing_of(table.table()),
+                             reservoir.room_for(table.table().record_length()), seed);
   }
   const DescriptorReservation descriptor;
   TableReader reader(table, relation, CurrentMemoryContext);

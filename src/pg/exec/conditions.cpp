@@ -71,7 +71,7 @@ Conditions::Conditions(ForeignScanState* node, const ScanPlan& plan, const Bound
   }
 }
 
-void Conditions::skip_files(std::vector<records::DataFile>& files) const {
+void Conditions::skip_files(std::vector<storage::Object>& files) const {
   ServerHost host(table_, CurrentMemoryContext);
   for (size_t index = 0; index < conditions_.size(); ++index) {
     if (!conditions_[index].picks_files) continue;
@@ -82,7 +82,7 @@ void Conditions::skip_files(std::vector<records::DataFile>& files) const {
           {column, scan::column_decoder(table_.column(column), host, decode::Kernels::Scalar)});
     }
 
-    for (records::DataFile& file : files) {
+    for (storage::Object& file : files) {
       check_interrupts();
       if (file.skipped) continue;
       // A name that its column cannot hold is a bad value, which is for the scan to meet.

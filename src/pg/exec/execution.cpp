@@ -10,7 +10,7 @@ Execution::Execution(ForeignScanState* node)
   if (plan_.given_file.is_null) files_.emplace();
 }
 
-const std::vector<records::DataFile>& Execution::files() {
+const std::vector<storage::Object>& Execution::files() {
   if (!files_) {
     files_ = files_for_statement(plan_.node->ss.ps.state, plan_.table->table().options().input);
   }
@@ -43,9 +43,10 @@ void Execution::next(TupleTableSlot* slot) {
 }
 
 void Execution::start_pass(const Pass::Rows& rows) {
-  std::vector<records::DataFile> wanted = files();
+  std::vector<storage::Object> wanted = files();
   const MemoryScope scope(pass_memory_);
-  plan_.conditions.skip_files(wanted);
+  // An object without a name has NULL for `filename`, which the rows' own conditions deal with.
+  if (!wanted.front().name.empty()) plan_.conditions.skip_files(wanted);
   call_server([&] { ExecClearTuple(ExecStoreAllNullTuple(plan_.node->ss.ss_ScanTupleSlot)); });
   pass_ = std::make_unique<Pass>(plan_, rows, std::move(wanted), counters_,
                                  shared_.is_attached() ? &shared_ : nullptr);

@@ -81,8 +81,9 @@ class Explainer {
 
 void explain_input(const TableOptions& options, const Explainer& explainer) {
   const InputOptions& input = options.input;
-  if (input.filename) explainer.text("Foreign File", *input.filename);
-  if (input.program) explainer.text("Foreign Program", *input.program);
+  if (const auto& pattern = storage::pattern_of(input)) {
+    explainer.text(concat("Foreign ", storage::storage_for(input)->label()).c_str(), *pattern);
+  }
   if (input.slice.count > 1) {
     explainer.text("Slice", concat(input.slice.number, '/', input.slice.count));
   }

@@ -88,7 +88,7 @@ BoundPlan::BoundPlan(ForeignScanState* scan_node)
   columns.assign(all.begin(), all.end());
 }
 
-Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files,
+Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files,
            scan::ScanCounters& counters, SharedScan* shared)
     : counters_(counters),
       shared_(shared),
@@ -112,8 +112,8 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> fil
   scan_.holds_errors_back = shared == nullptr;
   scan_.on_batch = [this] { report_progress(); };
   scan_.open(scan::open_input(table, std::move(files), shared));
-  progress_.emplace(plan.plan.access.relation, table.options().input.program.has_value(),
-                    scan_.reader().bytes_total());
+  const auto abilities = storage::storage_for(table.options().input)->abilities();
+  progress_.emplace(plan.plan.access.relation, !abilities.can_reread, scan_.reader().bytes_total());
 }
 
 void Pass::add_filters(BoundPlan& plan) {

@@ -11,9 +11,9 @@ size_t SharedScan::files_offset() {
   return MAXALIGN(sizeof(Header)) + state_size();
 }
 
-size_t SharedScan::size_for(const std::vector<records::DataFile>& files) {
+size_t SharedScan::size_for(const std::vector<storage::Object>& files) {
   size_t size = files_offset();
-  for (const records::DataFile& file : files) size += sizeof(file.stamp) + file.name.size() + 1;
+  for (const storage::Object& file : files) size += sizeof(file.stamp) + file.name.size() + 1;
   return size;
 }
 
@@ -21,9 +21,8 @@ SharedScan::~SharedScan() {
   if (segment_ != nullptr) cancel_on_dsm_detach(segment_, on_detach, PointerGetDatum(this));
 }
 
-void SharedScan::lead(void* memory, dsm_segment* segment,
-                      const std::vector<records::DataFile>& files, size_t copybook_fingerprint,
-                      scan::ScanCounters& counters) {
+void SharedScan::lead(void* memory, dsm_segment* segment, const std::vector<storage::Object>& files,
+                      size_t copybook_fingerprint, scan::ScanCounters& counters) {
   header_ = static_cast<Header*>(memory);
   // A tranche of our own would have to be allocated at server start. This one's locks also hand
   // out the parts of a parallel scan.
@@ -37,7 +36,7 @@ void SharedScan::lead(void* memory, dsm_segment* segment,
   initialize(state());
 
   char* next = reinterpret_cast<char*>(header_) + files_offset();
-  for (const records::DataFile& file : files) {
+  for (const storage::Object& file : files) {
     std::memcpy(next, &file.stamp, sizeof(file.stamp));
     next = std::copy_n(file.name.c_str(), file.name.size() + 1, next + sizeof(file.stamp));
   }
@@ -66,10 +65,10 @@ void SharedScan::rewind() {
   initialize(state());
 }
 
-std::vector<records::DataFile> SharedScan::files() const {
-  std::vector<records::DataFile> files(header_->file_count);
+std::vector<storage::Object> SharedScan::files() const {
+  std::vector<storage::Object> files(header_->file_count);
   const char* next = reinterpret_cast<const char*>(header_) + files_offset();
-  for (records::DataFile& file : files) {
+  for (storage::Object& file : files) {
     std::memcpy(&file.stamp, next, sizeof(file.stamp));
     file.name = next + sizeof(file.stamp);
     next += sizeof(file.stamp) + file.name.size() + 1;

@@ -11,7 +11,7 @@
 namespace cobol_fdw::pg {
 namespace {
 
-using Files = std::vector<records::DataFile>;
+using Files = std::vector<storage::Object>;
 
 // What one statement has seen. It lives as long as the statement's executor state.
 class SeenFiles {
@@ -30,13 +30,13 @@ class SeenFiles {
   ~SeenFiles() { statements().erase(statement_); }
 
   const Files& list(const InputOptions& input) {
-    const std::pair key(input.directory, input.filename);
+    const std::array key = {input.directory, input.filename};
     if (const auto found = lists_.find(key); found != lists_.end()) return found->second;
 
     // Another table may have reached the same file by another pattern.
     Files files = scan::find_files(input);
     const std::filesystem::path directory = input.directory.value_or("");
-    for (records::DataFile& file : files) {
+    for (storage::Object& file : files) {
       const std::string path = (directory / file.name).lexically_normal();
       file.stamp = stamps_.emplace(path, file.stamp).first->second;
     }
@@ -51,17 +51,17 @@ class SeenFiles {
   }
 
   const EState* statement_;
-  std::map<std::pair<records::Directory, std::optional<std::string>>, Files> lists_;
-  std::map<std::string, records::FileStamp> stamps_;
+  std::map<std::array<std::optional<std::string>, 2>, Files> lists_;
+  std::map<std::string, storage::Stamp> stamps_;
 };
 
 // postgres_fdw starts a REPEATABLE READ transaction on every node before any of them looks at a
 // file. So a file that is older than each of those transactions is the same file to all the nodes.
-void check_predates_transaction(const records::DataFile& file) {
+void check_predates_transaction(const storage::Object& file) {
   // A file's times come from a clock that lags by up to a tick.
   timespec tick{};
   clock_getres(CLOCK_REALTIME_COARSE, &tick);
-  const auto changed = static_cast<int64>((file.stamp.status_changed_ns + tick.tv_nsec) / 1000);
+  const auto changed = static_cast<int64>((file.stamp.changed_ns + tick.tv_nsec) / 1000);
   if (time_t_to_timestamptz(0) + changed < GetCurrentTransactionStartTimestamp()) return;
   call_server([&] {
     ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
@@ -74,8 +74,8 @@ void check_predates_transaction(const records::DataFile& file) {
 }  // namespace
 
 Files files_for_statement(EState* statement, const InputOptions& input) {
-  Files files =
-      statement != nullptr ? SeenFiles::of(statement).list(input) : scan::find_files(input);
+  Files files = statement != nullptr && input.filename ? SeenFiles::of(statement).list(input)
+                                                       : scan::find_files(input);
   const bool is_divided =
       input.slice.count > 1 && files.size() == 1 && files.front().name == input.filename;
   if (is_divided && IsolationUsesXactSnapshot()) check_predates_transaction(files.front());

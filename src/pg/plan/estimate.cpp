@@ -7,7 +7,7 @@
 namespace cobol_fdw::pg {
 namespace {
 
-// What is typical of extracts, and of the three compressors.
+// These figures are typical of extracts, and of the three compressors.
 constexpr double kCompressionRatio = 5;
 constexpr double kBytesReadPerOperator = 80;
 constexpr double kBytesDecompressedPerOperator = 4;
@@ -40,8 +40,9 @@ double rows_per_record(const table::Shape& shape) {
   return rows;
 }
 
-std::vector<records::DataFile> files_if_any(const InputOptions& options) {
+std::vector<storage::Object> files_if_any(const InputOptions& options) {
   try {
+    if (!storage::storage_for(options)->abilities().lists_cheaply) return {};
     return scan::find_files(options);
   } catch (const Error&) {
     return {};  // the scan will say why
@@ -53,14 +54,14 @@ std::vector<records::DataFile> files_if_any(const InputOptions& options) {
 InputEstimate estimate_input(const BoundTable& bound) {
   const table::Table& table = bound.table();
   const TableOptions& options = table.options();
-  const std::vector<records::DataFile> files = files_if_any(options.input);
+  const records::Input input = scan::input_of(options.input, files_if_any(options.input));
+  const std::vector<storage::Object>& files = input.files;
 
   InputEstimate estimate;
   double plain_bytes = files.empty() ? estimate.stored_bytes : 0;
   double compressed_bytes = 0;
-  for (const records::DataFile& file : files) {
-    const bool is_plain = scan::is_plain(options.input, {file});
-    (is_plain ? plain_bytes : compressed_bytes) +=
+  for (const storage::Object& file : files) {
+    (input.is_plain(file) ? plain_bytes : compressed_bytes) +=
         static_cast<double>(file.stamp.size) / options.input.slice.count;
   }
   const double decompressed_bytes = compressed_bytes * kCompressionRatio;

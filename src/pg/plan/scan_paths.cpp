@@ -9,6 +9,7 @@
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 #include "cobol_fdw/pg/table/table_cache.hpp"
+#include "cobol_fdw/storage/storage.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -108,10 +109,10 @@ bool has_domain(const BoundTable& table) {
 
 bool can_use_workers(PlannerInfo* root, RelOptInfo* /*rel*/, RangeTblEntry* entry) {
   if (Expr* filename = filename_argument(entry)) return is_parallel_safe(root, as_node(filename));
-  for (const DefElem* option : Each<DefElem>(GetForeignTable(entry->relid)->options)) {
-    if (strcmp(option->defname, "program") == 0) return false;
-  }
-  return true;
+  const List* options = GetForeignTable(entry->relid)->options;
+  return guard([&] {
+    return storage::storage_for(named_inputs(settings_of(options)))->abilities().serves_workers;
+  });
 }
 
 void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {

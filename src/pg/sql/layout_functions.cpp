@@ -58,7 +58,7 @@ void show_table(Oid relation, ResultSet& result) {
     try {
       table.add_column(attribute.definition);
     } catch (const Error&) {
-      continue;  // this is how users find the right name for such a column
+      continue;  // users call this function to find the right name for such a column
     }
     const auto* form = TupleDescAttr(RelationGetDescr(open.get()), attribute.number - 1);
     const char* type =
@@ -68,7 +68,7 @@ void show_table(Oid relation, ResultSet& result) {
   list_items(table.layout(), columns, result);
 }
 
-// Server-style: a list of DefElem.
+// Server-style. It gives a list of DefElem.
 List* options_in(Jsonb* object) {
   if (!JB_ROOT_IS_OBJECT(object)) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -90,16 +90,15 @@ List* options_in(Jsonb* object) {
   return options;
 }
 
-void show_text(const char* source, const List* options, ResultSet& result) {
+void show_text(const char* copybook, const List* options, ResultSet& result) {
   Settings settings = settings_of(options);
   for (const Setting& setting : settings) {
-    for (const char* name : {"directory", "copybook", "copybook_text", "filename", "program"}) {
-      if (setting.name != name) continue;
-      throw Error(ErrorKind::OptionName, concat("cobol_copybook takes no option ", quote(name)))
-          .with_hint("It reads only the text that it is given. For a table, call cobol_layout.");
-    }
+    if (traits_of(setting.name).input == OptionTraits::Input::None) continue;
+    throw Error(ErrorKind::OptionName,
+                concat("cobol_copybook takes no option ", quote(setting.name)))
+        .with_hint("It reads only the text that it is given. For a table, call cobol_layout.");
   }
-  settings.push_back({"copybook_text", to_utf8(source)});
+  settings.push_back({"copybook_text", to_utf8(copybook)});
   const table::Table table(table_options({}, settings));
 
   ItemColumns columns(table.layout());
@@ -126,11 +125,11 @@ Datum cobol_layout(PG_FUNCTION_ARGS) {
 }
 
 Datum cobol_copybook(PG_FUNCTION_ARGS) {
-  const char* source = text_to_cstring(PG_GETARG_TEXT_PP(0));
+  const char* copybook = text_to_cstring(PG_GETARG_TEXT_PP(0));
   const List* options = options_in(PG_GETARG_JSONB_P(1));
   guard([&] {
     ResultSet result(fcinfo);
-    show_text(source, options, result);
+    show_text(copybook, options, result);
   });
   return 0;
 }

@@ -36,7 +36,7 @@ Error no_usage(Oid server, Oid role) {
                           " needs USAGE on it for paths in its directory."));
 }
 
-// Server-style, as is the next. A child may have columns that its parent lacks.
+// Server-style. A child may have columns that its parent lacks.
 bool has_all_columns(Oid parent, Oid child) {
   Relation relation = relation_open(child, NoLock);
   bool has_all = true;
@@ -48,7 +48,7 @@ bool has_all_columns(Oid parent, Oid child) {
   return has_all;
 }
 
-// Without a column's name it asks about the whole record.
+// Server-style. Without a column's name it asks about the whole record.
 bool may_read(Oid role, const Access& access, const char* column) {
   const Oid named = access.named_relation;
   if (check_enable_rls(named, role, true) == RLS_ENABLED) return false;
@@ -68,7 +68,7 @@ bool may_see(const Access& access, AttrNumber number) {
   return !access.is_behind_barrier && call_server([&] {
     const char* column =
         number != InvalidAttrNumber ? get_attname(access.relation, number, false) : nullptr;
-    // The caller of a SECURITY DEFINER function gets its errors.
+    // The caller of a SECURITY DEFINER function gets its errors, so that role is checked too.
     return may_read(GetUserId(), access, column) && may_read(GetOuterUserId(), access, column);
   });
 }
@@ -93,13 +93,19 @@ void check_is_ours(const OpenRelation& open) {
 
 void check_may_set(const Settings& settings) {
   for (const auto& [name, value] : settings) {
-    if (name == "program") {
-      require_role(ROLE_PG_EXECUTE_SERVER_PROGRAM, "pg_execute_server_program",
-                   R"(set option "program")");
-    } else if (name == "directory") {
-      require_file_reader(R"(set option "directory")");
-    } else if ((name == "filename" || name == "copybook") && is_absolute(value)) {
-      require_file_reader(concat("set option ", quote(name), " to an absolute path"));
+    const std::string action = concat("set option ", quote(name));
+    switch (traits_of(name).privilege) {
+      case Privilege::ExecutePrograms:
+        require_role(ROLE_PG_EXECUTE_SERVER_PROGRAM, "pg_execute_server_program", action);
+        break;
+      case Privilege::ReadFiles:
+        require_file_reader(action);
+        break;
+      case Privilege::ReadFilesIfAbsolute:
+        if (is_absolute(value)) require_file_reader(action + " to an absolute path");
+        break;
+      case Privilege::None:
+        break;
     }
   }
 }
@@ -147,7 +153,7 @@ void withhold_secrets(Error& error, const Access& access, const BoundTable* tabl
                                 : InvalidAttrNumber;
   if (may_see(access, number)) return;
   error.evidence.clear();
-  // Which options would take a value tells of its bytes.
+  // A hint names the options that would accept the value, which gives away something of its bytes.
   if (of_value != nullptr) error.hint.clear();
 }
 

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "cobol_fdw/base/error.hpp"
+#include "cobol_fdw/options/value.hpp"
 
 namespace cobol_fdw {
 namespace {
@@ -55,7 +55,7 @@ TEST(Options, NearerListReplacesFartherOne) {
   const ShapeOptions shape =
       table({{"include", "Slice, errors, slice"}}, {{"include", "groups, record"}}).shape;
   EXPECT_FALSE(shape.include_groups);
-  EXPECT_EQ(shape.include_sources, (std::vector{MetadataColumn::Slice, MetadataColumn::Errors}));
+  EXPECT_EQ(shape.include_metadata, (std::vector{MetadataColumn::Slice, MetadataColumn::Errors}));
 }
 
 TEST(Options, NullIfKnowsWhereItWasSet) {
@@ -85,6 +85,37 @@ TEST(Options, NumbersAreWholeAndInRange) {
   }
   EXPECT_EQ(refusal(Scope::Table, {{"record_length", "16777216"}}), std::nullopt);
   EXPECT_EQ(refusal(Scope::Table, {{"record_length", "16777217"}}), ErrorKind::LimitExceeded);
+}
+
+// An option that puts free text into InputOptions must say so, and so cannot go unchecked.
+TEST(Options, EachThatNamesAnInputNeedsAPrivilege) {
+  int inputs = 0;
+  for (const Scope scope : {Scope::Server, Scope::Table, Scope::Column}) {
+    for (const std::string& name : option_names(scope)) {
+      const OptionTraits traits = traits_of(name);
+      if (traits.input == OptionTraits::Input::Names) {
+        EXPECT_NE(traits.privilege, Privilege::None) << name;
+      }
+      const Settings settings = {{name, "/some/path"}};
+      if (scope == Scope::Column ||
+          (traits.input == OptionTraits::Input::None && refusal(scope, settings))) {
+        continue;
+      }
+      const TableOptions options =
+          scope == Scope::Server ? table({}, settings) : with_settings(table({}), settings);
+      const bool sets_input = options.input != table({}).input;
+      EXPECT_EQ(traits.input != OptionTraits::Input::None, sets_input) << name;
+      inputs += sets_input;
+    }
+  }
+  EXPECT_GE(inputs, 5);
+}
+
+TEST(Options, AnErrorDoesNotQuoteASecret) {
+  const Setting setting{"key", "sesame"};
+  EXPECT_EQ(OptionValue(setting, true).invalid("").message, R"(invalid value for option "key")");
+  EXPECT_EQ(OptionValue(setting, false).invalid("").message,
+            R"(invalid value for option "key": "sesame")");
 }
 
 // The privilege checks rely on this.

@@ -69,9 +69,9 @@ testing::AssertionResult reads_right(const Advice& advice, const Specimen& speci
     return testing::AssertionFailure() << "wrong binary_size";
   }
 
-  const scan::Feed feed = scan::open_feed(table, scan::find_files(table.options().input));
+  const scan::OpenInput opened = scan::open_input(table, scan::find_files(table.options().input));
   size_t count = 0;
-  while (const records::Batch* batch = feed.reader->next()) {
+  while (const records::Batch* batch = opened.reader->next()) {
     for (size_t i = 0; i < batch->size(); ++i, ++count) {
       if (!as_text(batch->record(i)).starts_with(specimen.records.at(count))) {
         return testing::AssertionFailure() << "wrong record " << count;

@@ -444,11 +444,17 @@ TEST_F(FramingTest, ATrailerThatMustBeHeldHasALimit) {
 TEST_F(FramingTest, AHeadMayEndInsideARecord) {
   const std::string bytes = repeated(from_hex("000E0000 00050000 41 00050000 42"), 3);
   write("data.gz", compressed(bytes, Compression::Gzip));
-  const Head head = read_head(input("data.gz"), 25);
+  const Input packed = input("data.gz");
+  uint64_t bytes_read = 0;
+  const auto head_of = [&](size_t most) {
+    return read_head(
+        *decompress(packed.storage->open(packed.files[0], bytes_read), Compression::Gzip), most);
+  };
+  const storage::Head head = head_of(25);
   EXPECT_EQ(head.bytes, bytes.substr(0, 25));
   EXPECT_FALSE(head.is_whole || head.size);
   EXPECT_EQ(data_of(read_all(*open_head_reader(head, variable()))), (Strings{"A", "B", "A"}));
-  EXPECT_TRUE(read_head(input("data.gz"), bytes.size()).is_whole);
+  EXPECT_TRUE(head_of(bytes.size()).is_whole);
 
   EXPECT_EQ(open_head_reader({"aabbc", false, 8}, fixed(2))->count_remaining(), 2);
   EXPECT_TRUE(fails(

@@ -3,6 +3,8 @@
 #include <map>
 #include <thread>
 
+#include "cobol_fdw/records/sample.hpp"
+#include "cobol_fdw/storage/program.hpp"
 #include "generator.hpp"
 
 namespace cobol_fdw::records {
@@ -131,10 +133,9 @@ TEST_P(SharingTest, ConcurrentReadersFinishWithoutOneThatStalls) {
 
 TEST_P(SharingTest, APipeGivesTheSameHoweverItIsFed) {
   write("a", generator_.make_file(0, 20'000, expected_));
-  Input piped;
-  piped.program = "dd status=none bs=" + std::to_string(3 + generator_.pick(60)) + " <'" +
-                  path("a").string() + "'";
-  expect_each_once(read_all(*open(piped)));
+  const std::string command = "dd status=none bs=" + std::to_string(3 + generator_.pick(60)) +
+                              " <'" + path("a").string() + "'";
+  expect_each_once(read_all(*open({storage::make_program_storage(command), {storage::Object{}}})));
 }
 
 TEST_P(SharingTest, DamageFailsInParallelAsItDoesSerially) {
@@ -161,9 +162,9 @@ INSTANTIATE_TEST_SUITE_P(
                                      Shape::CrText, Shape::EscapedText),
                      testing::Range(0, 8)));
 
-using ShareTest = FolderTest;
+using FilePartTest = FolderTest;
 
-TEST_F(ShareTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
+TEST_F(FilePartTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
   constexpr uint64_t kSize = 2'700'000;
   constexpr uint64_t kBatchBytes = 27 * kMaxBatchRecords;
   write("a", std::string(kSize, 'x'));
@@ -185,7 +186,7 @@ TEST_F(ShareTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
   }
 }
 
-TEST_F(ShareTest, AListedFileGoesWholeToASliceThatItsNameAloneDecides) {
+TEST_F(FilePartTest, AListedFileGoesWholeToASliceThatItsNameAloneDecides) {
   const auto slices_of = [&](const std::string& pattern) {
     std::map<std::string, uint32_t> slices;
     Input files = input(pattern);
@@ -207,11 +208,11 @@ TEST_F(ShareTest, AListedFileGoesWholeToASliceThatItsNameAloneDecides) {
   EXPECT_EQ(slices_of("east/"), all);
   EXPECT_EQ(slices_of("east/*"), all);
   EXPECT_EQ(slices_of("far/west"), (std::map<std::string, uint32_t>{{"c", 1}}));
-  EXPECT_EQ(listed_name("/mnt/in/20*/x/*.dat", "/mnt/in/2025/x/a.dat"), "2025/x/a.dat");
-  EXPECT_EQ(listed_name("in/a[1].dat", "in/a[1].dat"), std::nullopt);
+  EXPECT_EQ(storage::listed_name("/mnt/in/20*/x/*.dat", "/mnt/in/2025/x/a.dat"), "2025/x/a.dat");
+  EXPECT_EQ(storage::listed_name("in/a[1].dat", "in/a[1].dat"), std::nullopt);
 }
 
-TEST_F(ShareTest, OffsetsAndNumbersGoPastFourGibibytes) {
+TEST_F(FilePartTest, OffsetsAndNumbersGoPastFourGibibytes) {
   constexpr uint64_t kRecords = 5'000'000'000;
   write("a", "");
   std::filesystem::resize_file(path("a"), kRecords - 1);
@@ -230,7 +231,7 @@ TEST_F(ShareTest, OffsetsAndNumbersGoPastFourGibibytes) {
   EXPECT_EQ(read_all(*open_reader(input("a"), lines)), (Records{{0, 0, kRecords - 1, "z"}}));
 }
 
-TEST_F(ShareTest, ASampleIsSpreadOverTheFilesAndReadsLittleElse) {
+TEST_F(FilePartTest, ASampleIsSpreadOverTheFilesAndReadsLittleElse) {
   Generator generator(Shape::Fixed, 2);
   Records all;
   for (size_t file = 0; file < 3; ++file) {

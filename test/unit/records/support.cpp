@@ -94,9 +94,8 @@ void FolderTest::write(const std::string& name, const std::string& bytes) const 
 }
 
 Input FolderTest::input(const std::string& pattern) const {
-  Input input;
-  input.directory = directory();
-  input.files = list_files(directory(), pattern);
+  Input input{storage::make_local_storage(directory()), {}};
+  input.files = input.storage->list(pattern);
   return input;
 }
 

@@ -12,6 +12,7 @@
 
 #include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/records/reader.hpp"
+#include "cobol_fdw/storage/local_files.hpp"
 #include "compressor.hpp"
 
 namespace cobol_fdw::records {
@@ -69,7 +70,7 @@ class FolderTest : public testing::Test {
   ~FolderTest() override;
 
   std::filesystem::path path(const std::string& name) const { return folder_ / "data" / name; }
-  Directory directory() const { return folder_ / "data"; }
+  storage::Directory directory() const { return folder_ / "data"; }
   void write(const std::string& name, const std::string& bytes) const;
   Input input(const std::string& pattern) const;
 

@@ -5,7 +5,7 @@
 
 #include "cobol_fdw/pg/exec/plan_expressions.hpp"
 #include "cobol_fdw/pg/plan/scan_plan.hpp"
-#include "cobol_fdw/records/files.hpp"
+#include "cobol_fdw/storage/storage.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -30,7 +30,7 @@ class Conditions {
   std::span<const Condition> residual() const { return all().subspan(pushed_count_); }
 
   // Marks the files whose names rule out all their rows.
-  void skip_files(std::vector<records::DataFile>& files) const;
+  void skip_files(std::vector<storage::Object>& files) const;
 
  private:
   const BoundTable& table_;

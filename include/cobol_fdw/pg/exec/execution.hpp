@@ -35,13 +35,13 @@ class Execution {
   const scan::ScanCounters& counters() const { return counters_; }
 
  private:
-  const std::vector<records::DataFile>& files();
+  const std::vector<storage::Object>& files();
   size_t copybook_fingerprint() const { return plan_.table->table().copybook().fingerprint(); }
   void start_pass(const Pass::Rows& rows);
   void end_pass();
 
   BoundPlan plan_;
-  std::optional<std::vector<records::DataFile>> files_;  // fixed when they are first needed
+  std::optional<std::vector<storage::Object>> files_;  // fixed when they are first needed
   scan::ScanCounters counters_;
   scan::ScanCounters checked_counters_;  // of check_first()
   SharedScan shared_;

@@ -37,7 +37,7 @@ class Pass {
 
   // It allocates in the current memory context, which must outlast it. `shared` is for a parallel
   // scan.
-  Pass(BoundPlan& plan, const Rows& rows, std::vector<records::DataFile> files,
+  Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files,
        scan::ScanCounters& counters, SharedScan* shared);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;

@@ -11,7 +11,7 @@ namespace cobol_fdw::pg {
 // One process's view of the memory that a parallel scan shares. All of this is called from C++.
 class SharedScan final : public records::SharedCursor {
  public:
-  static size_t size_for(const std::vector<records::DataFile>& files);
+  static size_t size_for(const std::vector<storage::Object>& files);
 
   SharedScan() = default;
   SharedScan(const SharedScan&) = delete;
@@ -20,7 +20,7 @@ class SharedScan final : public records::SharedCursor {
 
   // The leader fills the memory, so that all processes read the same files through the same
   // copybook. When it detaches, the workers' counts are added to `counters`.
-  void lead(void* memory, dsm_segment* segment, const std::vector<records::DataFile>& files,
+  void lead(void* memory, dsm_segment* segment, const std::vector<storage::Object>& files,
             size_t copybook_fingerprint, scan::ScanCounters& counters);
   void join(void* memory) { header_ = static_cast<Header*>(memory); }
   void detach() noexcept;
@@ -30,7 +30,7 @@ class SharedScan final : public records::SharedCursor {
 
   void rewind();
 
-  std::vector<records::DataFile> files() const;
+  std::vector<storage::Object> files() const;
   size_t copybook_fingerprint() const { return header_->copybook_fingerprint; }
 
   // Returns the sum over all processes.

@@ -9,7 +9,7 @@ struct InputEstimate {
   double stored_bytes = 1e6;
   double records = 1e4;
   double rows = 1e4;
-  bool is_exact = false;  // about the rows
+  bool is_exact = false;  // whether `rows` is exact
   Cost read_cost = 0;     // of all records, before any field is decoded
   double divisions = 1;   // among how many processes they can be shared
 
@@ -18,10 +18,10 @@ struct InputEstimate {
   }
 };
 
-// From C++. It opens no data file, and does not mind if there is none.
+// It is called from C++, opens no data file, and does not mind if there is none.
 InputEstimate estimate_input(const BoundTable& table);
 
-// In the planner's units, in which an operator takes about 8 ns.
+// These are in the planner's units, in which an operator takes about 8 ns.
 inline Cost decode_cost() {
   return cpu_operator_cost / 2;
 }

@@ -1,0 +1,24 @@
+#include "cobol_fdw/storage/file_descriptor.hpp"
+
+#include <cerrno>
+#include <system_error>
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::storage {
+namespace {
+
+ErrorKind kind_of(int code) {
+  if (code == ENOENT || code == ENOTDIR) return ErrorKind::FileNotFound;
+  if (code == EACCES || code == EPERM) return ErrorKind::PermissionDenied;
+  return ErrorKind::Io;
+}
+
+}  // namespace
+
+Error system_failure(int code, std::string_view action, std::string_view name) {
+  return {kind_of(code), concat("could not ", action, " ", quote(name), ": ",
+                                std::generic_category().message(code))};
+}
+
+}  // namespace cobol_fdw::storage
