@@ -87,3 +87,20 @@ ALTER FOREIGN TABLE sale DROP CONSTRAINT large;
 -- A view keeps its columns when the table gains one.
 ALTER FOREIGN TABLE sale ADD record_number bigint;
 TABLE other;
+
+-- Other places in which a call can stand.
+CREATE TABLE stock AS SELECT 'A' AS shop, 10 AS n;
+UPDATE stock SET n = stock.n - sold.n
+FROM cobol_read(NULL::sale, 'one.dat') sold WHERE sold.shop = stock.shop AND sold.n > 1;
+SELECT stock.n FROM stock JOIN cobol_read(NULL::sale, 'one.dat') sold USING (shop) FOR UPDATE;
+CREATE VIEW shown WITH (security_barrier) AS
+  SELECT shop, n FROM cobol_read(NULL::sale, 'one.dat') WHERE shop = 'A';
+SELECT * FROM shown WHERE n > 1;
+DO $$
+DECLARE
+  file text;
+BEGIN
+  FOREACH file IN ARRAY '{one.dat, two.dat}'::text[] LOOP
+    RAISE INFO '%', (SELECT sum(n) FROM cobol_read(NULL::sale, file));
+  END LOOP;
+END $$;
