@@ -17,21 +17,25 @@ uint64_t data_size(const storage::Object& file, const RecordOptions& options) {
 }
 
 FilePart fixed_part(const storage::Object& file, Slice slice, const Framing& framing,
-                    bool needs_history) {
+                    const Input& input) {
   const RecordOptions& options = framing.options;
   const uint64_t records = data_size(file, options) / framing.longest;
   const uint64_t first = std::min(records, options.header_records);
   const uint64_t count = saturating_subtract(records - first, options.trailer_records);
-  const auto boundary = [&](uint64_t slices) {
-    return options.header_bytes + (first + portion(count, slices, slice.count)) * framing.longest;
+  const auto offset_of = [&](uint64_t number) {
+    return options.header_bytes + number * framing.longest;
   };
-  FilePart part;
-  part.kind = Kind::Fixed;
-  part.begin = boundary(slice.number - 1);
-  part.end = boundary(slice.number);
-  part.read_begin = needs_history && part.begin < part.end ? boundary(0) : part.begin;
-  part.read_end = part.end;
-  return part;
+  uint64_t begin = first + portion(count, slice.number - 1, slice.count);
+  uint64_t end = first + portion(count, slice.number, slice.count);
+  if (!input.needs_history) {
+    begin = std::clamp(input.wanted.begin, begin, end);
+    end = std::clamp(input.wanted.end, begin, end);
+  }
+  return {.kind = Kind::Fixed,
+          .begin = offset_of(begin),
+          .end = offset_of(end),
+          .read_begin = offset_of(input.needs_history && begin < end ? first : begin),
+          .read_end = offset_of(end)};
 }
 
 FilePart chained_part(const storage::Object& file, Slice slice, const RecordOptions& options) {
@@ -68,7 +72,7 @@ FilePart part_of(const storage::Object& file, const Input& input, const Framing&
   if (!input.is_plain(file))
     return {.kind = Kind::Stream, .stream_slice = slice, .read_end = file.stamp.size};
   if (is_plainly_fixed(framing) && framing.longest > 0)
-    return fixed_part(file, slice, framing, input.needs_history);
+    return fixed_part(file, slice, framing, input);
   return chained_part(file, slice, framing.options);
 }
 

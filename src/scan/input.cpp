@@ -105,8 +105,10 @@ void check_record_options(const table::Table& table) {
 }
 
 OpenInput open_files(const table::Table& table, const InputOptions& options,
-                     std::vector<storage::Object> files, records::SharedCursor* cursor) {
+                     std::vector<storage::Object> files, records::SharedCursor* cursor,
+                     records::RecordRange wanted) {
   records::Input input = input_of(options, std::move(files));
+  input.wanted = wanted;
   input.needs_history = !table.options().shape.parents.empty();
   const auto is_plain = [&](const storage::Object& file) { return input.is_plain(file); };
   OpenInput opened{nullptr, names_of(input.files), std::ranges::all_of(input.files, is_plain),
@@ -181,14 +183,19 @@ std::vector<std::string> names_of(const std::vector<storage::Object>& files) {
   return names;
 }
 
+uint64_t first_number_from(const table::Table& table, uint64_t offset) {
+  const uint64_t header = table.options().records.header_bytes;
+  return offset <= header ? 0 : (offset - header - 1) / std::max(table.record_length(), 1U) + 1;
+}
+
 OpenInput open_input(const table::Table& table, std::vector<storage::Object> files,
-                     records::SharedCursor* cursor) {
-  return open_files(table, table.options().input, std::move(files), cursor);
+                     records::SharedCursor* cursor, records::RecordRange wanted) {
+  return open_files(table, table.options().input, std::move(files), cursor, wanted);
 }
 
 OpenInput open_input(const table::Table& table, const InputOptions& input,
                      std::vector<storage::Object> files) {
-  return open_files(table, input, std::move(files), nullptr);
+  return open_files(table, input, std::move(files), nullptr, {});
 }
 
 OpenInput open_record(Bytes record) {

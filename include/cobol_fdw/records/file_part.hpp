@@ -25,7 +25,7 @@ struct FilePart {
   uint64_t begin = 0;
   uint64_t end = kEndOfFile;
   // A stream has no known size, so its records are divided by next_range_of() instead.
-  Slice stream_slice;
+  Slice stream_slice = {};
 
   // These bytes have to be read to find the slice's records.
   uint64_t read_begin = 0;

@@ -21,6 +21,9 @@ struct Input {
   // Each record needs those before it in its file, for `parent`. A file is then read by one
   // process, in order, and what precedes a slice's records is delivered as context.
   bool needs_history = false;
+  // The scan needs no other records of any file. Only plain fixed files that need no history pass
+  // over the others, so the caller must still test each record.
+  RecordRange wanted = {};
 
   Compression compression_of(const storage::Object& file) const {
     return storage::compression_of(file.name, compression);

@@ -31,8 +31,12 @@ struct OpenInput {
 
 std::vector<std::string> names_of(const std::vector<storage::Object>& files);
 
+// The number of the first fixed record whose `record_offset` is at least this.
+uint64_t first_number_from(const table::Table& table, uint64_t offset);
+
+// Records outside `wanted` may or may not be delivered.
 OpenInput open_input(const table::Table& table, std::vector<storage::Object> files,
-                     records::SharedCursor* cursor = nullptr);
+                     records::SharedCursor* cursor = nullptr, records::RecordRange wanted = {});
 
 // Opens all that some input options name, which need not be the table's own.
 OpenInput open_input(const table::Table& table, const InputOptions& input,

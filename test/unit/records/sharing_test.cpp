@@ -131,6 +131,26 @@ TEST_P(SharingTest, ConcurrentReadersFinishWithoutOneThatStalls) {
   expect_each_once(std::move(found));
 }
 
+TEST_P(SharingTest, AWantedRangeLosesNoneOfItsRecords) {
+  Input files = make_files();
+  files.needs_history = generator_.pick(4) == 0;
+  files.wanted.begin = generator_.pick(1) * generator_.pick(40);
+  files.wanted.end = files.wanted.begin + generator_.pick(3000);
+  Records found;
+  for (uint32_t number = 1; number <= 2; ++number) {
+    files.slice = {number, 2};
+    ThreadCursor cursor;
+    const Records part = read_all(*open(files, generator_.pick(1) == 0 ? &cursor : nullptr));
+    found.insert(found.end(), part.begin(), part.end());
+  }
+  for (Records* records : {&found, &expected_}) {
+    std::erase_if(*records, [&](const Record& record) {
+      return record.number < files.wanted.begin || record.number >= files.wanted.end;
+    });
+  }
+  expect_each_once(std::move(found));
+}
+
 TEST_P(SharingTest, APipeGivesTheSameHoweverItIsFed) {
   write("a", generator_.make_file(0, 20'000, expected_));
   const std::string command = "dd status=none bs=" + std::to_string(3 + generator_.pick(60)) +
@@ -184,6 +204,31 @@ TEST_F(FilePartTest, ASliceOfAFixedFileReadsItsShareAndCountsWithoutReading) {
       EXPECT_LE(counter->bytes_read(), 2 * kBatchBytes);
     }
   }
+}
+
+TEST_F(FilePartTest, OnlyTheWantedRecordsOfAFixedFileAreRead) {
+  write("a", "hdr" + std::string(1'000'000, 'x') + "abcd" + std::string(1'000'000, 'y'));
+  Framing framing = framing_of(RecordFormat::Fixed, 2);
+  framing.options.header_bytes = 3;
+  framing.options.header_records = 5;
+  framing.options.trailer_records = 1;
+  Input file = input("a");
+  file.wanted = {500'000, 500'002};
+  const auto reader = open_reader(file, framing);
+  EXPECT_EQ(read_all(*reader),
+            (Records{{0, 500'000, 1'000'003, "ab"}, {0, 500'001, 1'000'005, "cd"}}));
+  EXPECT_LT(reader->bytes_read(), 10'000);
+
+  const auto count = [&](RecordRange wanted) {
+    file.wanted = wanted;
+    return open_reader(file, framing)->count_remaining();
+  };
+  EXPECT_EQ(count({0, 7}), 2);
+  EXPECT_EQ(count({1'000'000, UINT64_MAX}), 1);
+  EXPECT_EQ(count({9, 8}), 0);
+  EXPECT_EQ(count({UINT64_MAX, UINT64_MAX}), 0);
+  file.needs_history = true;
+  EXPECT_EQ(count({0, 7}), 1'000'002 - 6);
 }
 
 TEST_F(FilePartTest, AListedFileGoesWholeToASliceThatItsNameAloneDecides) {
