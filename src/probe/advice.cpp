@@ -142,10 +142,10 @@ class Adviser {
 
   void advise_encoding() {
     const CodePage& own_page = CodePage::named(own_.encoding());
-    const bool keeps_own = own_.values.encoding && own_page.ebcdic == candidate_.convention->ebcdic;
+    const bool keeps_own = own_.values.encoding && own_page.ebcdic == candidate_.ebcdic();
     if (!finding_.knows_family) {
       add("encoding", "", "Cannot tell: the sample has no characters to go by.");
-    } else if (candidate_.convention->ebcdic) {
+    } else if (candidate_.ebcdic()) {
       advise_ebcdic(keeps_own ? own_page : CodePage::named(kEbcdicPage));
     } else if (found_.widths) {
       add("encoding", multibyte_encoding(own_), "The text is ASCII with multibyte characters.");
@@ -216,7 +216,7 @@ class Adviser {
   // In ASCII, a scan reads these fields only once it has been told how they are stored.
   template <typename Test>
   bool must_be_told(bool is_set, Test test) const {
-    return !is_set && !candidate_.convention->ebcdic &&
+    return !is_set && !candidate_.ebcdic() &&
            std::ranges::any_of(candidate_.layout().items(), [&](const layout::Item& item) {
              return item.role == layout::Role::Elementary && item.in_record && test(item.field);
            });
@@ -242,7 +242,7 @@ class Adviser {
                  "Mainframes write 'big', and PCs 'mixed' or 'little'.");
     }
     constexpr std::array kNames = {"big", "little", "mixed"};
-    add("byte_order", kNames.at(static_cast<size_t>(candidate_.convention->order)),
+    add("byte_order", kNames.at(static_cast<size_t>(candidate_.order())),
         "The binary values are most believable in this order.");
     if (has(Clue::Oversize)) {
       add("trunc", "bin", "There are more digits than the picture has in ",

@@ -20,7 +20,7 @@ using storage::Head;
 
 constexpr size_t kLongestHeader = 1024;
 
-// Each style with and without its own four bytes in the length.
+// A length may or may not count the descriptor's own four bytes.
 constexpr DescriptorFormat kDescriptorFormats[] = {
     {RdwStyle::Ibm},          {RdwStyle::Gnucobol},        {RdwStyle::Zowe},
     {RdwStyle::Zowe, -4},     {RdwStyle::Cobrix},          {RdwStyle::Cobrix, -4},
@@ -121,7 +121,7 @@ class Lister {
     std::vector<std::optional<LineEscape>> escapes = {must_be_set ? std::optional(LineEscape::None)
                                                                   : std::nullopt};
     if (convention_.ebcdic || std::ranges::count(bytes_, 0) == 0) return escapes;
-    // Zeros that stand before every control character are no accident.
+    // A zero before every control character can only be an escape.
     if (cuts_into_lines({}, LineEscape::Null) && records::find_escapes(bytes_)) escapes.clear();
     escapes.emplace_back(LineEscape::Null);
     return escapes;
@@ -249,7 +249,7 @@ class Lister {
   std::vector<Candidate> candidates_;
 };
 
-// The few offsets from which fixed records fit best.
+// Adds candidates for the few offsets from which fixed records fit best.
 void add_fixed_with_ends(const Convention& convention, const Head& head,
                          std::vector<Candidate>& candidates) {
   constexpr size_t kMaxKept = 3;

@@ -46,7 +46,7 @@ void add_variants(std::deque<table::Table>& tables, const std::vector<Change>& c
       try {
         tables.emplace_back(std::move(options));
       } catch (const Error&) {
-        // A SYNC item may leave its boundary, or the copybook lack a DECLARE TABLE.
+        // Not every change gives a valid layout: one may need a DECLARE TABLE, for example.
         continue;
       }
       const auto is_same = [&](const table::Table& table) {
@@ -112,7 +112,7 @@ std::vector<ByteOrder> byte_orders(const Layout& layout) {
   return {ByteOrder::Big};
 }
 
-// Counters are read as leniently as any option allows. The format is the one that needs none.
+// Counters are read as leniently as any option allows, and the format chosen needs no counter.
 TableOptions options_for(TableOptions options, bool ebcdic, ByteOrder order) {
   ValueOptions& values = options.values;
   const bool keeps_own = values.encoding && is_ebcdic(*values.encoding) == ebcdic;

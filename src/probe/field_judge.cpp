@@ -13,12 +13,12 @@ using decode::Status;
 using layout::FieldKind;
 using layout::Item;
 
-// For each byte.
+// These scores are given for each byte.
 constexpr int kFillScore = 1;
 constexpr int kControlScore = -4;
 constexpr int kDigitScore = 6;
 constexpr int kPackedScore = 4;
-// For each field.
+// These scores are given for each field.
 constexpr int kProperSignScore = 4;
 constexpr int kFloatScore = 8;
 constexpr int kOversizeScore = -8;

@@ -70,7 +70,7 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
                trailer.subspan(records::kDescriptorBytes))[Clue::Decimal] > 0;
   }
   if (trial.trailer.is_foreign) return false;
-  // Completed with the end of a sound record, the start of another is sound too.
+  // If the bytes begin a record, adding the end of a sound record to them gives a sound one.
   const size_t length = *candidate.records.length;
   std::vector<uint8_t> record(trailer.begin(), trailer.end());
   const Bytes rest = as_bytes(head.bytes).last(length).first(length - size);
@@ -109,9 +109,9 @@ Objection doubt_ends(const Trial& trial, const Head& head) {
                 " Check the copybook, and any header_bytes and trailer_bytes.");
 }
 
-// Lines of about the copybook's length, whatever became of the fields in them.
+// Whether there are lines of about the copybook's length, even if their fields are ruined.
 bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
-  if (trial.candidate.is(RecordFormat::Text)) return !trial.candidate.convention->ebcdic;
+  if (trial.candidate.is(RecordFormat::Text)) return !trial.candidate.ebcdic();
   if (trial.evidence[Clue::EndedRecord] * 2 > trial.records()) return true;
   const std::string_view text = std::string_view(head.bytes).substr(0, window);
   const auto lines = static_cast<size_t>(std::count(text.begin(), text.end(), '\n'));
@@ -121,7 +121,7 @@ bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
 
 }  // namespace
 
-// Noise has as many bytes above 127 as below, and EBCDIC has more, or else its space.
+// Unlike ASCII, noise and EBCDIC have many bytes that are above 127 or are EBCDIC's space.
 bool is_mostly_ascii(const Head& head, size_t window) {
   const Bytes bytes = as_bytes(head.bytes).first(std::min(window, head.bytes.size()));
   const auto others = std::count_if(bytes.begin(), bytes.end(),
@@ -237,7 +237,7 @@ Objection find_prefix(const Trial& trial) {
 // Converted bytes can still be valid numbers, so they are converted back to see which fit better.
 Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
   const Evidence& now = trial.evidence;
-  const bool is_ebcdic = trial.candidate.convention->ebcdic && now[Clue::Character] > 0;
+  const bool is_ebcdic = trial.candidate.ebcdic() && now[Clue::Character] > 0;
   const bool is_escaped =
       trial.candidate.records.line_escape == LineEscape::Null && !trial.is_broken;
   if (is_ebcdic || is_escaped || scan::find_opaque_field(trial.candidate.layout()) == nullptr) {

@@ -1,4 +1,4 @@
-// Tries every likely candidate of a file, and takes one only if it fits and clearly beats the rest.
+// Tries each likely way to read a file, and takes one only if it fits and clearly beats the rest.
 
 #include "cobol_fdw/probe/probe.hpp"
 
@@ -9,10 +9,11 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/advice.hpp"
 #include "cobol_fdw/probe/candidates.hpp"
-#include "cobol_fdw/probe/file_start.hpp"
 #include "cobol_fdw/probe/objections.hpp"
 #include "cobol_fdw/probe/rehearsal.hpp"
+#include "cobol_fdw/records/diagnosis.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
+#include "cobol_fdw/scan/input.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -41,7 +42,7 @@ int64_t margin_of(const Trial& trial) {
 }
 
 std::string_view family_of(const Trial& trial) {
-  return trial.candidate.convention->ebcdic ? "EBCDIC" : "ASCII";
+  return trial.candidate.ebcdic() ? "EBCDIC" : "ASCII";
 }
 
 // Every view is laid over every record, so a copybook of many views is given fewer records.
@@ -97,7 +98,7 @@ class Search {
     }
   }
 
-  // The first of those with the highest score.
+  // Of the trials that pass the test, this gives the first with the highest score.
   template <typename Test>
   const Trial* best_of(Test test) const {
     const Trial* best = nullptr;
@@ -114,9 +115,8 @@ class Search {
   // Among trials that are alike, the score says nothing about the framing or the layout.
   const Trial& plainest_like(const Trial& best) const {
     return *std::find_if(trials_.begin(), trials_.end(), [&](const Trial& trial) {
-      return are_alike(trial, best) &&
-             trial.candidate.convention->ebcdic == best.candidate.convention->ebcdic &&
-             trial.candidate.convention->order == best.candidate.convention->order &&
+      return are_alike(trial, best) && trial.candidate.ebcdic() == best.candidate.ebcdic() &&
+             trial.candidate.order() == best.candidate.order() &&
              trial.candidate.records.widths == best.candidate.records.widths && is_sound(trial);
     });
   }
@@ -138,8 +138,7 @@ class Search {
     Finding finding;
     const Trial& best = plainest_like(choose_widths(choose_byte_order(leader, finding), finding));
     const Trial* other_family = best_of([&](const Trial& trial) {
-      return are_alike(trial, best) &&
-             trial.candidate.convention->ebcdic != best.candidate.convention->ebcdic &&
+      return are_alike(trial, best) && trial.candidate.ebcdic() != best.candidate.ebcdic() &&
              !find_misfit(trial);
     });
     finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
@@ -153,7 +152,7 @@ class Search {
     return rows;
   }
 
-  // The lines that tell may be few, so the whole head is asked, and for plain signs, not a score.
+  // Few lines may have multibyte characters, so this counts faults in the whole head, not scores.
   const Trial& choose_widths(const Trial& best, Finding& finding) const {
     if (!best.candidate.records.widths) return best;
     const Trial* twin = best_of([&](const Trial& trial) {
@@ -181,24 +180,19 @@ class Search {
 
   const Trial& choose_byte_order(const Trial& best, Finding& finding) const {
     const auto is_twin = [&](const Trial& trial) {
-      return are_alike(trial, best) &&
-             trial.candidate.convention->ebcdic == best.candidate.convention->ebcdic &&
-             trial.candidate.convention->order != best.candidate.convention->order &&
-             is_sound(trial);
+      return are_alike(trial, best) && trial.candidate.ebcdic() == best.candidate.ebcdic() &&
+             trial.candidate.order() != best.candidate.order() && is_sound(trial);
     };
     const Trial* second = best_of(is_twin);
     if (second == nullptr || best.score > second->score + margin_of(best)) return best;
 
     // Machines that write EBCDIC are big-endian, which settles a close contest.
     const Trial* big =
-        best.candidate.convention->order == ByteOrder::Big
-            ? &best
-            : best_of([&](const Trial& trial) {
-                return trial.candidate.convention->order == ByteOrder::Big && is_twin(trial);
-              });
-    finding.knows_byte_order = best.candidate.convention->ebcdic &&
-                               best.evidence[Clue::Character] > 0 && big != nullptr &&
-                               big->score >= best.score - margin_of(best);
+        best.candidate.order() == ByteOrder::Big ? &best : best_of([&](const Trial& trial) {
+          return trial.candidate.order() == ByteOrder::Big && is_twin(trial);
+        });
+    finding.knows_byte_order = best.candidate.ebcdic() && best.evidence[Clue::Character] > 0 &&
+                               big != nullptr && big->score >= best.score - margin_of(best);
     return finding.knows_byte_order ? *big : best;
   }
 
@@ -255,7 +249,7 @@ class Search {
                                 ", but the copybook does not fit them. ", *prefix));
     }
     if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
-    const bool was_converted = !trial.candidate.convention->ebcdic &&
+    const bool was_converted = !trial.candidate.ebcdic() &&
                                scan::find_opaque_field(own_.layout()) != nullptr &&
                                is_mostly_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
@@ -279,6 +273,67 @@ class Search {
   size_t window_;
   std::vector<Trial> trials_;
 };
+
+struct FileStart {
+  std::optional<storage::Head> head;  // decompressed; nothing if that is impossible
+  std::optional<Suggestion> compression;
+};
+
+constexpr size_t kStartBytes = size_t{4} << 20;
+
+// The head is decompressed in memory, since a storage may not be able to give its bytes twice.
+std::optional<Head> decompressed(const Head& raw, Compression method, size_t most) {
+  // The compressed bytes of a long file must not run out first.
+  if (!raw.is_whole) most /= 2;
+  Head head;
+  try {
+    head.bytes = read_up_to(*decompress(open_memory(raw), method), most);
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::Framing) throw;
+    return std::nullopt;
+  }
+  head.is_whole = raw.is_whole && head.bytes.size() < most;
+  if (head.is_whole) head.size = head.bytes.size();
+  return head;
+}
+
+FileStart start_of(const records::Input& input, const storage::Object& file, size_t most) {
+  const Compression expected = input.compression_of(file);
+  uint64_t bytes_read = 0;
+  Head raw = read_head(*input.storage->open(file, bytes_read), most);
+
+  const auto signature = records::find_signature(as_bytes(raw.bytes));
+  if (!signature) {
+    if (expected == Compression::None) return {std::move(raw), std::nullopt};
+    if (raw.bytes.empty()) {
+      return {std::nullopt, Suggestion{"compression", "",
+                                       "The data should be compressed, but has no bytes at all, "
+                                       "as a failed transfer leaves it."}};
+    }
+    return {std::move(raw), Suggestion{"compression", "none", "The data is not compressed."}};
+  }
+  const std::string finding = cause_of(*signature).detail;
+  if (auto head = signature->method ? decompressed(raw, *signature->method, most) : std::nullopt) {
+    return {std::move(head), Suggestion{"compression", concat(signature->name), finding}};
+  }
+  return {std::nullopt,
+          Suggestion{"compression", "",
+                     concat(finding,
+                            " It could not be unpacked: check that the whole file arrived in "
+                            "binary mode, or unpack it in the option \"program\".")}};
+}
+
+// Gives the start of the first file that holds any data.
+FileStart read_file_start(const TableOptions& options, uint32_t layout_length) {
+  const size_t most = kStartBytes + size_t{2} * layout_length;
+  const records::Input input = scan::input_of(options.input, scan::find_files(options.input));
+  FileStart start;
+  for (const storage::Object& file : input.files) {
+    start = start_of(input, file, most);
+    if (!start.head || !start.head->bytes.empty()) break;
+  }
+  return start;
+}
 
 }  // namespace
 

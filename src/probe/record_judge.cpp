@@ -15,7 +15,7 @@ constexpr int kLineEndScore = 16;
 constexpr int kLeftoverScore = -8;
 constexpr int kIndicatorScore = 4;
 
-// In ASCII or in EBCDIC, since line ends are also added to bytes that are left as they are.
+// Both ASCII's and EBCDIC's line ends count, since a transfer may add them without converting.
 size_t line_end_size(Bytes bytes) {
   if (bytes.empty() || (bytes.back() != '\n' && bytes.back() != 0x15 && bytes.back() != 0x25)) {
     return 0;
@@ -120,7 +120,7 @@ void RecordJudge::walk_item(const Item& item, Walk& walk) {
 }
 
 void RecordJudge::walk_occurrence(const Item& item, Walk& walk) {
-  // Views of tables can multiply one record's fields into billions.
+  // Views of OCCURS items can multiply one record's fields into billions.
   check_interrupts();
   if (item.role != layout::Role::Group) return walk_field(item, walk);
   for (const Item* child : item.children) {
@@ -179,7 +179,7 @@ void RecordJudge::pass_over(size_t to, Walk& walk) const {
   walk.weighed = to;
 }
 
-// What a record has after the end of the longest layout.
+// Weighs what a record has after the end of the longest layout.
 void RecordJudge::weigh_excess(Walk& walk) const {
   Evidence& evidence = walk.evidence;
   Bytes excess = bytes_at(table_.layout().length(), record_.size());

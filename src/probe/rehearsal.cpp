@@ -60,7 +60,7 @@ void rehearse(Suggestions& rows, const Trial& trial, const storage::Head& head) 
   };
   for (const Setting& setting : layout_settings(candidate.layout().options())) {
     if ((setting.name != "odo" && setting.name != "varchar") || !helps(setting)) continue;
-    // Data outside the fields is just what the scan is in doubt about.
+    // Data outside the fields is the reason for the scan's doubt, so no value is suggested.
     if (trial.evidence[Clue::Leftovers] > 0) {
       rows.push_back({setting.name, "",
                       concat("Cannot tell: the fields fit best under '", setting.value,

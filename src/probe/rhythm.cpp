@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMaxCompared = 16384;
 constexpr size_t kFewestCompared = 64;
 
-// The share of bytes that differ from those a stride later; 1 if there are too few to tell.
+// The fraction of bytes that differ from those a stride later; 1 if there are too few to tell.
 double irregularity(Bytes bytes, size_t stride) {
   if (bytes.size() < std::max(2 * stride, stride + kFewestCompared)) return 1;
   check_interrupts();

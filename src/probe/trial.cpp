@@ -174,7 +174,7 @@ class TrialRun {
     }
   }
 
-  // Beside bytes that are skipped anyway, a faulty record is more of the same.
+  // A faulty record next to skipped bytes is taken to be more of that header or trailer.
   bool continues_skipped_bytes() const {
     return candidate().is(RecordFormat::Fixed) && candidate().skips_bytes();
   }

@@ -5,7 +5,7 @@
 
 namespace cobol_fdw::probe {
 
-// The candidate that fits a file, and what its rivals left open.
+// The trial that fits a file best, and which of its choices the data could decide.
 struct Finding {
   Trial trial;
   bool knows_family = true;
@@ -13,7 +13,7 @@ struct Finding {
   bool knows_widths = true;
 };
 
-// The options for it, with those that undo what the table has now.
+// Suggests the finding's options, and those that undo what the table has now.
 Suggestions advise(const Finding& finding, const TableOptions& own);
 
 }  // namespace cobol_fdw::probe

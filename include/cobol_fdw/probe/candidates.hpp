@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/probe/trial.hpp"
 
-// The candidates that are worth a trial. Of two that come to the same, the earlier is the better.
+// The candidates that are worth a trial. Of two that fit alike, the earlier is preferred.
 namespace cobol_fdw::probe {
 
 // Whether the data opens with a chain of IBM's descriptors that fixed records of this length could
@@ -14,11 +14,11 @@ bool has_foreign_descriptors(const storage::Head& head, uint32_t length);
 // The bytes of all fields of all views, which is what it costs to weigh one record.
 size_t bytes_weighed(const layout::Layout& layout);
 
-// The framings of what lies between the headers and trailers that `ends` gives.
+// Lists the framings of what lies between the headers and trailers that `ends` gives.
 std::vector<Candidate> framings(const Convention& convention, const storage::Head& head,
                                 const RecordOptions& ends);
 
-// Those that need bytes to be skipped at either end.
+// Lists the framings that need bytes to be skipped at either end.
 std::vector<Candidate> framings_with_ends(const Convention& convention, const storage::Head& head);
 
 }  // namespace cobol_fdw::probe

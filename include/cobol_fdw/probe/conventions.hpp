@@ -18,9 +18,8 @@ struct Convention {
   const Convention* mainframe = this;  // the same layout in EBCDIC and big-endian
 };
 
-// Under every value of the options that move fields, each byte order and both families of code
-// pages. Those with the table's own layout come first, and of two that come to the same, the
-// earlier is the better.
+// Lists a convention for every layout, byte order and family of code pages. Of two that fit alike
+// the earlier is preferred, so those with the table's own layout come first.
 std::deque<Convention> conventions_of(const table::Table& own);
 
 // The options that move fields, as SQL spells them. An empty value is an option that is unset.

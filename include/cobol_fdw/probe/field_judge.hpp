@@ -16,7 +16,7 @@ namespace cobol_fdw::probe {
 inline constexpr const char* kEbcdicPage = "cp037";
 inline constexpr const char* kAsciiPage = "latin1";
 
-// For each byte. All ordinary text scores alike, so that only a real misfit sets candidates apart.
+// Every byte of ordinary text scores this, so that only a real misfit sets candidates apart.
 inline constexpr int kTextScore = 2;
 
 // Weighs the bytes of single fields. kBufferMargin bytes around them must be readable.
@@ -30,7 +30,7 @@ class FieldJudge {
 
   uint8_t space() const { return space_; }
 
-  // Bytes that no field takes. Returns whether they hold no data.
+  // Weighs bytes that no field takes, and returns whether they hold no data.
   bool weigh_unused(Bytes bytes, Evidence& evidence) const;
 
   // The value of a counter or a length. A blank one is 0.

@@ -13,16 +13,16 @@ bool is_mostly_ascii(const storage::Head& head, size_t window);
 // "fixed records of 80 bytes"
 std::string describe(const Candidate& candidate);
 
-// The fields do not hold what the copybook says.
+// Objects if the fields do not hold what the copybook says.
 std::optional<std::string> find_misfit(const Trial& trial);
 
-// They do, but the candidate might lose records or shift values.
+// Objects if the fields fit, but the candidate might lose records or shift values.
 std::optional<std::string> find_doubt(const Trial& trial, const storage::Head& head);
 
-// They would, if some bytes at the start of each record were passed over.
+// Objects if the fields would fit once some bytes at the start of each record were passed over.
 std::optional<std::string> find_prefix(const Trial& trial);
 
-// The data was converted as text although not all of its fields are text.
+// Objects if the data was converted as text although not all of its fields are text.
 std::optional<std::string> find_ruin(const Trial& trial, const storage::Head& head, size_t window);
 
 }  // namespace cobol_fdw::probe

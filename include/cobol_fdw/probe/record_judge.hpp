@@ -12,7 +12,7 @@ namespace cobol_fdw::probe {
 enum class RecordEnd { Assumed, Stated, LineEnd };
 
 // Lays the copybook over single records, and finds their fields as a scan does. Unlike a scan, it
-// needs no rules: of rival views it takes the one that fits best.
+// needs no rules: of the views of some bytes it takes the one that fits best.
 class RecordJudge {
  public:
   // `own` are the options of the table that is probed.
@@ -54,7 +54,7 @@ class RecordJudge {
   const table::Table& table_;
   FieldJudge fields_;
   scan::RecordMap map_;
-  std::vector<uint32_t> subscripts_;  // of the tables that the walk is in
+  std::vector<uint32_t> subscripts_;  // of the OCCURS items that the walk is in
   std::vector<uint8_t> buffer_;
   Bytes record_;
   uint64_t offset_ = 0;

@@ -15,17 +15,19 @@ struct Candidate {
   RecordOptions records;  // its format is set, and so is the length of fixed records
 
   const layout::Layout& layout() const { return convention->table.layout(); }
+  bool ebcdic() const { return convention->ebcdic; }
+  ByteOrder order() const { return convention->order; }
   bool is(RecordFormat format) const { return records.format == format; }
   bool skips_bytes() const { return records.header_bytes > 0 || records.trailer_bytes > 0; }
 };
 
-// Records at one end of a file that have no valid number, unlike all the others.
+// Counts the records at one end of a file that, unlike the others, hold no valid number.
 struct OddEnd {
   int64_t records = 0;
   bool is_foreign = false;  // they are plainly of another kind
 };
 
-// What came of reading the start of a file in one way.
+// The result of reading the start of a file as one candidate says.
 struct Trial {
   Candidate candidate;
   Evidence evidence;  // without that of foreign records
