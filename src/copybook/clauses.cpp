@@ -3,8 +3,7 @@
 #include "cobol_fdw/copybook/clauses.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -61,7 +60,7 @@ class ClauseReader {
 
  private:
   Error unknown_clause(const Token& token) const {
-    check_characters(token.text, cursor_.workspace().position_of(token));
+    check_characters(token.text, cursor_.context().position_of(token));
     Error error = cursor_.error(token, concat("unrecognized clause ", excerpt(token.text)));
     if (token.column > kRightMargin && token.column <= kRightMargin + kLabelWidth) {
       error.hint =
@@ -372,7 +371,7 @@ std::optional<Description> read_entry(Cursor& cursor, OperandReader& operands) {
   for (skip_to_entry(cursor); !cursor.at_sentence_end(); skip_to_entry(cursor)) {
     std::optional<Description> description(std::in_place);
     Entry& entry = description->entry;
-    entry.position = cursor.workspace().position_of(cursor.peek());
+    entry.position = cursor.context().position_of(cursor.peek());
     entry.level = read_level(cursor);
     const bool needs_name = is_alias(entry) || entry.level == kConstantLevel;
     if (!cursor.accept("FILLER") && (needs_name || at_name(cursor))) entry.name = operands.name();

@@ -2,7 +2,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/source.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
@@ -21,7 +21,7 @@ bool is_listing_statement(std::string_view text) {
 }
 
 // Conditional compilation and Micro Focus's settings could change the layout, so they are refused.
-void check_directive(std::string_view text, const Position& position) {
+void check_directive(std::string_view text, const TextPosition& position) {
   const std::string_view rest = strip(text.substr(text[0] == '$' ? 1 : 2));
   const std::string_view word = first_word(rest);
   if (is_one_of(word, "SOURCE", "D", "PAGE", "LISTING", "CALLINTERFACE", "TURN")) return;
@@ -38,7 +38,7 @@ class Joiner {
   Joiner(CopybookFormat format, const SourceName& source) : format_(format), source_(source) {}
 
   void add(Line line) {
-    const Position position{source_, line.number, line.column};
+    const TextPosition position{source_, line.number, line.column};
     const bool continues = line.continued_at != 0;
     if (continues) continue_with(line, position);
     const Uncommented scanned = uncomment(line.text);
@@ -48,7 +48,7 @@ class Joiner {
     line.text = {line.text.data(), scanned.text.data() + scanned.text.size()};
     if (open_quote_ == 0) line.text = without_final_spaces(line.text);
 
-    code_.origins.push_back({code_.text.size(), line.number, line.column});
+    code_.segments.push_back({code_.text.size(), line.number, line.column});
     code_.text += line.text;
     last_ = line;
   }
@@ -60,7 +60,7 @@ class Joiner {
 
  private:
   // False for a line that defines nothing.
-  bool begin(std::string_view text, const Position& position) {
+  bool begin(std::string_view text, const TextPosition& position) {
     if (text.empty() || is_listing_statement(text)) return false;
 
     if (is_directive(text)) {
@@ -71,7 +71,7 @@ class Joiner {
     return true;
   }
 
-  void continue_with(Line& line, const Position& position) {
+  void continue_with(Line& line, const TextPosition& position) {
     if (open_quote_ != 0) {
       if (!line.text.starts_with(open_quote_)) {
         throw error_at(position, "continuation of a literal does not begin with its quote");
@@ -119,7 +119,7 @@ bool is_directive(std::string_view text) {
                                                                        "SET", "IF", "ELSE", "END"));
 }
 
-Error unsupported_directive(std::string_view text, const Position& position) {
+Error unsupported_directive(std::string_view text, const TextPosition& position) {
   check_characters(text, position);
   return error_at(position, concat("compiler directive ", excerpt(text), " is not supported"))
       .with_detail("It could change the layout of the record.");
@@ -131,7 +131,7 @@ bool is_text(std::string_view text) {
          text.find(kReplacementCharacter) == std::string_view::npos;
 }
 
-void check_characters(std::string_view text, const Position& position) {
+void check_characters(std::string_view text, const TextPosition& position) {
   if (is_text(text)) return;
   throw error_at(position, "copybook has bytes that are not text in its encoding")
       .with_hint("Set the option copybook_encoding, for example to 'latin1', 'UTF-16' or 'cp037'.");

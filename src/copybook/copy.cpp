@@ -8,8 +8,8 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -72,12 +72,12 @@ std::string read_name(Cursor& cursor) {
 
 class Copier {
  public:
-  Copier(const CopybookOptions& options, const MemberReader& read_member, Workspace& workspace)
-      : options_(options), read_member_(read_member), workspace_(workspace) {}
+  Copier(const CopybookOptions& options, const MemberReader& read_member, ParseContext& context)
+      : options_(options), read_member_(read_member), context_(context) {}
 
   // Appends all but the End token. It recurses once for each level of COPY.
   void append(const Tokens& tokens, Tokens& out) {
-    for (Cursor cursor(tokens, workspace_); !cursor.at_end();) {
+    for (Cursor cursor(tokens, context_); !cursor.at_end();) {
       if (cursor.peek().is("COPY")) {
         copy(cursor, out);
       } else {
@@ -99,10 +99,10 @@ class Copier {
 
     const Member& member = find(name, statement);
     if (std::find(open_.begin(), open_.end(), member.path) != open_.end()) {
-      throw workspace_.error(statement, concat("member ", excerpt(name.member), " copies itself"));
+      throw context_.error(statement, concat("member ", excerpt(name.member), " copies itself"));
     }
     if (open_.size() == kMaxCopyDepth) {
-      throw error_at(workspace_.position_of(statement),
+      throw error_at(context_.position_of(statement),
                      concat("COPY statements are nested more than ", kMaxCopyDepth, " deep"),
                      ErrorKind::LimitExceeded);
     }
@@ -126,12 +126,11 @@ class Copier {
   // Each member is read once, and counts towards the size limit each time that it is copied.
   const Member& find(const MemberName& name, const Token& statement) {
     if (const auto known = members_.find(name); known != members_.end()) {
-      workspace_.grow(known->second.size);
+      context_.grow(known->second.size);
       return known->second;
     }
     if (!read_member_) {
-      throw workspace_
-          .error(statement, concat("cannot copy member ", excerpt(name.member), " here"))
+      throw context_.error(statement, concat("cannot copy member ", excerpt(name.member), " here"))
           .with_hint(
               "Put the member's text in place of the COPY statement, or use a table whose server "
               "has the option directory.");
@@ -139,27 +138,27 @@ class Copier {
     for (std::string& path : paths_for(name)) {
       const std::optional<SourceText> source = read_member_(path);
       if (!source) continue;
-      workspace_.grow(source->bytes.size());
+      context_.grow(source->bytes.size());
       return members_[name] = {std::move(path), source->bytes.size(),
-                               workspace_.tokenize(*source, options_)};
+                               context_.tokenize(*source, options_)};
     }
-    throw workspace_.error(statement, concat("could not find COPY member ", excerpt(name.member)))
+    throw context_.error(statement, concat("could not find COPY member ", excerpt(name.member)))
         .with_hint(
             "Put it beside the copybook, under that name or with an ending such as .cpy or .cbl.");
   }
 
   const CopybookOptions& options_;
   const MemberReader& read_member_;
-  Workspace& workspace_;
+  ParseContext& context_;
   std::map<MemberName, Member> members_;
   std::vector<std::string_view> open_;  // the paths of the members being copied
 };
 
 // Each REPLACE statement holds for the text up to the next.
-Tokens obey_replace_statements(const Tokens& tokens, Workspace& workspace) {
+Tokens obey_replace_statements(const Tokens& tokens, ParseContext& context) {
   Tokens out;
   std::optional<Replacing> replacing;
-  for (Cursor cursor(tokens, workspace);;) {
+  for (Cursor cursor(tokens, context);;) {
     const auto at_statement = [&] {
       return cursor.peek().is("REPLACE") && (cursor.peek(1).kind == Token::Kind::PseudoText ||
                                              cursor.peek(1).is("OFF", "LEADING", "TRAILING"));
@@ -181,23 +180,191 @@ bool has_word(const Tokens& tokens, std::string_view word) {
                      [&](const Token& token) { return same_word(token.text, word); });
 }
 
+using Kind = Token::Kind;
+
+void append_text_words(Token token, Tokens& out) {
+  if (!token.is_word()) return out.push_back(token);
+  const auto is_delimiter = [](char c) { return c == ':' || c == '(' || c == ')'; };
+  for (std::string_view rest = token.text; !rest.empty(); token.touches_previous = true) {
+    const size_t length = std::find_if(rest.begin(), rest.end(), is_delimiter) - rest.begin();
+    token.text = rest.substr(0, std::max<size_t>(length, 1));
+    out.push_back(token);
+    rest.remove_prefix(token.text.size());
+    token.column += count_characters(token.text);
+  }
+}
+
+// Makes whole words of text words again, so that WS and -ID become WS-ID.
+void append_joined(std::span<const Token> words, ParseContext& context, Tokens& out) {
+  for (size_t at = 0; at < words.size();) {
+    Token token = words[at++];
+    const auto is_joined = [&] {
+      return at < words.size() && words[at].is_word() && words[at].touches_previous;
+    };
+    if (token.is_word() && is_joined()) {
+      std::string text(token.text);
+      while (is_joined()) text += words[at++].text;
+      token.text = context.keep(std::move(text));
+    }
+    out.push_back(token);
+  }
+}
+
+// Pseudo-text, a literal, a word, or an identifier with its qualifiers and subscripts.
+Tokens read_operand(Cursor& cursor) {
+  Tokens words;
+  if (cursor.at(Kind::PseudoText)) {
+    const Token& start = cursor.next();
+    while (!cursor.at(Kind::PseudoText)) {
+      if (cursor.at_end()) throw cursor.error(start, "pseudo-text has no closing ==");
+      append_text_words(cursor.next(), words);
+    }
+    cursor.next();
+    return words;
+  }
+  if (cursor.at_sentence_end()) throw cursor.expected("a word, a literal or ==pseudo-text==");
+  append_text_words(cursor.next(), words);
+  while (cursor.peek().is("OF", "IN") && cursor.peek(1).is_word()) {
+    append_text_words(cursor.next(), words);
+    append_text_words(cursor.next(), words);
+  }
+  return words;
+}
+
+size_t size_of(std::span<const Token> words) {
+  size_t size = 0;
+  for (const Token& word : words) size += word.text.size() + (word.touches_previous ? 0 : 1);
+  return size;
+}
+
 }  // namespace
 
 Tokens expand(const SourceText& source, const CopybookOptions& options,
-              const MemberReader& read_member, Workspace& workspace) {
-  workspace.grow(source.bytes.size());
-  Tokens tokens = workspace.tokenize(source, options);
+              const MemberReader& read_member, ParseContext& context) {
+  context.grow(source.bytes.size());
+  Tokens tokens = context.tokenize(source, options);
   if (has_word(tokens, "COPY")) {
     Tokens copied;
-    Copier(options, read_member, workspace).append(tokens, copied);
+    Copier(options, read_member, context).append(tokens, copied);
     copied.push_back(tokens.back());
     tokens = std::move(copied);
   }
   if (!strip(options.replacing).empty()) {
-    parse_replacing_option(options.replacing, workspace).apply(tokens, 0);
+    parse_replacing_option(options.replacing, context).apply(tokens, 0);
   }
-  return has_word(tokens, "REPLACE") ? obey_replace_statements(tokens, workspace)
-                                     : std::move(tokens);
+  return has_word(tokens, "REPLACE") ? obey_replace_statements(tokens, context) : std::move(tokens);
+}
+
+Replacing::Replacing(Cursor& cursor) : context_(cursor.context()) {
+  do {
+    Operand operand;
+    if (cursor.peek().is("LEADING", "TRAILING") && !cursor.peek(1).is("BY")) {
+      operand.part = cursor.next().is("LEADING") ? Part::Leading : Part::Trailing;
+    }
+    const Token& start = cursor.peek();
+    operand.from = read_operand(cursor);
+    if (operand.from.empty()) throw cursor.error(start, "text to be replaced is empty");
+    cursor.expect("BY");
+    operand.to = read_operand(cursor);
+
+    (operand.part == Part::Whole ? by_first_word_[to_upper(operand.from.front().text)] : partial_)
+        .push_back(operands_.size());
+    operands_.push_back(std::move(operand));
+  } while (!cursor.at_sentence_end());
+}
+
+bool Replacing::matches(const Operand& operand, std::span<const Token> words) const {
+  const size_t count = operand.from.size();
+  for (size_t i = 0; i < count; ++i) {
+    const Token& wanted = operand.from[i];
+    context_.compare(1);
+    if (i == words.size() || words[i].kind != wanted.kind) return false;
+    std::string_view text = words[i].text;
+    if (text.size() < wanted.text.size()) return false;
+    if (wanted.is_word() && operand.part == Part::Leading && i == count - 1) {
+      text = text.substr(0, wanted.text.size());
+    } else if (wanted.is_word() && operand.part == Part::Trailing && i == 0) {
+      text = text.substr(text.size() - wanted.text.size());
+    }
+    context_.compare(wanted.text.size());
+    if (wanted.is_word() ? !same_word(text, wanted.text) : text != wanted.text) return false;
+  }
+  return true;
+}
+
+const Replacing::Operand* Replacing::first_match(std::span<const Token> words) const {
+  size_t first = operands_.size();
+  const auto try_each = [&](const std::vector<size_t>& candidates) {
+    for (const size_t index : candidates) {
+      if (index >= first) break;
+      if (matches(operands_[index], words)) first = index;
+    }
+  };
+  const auto found = by_first_word_.find(to_upper(words.front().text));
+  if (found != by_first_word_.end()) try_each(found->second);
+  try_each(partial_);
+  return first < operands_.size() ? &operands_[first] : nullptr;
+}
+
+// The new words stand where the old ones did, for messages and for joining.
+void Replacing::replace(const Operand& operand, std::span<const Token> words, Tokens& out) const {
+  const size_t old_size = size_of(operand.from);
+  context_.grow(std::max(size_of(operand.to), old_size) - old_size);
+
+  bool touches = words.front().touches_previous;
+  const auto add = [&](Kind kind, std::string_view text, bool touches_previous) {
+    Token& token = out.emplace_back(words.front());
+    token.kind = kind;
+    token.text = text;
+    token.touches_previous = touches_previous;
+    touches = true;
+  };
+  const std::string_view first = words.front().text;
+  const std::string_view before = first.substr(0, first.size() - operand.from.front().text.size());
+  if (operand.part == Part::Trailing && !before.empty()) add(Kind::Word, before, touches);
+  for (const Token& word : operand.to) {
+    add(word.kind, word.text, &word == &operand.to.front() ? touches : word.touches_previous);
+  }
+  const std::string_view after = words.back().text.substr(operand.from.back().text.size());
+  if (operand.part == Part::Leading && !after.empty()) add(Kind::Word, after, touches);
+}
+
+void Replacing::apply(Tokens& tokens, size_t first) const {
+  Tokens words;
+  for (const Token& token : std::span(tokens).subspan(first)) append_text_words(token, words);
+  context_.compare(2 * size_of(words));
+
+  Tokens replaced;
+  replaced.reserve(words.size());
+  for (std::span<Token> rest = words; !rest.empty();) {
+    check_interrupts();
+    const Operand* operand = first_match(rest);
+    if (operand == nullptr) {
+      replaced.push_back(rest.front());
+      rest = rest.subspan(1);
+      continue;
+    }
+    const size_t size_before = replaced.size();
+    const bool touched = rest.front().touches_previous;
+    replace(*operand, rest.first(operand->from.size()), replaced);
+    rest = rest.subspan(operand->from.size());
+    // The space before words that vanish remains.
+    if (replaced.size() == size_before && !touched && !rest.empty()) {
+      rest.front().touches_previous = false;
+    }
+  }
+  tokens.resize(first);
+  append_joined(replaced, context_, tokens);
+}
+
+Replacing parse_replacing_option(std::string_view operands, ParseContext& context) {
+  const Tokens tokens = context.tokenize_option(operands, "replacing");
+  Cursor cursor(tokens, context);
+  cursor.accept("REPLACING");
+  Replacing replacing(cursor);
+  cursor.end_sentence();
+  if (!cursor.at_end()) throw cursor.expected("nothing after the period");
+  return replacing;
 }
 
 }  // namespace cobol_fdw::copybook

@@ -10,9 +10,9 @@ namespace cobol_fdw::copybook {
 
 std::vector<Entry> parse_copybook(const SourceText& source, const CopybookOptions& options,
                                   const MemberReader& read_member) {
-  Workspace workspace(ErrorKind::Copybook);
-  const Tokens tokens = expand(source, options, read_member, workspace);
-  Cursor cursor(tokens, workspace);
+  ParseContext context(ErrorKind::Copybook);
+  const Tokens tokens = expand(source, options, read_member, context);
+  Cursor cursor(tokens, context);
   OperandReader operands(cursor, options.decimal_point);
   std::vector<Entry> entries = read_tree(cursor, operands);
   if (entries.empty()) {
@@ -25,13 +25,13 @@ std::vector<Entry> parse_copybook(const SourceText& source, const CopybookOption
 }
 
 Entry parse_picture_option(std::string_view text, const CopybookOptions& options) {
-  Workspace workspace(ErrorKind::OptionValue);
-  const Tokens tokens = workspace.tokenize_option(text, "picture");
-  Cursor cursor(tokens, workspace);
+  ParseContext context(ErrorKind::OptionValue);
+  const Tokens tokens = context.tokenize_option(text, "picture");
+  Cursor cursor(tokens, context);
   OperandReader operands(cursor, options.decimal_point);
   Description description;
   Entry& entry = description.entry;
-  entry.position = workspace.position_of(cursor.peek());
+  entry.position = context.position_of(cursor.peek());
   if (!clause_of(cursor.peek().text) && !cursor.peek().is("FORMAT")) {
     entry.picture = operands.picture(entry);
   }
@@ -47,8 +47,8 @@ Entry parse_picture_option(std::string_view text, const CopybookOptions& options
 }
 
 void check_replacing(std::string_view operands) {
-  Workspace workspace(ErrorKind::OptionValue);
-  parse_replacing_option(operands, workspace);
+  ParseContext context(ErrorKind::OptionValue);
+  parse_replacing_option(operands, context);
 }
 
 }  // namespace cobol_fdw::copybook

@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/source.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
@@ -116,7 +116,7 @@ size_t drop_indentation(std::vector<Line>& lines) {
   return shift;
 }
 
-// "*CHG01 05 A PIC X." is a comment in one reading, and an entry in the other.
+// Refuses a line such as "*CHG01 05 A PIC X.", which could be a comment or a tagged entry.
 void check_not_tagged_code(const Line& line, bool is_within_entry, const SourceName& source) {
   const std::string_view tag = strip(line.head(kSequenceWidth));
   const std::string_view rest = line.tail(kSequenceWidth);

@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {

@@ -131,7 +131,7 @@ bool is_label(const Overhang& line, const KnownLabels& labels) {
   if (is_serial_number(line.tail)) return true;
   const bool is_number = line.tail.find_first_not_of("0123456789+-., ") == std::string_view::npos;
   if (!is_number && !awaits_operand(last_word(line.head))) return true;
-  // It could be an operand, so it has to look like the other labels.
+  // The tail could be an operand, so it is a label only if it looks like the other labels.
   return labels.has_width(line.tail.size());
 }
 
@@ -168,7 +168,7 @@ void drop_labels(std::vector<Line>& lines, size_t shift) {
       check_interrupts();
       Overhang cut(line, margin);
       const size_t length = cut.head.size();
-      // What a line with nothing before its margin follows is on an earlier line.
+      // A line with nothing before its margin is judged by the line before it.
       if (length == 0 && cut.fits_area) cut.head = previous;
       if (is_label(cut, labels)) line.text = line.text.substr(0, length);
     }

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
 namespace cobol_fdw::copybook {
@@ -117,7 +117,7 @@ std::optional<Literal> number(std::string_view word, char decimal_point) {
   if (!exponent.empty()) {
     exponent.remove_prefix(1);
     const bool shrinks = take_sign(exponent);
-    // Without a point it is a name, such as 1E1.
+    // Without a point the word is a name, such as 1E1.
     if (!has_point || !is_digits(exponent) || exponent.size() > 2) return std::nullopt;
     scale += (shrinks ? 1 : -1) * std::stoi(std::string(exponent));
   }

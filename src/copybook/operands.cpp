@@ -3,8 +3,8 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -52,14 +52,14 @@ const Literal* OperandReader::find_constant(std::string_view name, const Token& 
     throw cursor_.error(place, concat("cannot work out the value of constant ", excerpt(name)))
         .with_detail("A constant must be a literal, or simple arithmetic on whole numbers.");
   }
-  cursor_.workspace().grow(found->second->text.size());
+  cursor_.context().grow(found->second->text.size());
   return &*found->second;
 }
 
 std::optional<Literal> OperandReader::simple_literal() {
   const Token& token = cursor_.peek();
   if (cursor_.at(Token::Kind::Literal)) {
-    check_characters(token.text, cursor_.workspace().position_of(token));
+    check_characters(token.text, cursor_.context().position_of(token));
   }
   std::optional<Literal> literal = placed_at(token, cursor_, [&]() -> std::optional<Literal> {
     if (cursor_.at(Token::Kind::Literal)) return quoted_literal(token.text);

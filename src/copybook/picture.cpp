@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
 namespace cobol_fdw::copybook {

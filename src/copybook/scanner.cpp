@@ -5,8 +5,8 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
 #include "cobol_fdw/copybook/words.hpp"
 
 namespace cobol_fdw::copybook {
@@ -163,7 +163,7 @@ Reference Scanner::reference() {
 
 Error Scanner::error(std::string_view message, ErrorKind kind) const {
   const std::string_view before = text_.substr(0, at_);
-  const Position position{
+  const TextPosition position{
       std::make_shared<const std::string>(concat("option ", quote(option_))),
       static_cast<uint32_t>(1 + std::count(before.begin(), before.end(), '\n')),
       static_cast<uint32_t>(1 + count_characters(before.substr(before.rfind('\n') + 1)))};

@@ -3,8 +3,8 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/declarations.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -34,15 +34,15 @@ bool has_typographic_mark(std::string_view text) {
 
 class Lexer {
  public:
-  Lexer(std::string_view text, std::span<const Code::Origin> origins, uint32_t source,
-        const Workspace& workspace)
-      : text_(text), origins_(origins), workspace_(workspace) {
+  Lexer(std::string_view text, std::span<const Code::Segment> segments, uint32_t source,
+        const ParseContext& context)
+      : text_(text), segments_(segments), context_(context) {
     token_.source = source;
     token_.line = token_.column = 1;
   }
 
   Tokens run() && {
-    tokens_.reserve(std::min(origins_.size() * kTokensInLine, text_.size() / 2));
+    tokens_.reserve(std::min(segments_.size() * kTokensInLine, text_.size() / 2));
     for (size_t count = 0; skip_spaces(); ++count) {
       if (count % kTokensBetweenChecks == 0) check_interrupts();
       locate();
@@ -88,10 +88,11 @@ class Lexer {
   }
 
   void locate() {
-    for (; !origins_.empty() && origins_.front().offset <= at_; origins_ = origins_.subspan(1)) {
-      token_.line = origins_.front().line;
-      token_.column = origins_.front().column;
-      located_ = origins_.front().offset;
+    for (; !segments_.empty() && segments_.front().offset <= at_;
+         segments_ = segments_.subspan(1)) {
+      token_.line = segments_.front().line;
+      token_.column = segments_.front().column;
+      located_ = segments_.front().offset;
     }
     token_.column += count_characters(text_.substr(located_, at_ - located_));
     located_ = at_;
@@ -120,10 +121,10 @@ class Lexer {
     const bool may_be_value = token_.kind == Kind::Literal && length > 0 && !tokens_.empty() &&
                               tokens_.back().is("VALUE", "VALUES", "IS", "ARE", "ALL", "&");
     if (!may_be_value && !is_plain(token_.text)) {
-      check_characters(token_.text, workspace_.position_of(token_));
+      check_characters(token_.text, context_.position_of(token_));
     }
     if (length == 0) {
-      throw workspace_.error(token_, concat("literal ", excerpt(token_.text), " is not closed"));
+      throw context_.error(token_, concat("literal ", excerpt(token_.text), " is not closed"));
     }
     at_ += length;
   }
@@ -136,7 +137,7 @@ class Lexer {
     const std::string_view sql = text_.substr(start, at_ - start);
     // Without its own END-EXEC, a statement would swallow the entries up to the next one's.
     if (at_ == text_.size() || to_upper(sql).find("EXEC SQL") != std::string::npos) {
-      throw workspace_.error(tokens_.back(), "EXEC SQL has no END-EXEC");
+      throw context_.error(tokens_.back(), "EXEC SQL has no END-EXEC");
     }
     at_ += kEnd.size();
     Token statement = tokens_.back();
@@ -150,7 +151,7 @@ class Lexer {
     if (declares_table(sql)) {
       add(Kind::Sql, sql);
     } else if (const auto member = included_member(sql)) {
-      check_characters(*member, workspace_.position_of(statement));
+      check_characters(*member, context_.position_of(statement));
       add(Kind::Word, "COPY");
       if (!member->empty()) add(is_quote(member->front()) ? Kind::Literal : Kind::Word, *member);
       add(Kind::Period, ".");
@@ -158,8 +159,8 @@ class Lexer {
   }
 
   std::string_view text_;
-  std::span<const Code::Origin> origins_;  // those not yet reached
-  const Workspace& workspace_;
+  std::span<const Code::Segment> segments_;  // those not yet reached
+  const ParseContext& context_;
   size_t at_ = 0;
   size_t located_ = 0;  // the offset that token_'s line and column stand for
   Token token_;
@@ -168,14 +169,14 @@ class Lexer {
 
 }  // namespace
 
-Tokens Workspace::tokenize(const SourceText& source, const CopybookOptions& options) {
+Tokens ParseContext::tokenize(const SourceText& source, const CopybookOptions& options) {
   auto name = std::make_shared<const std::string>(
       source.name.empty() ? "the copybook" : concat("copybook ", quote(source.name)));
   Code code = read_code(source, options, name, compiler_options_);
   return tokenize(std::move(code), std::move(name));
 }
 
-Tokens Workspace::tokenize_option(std::string_view value, std::string_view option) {
+Tokens ParseContext::tokenize_option(std::string_view value, std::string_view option) {
   grow(value.size());
   auto name = std::make_shared<const std::string>(concat("option ", quote(option)));
   const std::string text = decode_source({"", std::string(value), true}, "");
@@ -183,12 +184,12 @@ Tokens Workspace::tokenize_option(std::string_view value, std::string_view optio
   return tokenize(std::move(code), std::move(name));
 }
 
-Tokens Workspace::tokenize(Code code, SourceName name) {
+Tokens ParseContext::tokenize(Code code, SourceName name) {
   sources_.push_back(std::move(name));
-  return Lexer(keep(std::move(code.text)), code.origins, sources_.size() - 1, *this).run();
+  return Lexer(keep(std::move(code.text)), code.segments, sources_.size() - 1, *this).run();
 }
 
-void Workspace::grow(size_t bytes) {
+void ParseContext::grow(size_t bytes) {
   size_ += bytes;
   if (size_ <= kMaxCopybookBytes) return;
   throw Error(ErrorKind::LimitExceeded,
@@ -196,18 +197,18 @@ void Workspace::grow(size_t bytes) {
       .with_detail("The limit includes what COPY, REPLACING and TYPE add.");
 }
 
-void Workspace::compare(size_t bytes) {
+void ParseContext::compare(size_t bytes) {
   compared_ += bytes;
   if (compared_ <= kMaxComparedBytes) return;
   throw Error(ErrorKind::LimitExceeded, "REPLACING has too much text to compare")
       .with_hint("Use fewer or shorter operands.");
 }
 
-Position Workspace::position_of(const Token& token) const {
+TextPosition ParseContext::position_of(const Token& token) const {
   return {sources_[token.source], token.line, token.column};
 }
 
-Error Workspace::error(const Token& token, std::string message) const {
+Error ParseContext::error(const Token& token, std::string message) const {
   Error error = error_at(position_of(token), std::move(message), kind_);
   if (token.is_word() && has_typographic_mark(token.text)) {
     error.hint = "A word processor may have changed the quotes and hyphens. Use plain ones.";
@@ -232,7 +233,7 @@ void Cursor::end_sentence() {
 }
 
 Error Cursor::expected(std::string_view what) const {
-  check_characters(at(Kind::Literal) ? peek().text : "", workspace_.position_of(peek()));
+  check_characters(at(Kind::Literal) ? peek().text : "", context_.position_of(peek()));
   const std::string found = at_end()        ? "the end of the text"
                             : at(Kind::Sql) ? "EXEC SQL"
                                             : excerpt(peek().text);

@@ -6,8 +6,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/clauses.hpp"
 #include "cobol_fdw/copybook/declarations.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 
 namespace cobol_fdw::copybook {
 namespace {
@@ -51,7 +50,7 @@ Entry with_length(Entry data, Usage length_usage) {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(Workspace& workspace) : workspace_(workspace) {}
+  explicit TreeBuilder(ParseContext& context) : context_(context) {}
 
   void add(Description& description) {
     Entry& entry = description.entry;
@@ -89,7 +88,7 @@ class TreeBuilder {
 
   std::vector<Entry> finish() && {
     match_declarations(declarations_, roots_);
-    for (Entry& root : roots_) root.compiler_options = workspace_.compiler_options();
+    for (Entry& root : roots_) root.compiler_options = context_.compiler_options();
     return std::move(roots_);
   }
 
@@ -131,7 +130,7 @@ class TreeBuilder {
   void give_type(Entry& entry, const Token& name) {
     const auto found = types_.find(to_upper(name.text));
     if (found == types_.end()) {
-      throw workspace_.error(name, concat("unrecognized usage or type ", excerpt(name.text)))
+      throw context_.error(name, concat("unrecognized usage or type ", excerpt(name.text)))
           .with_detail("A type must have a TYPEDEF entry before it is used.");
     }
     const Entry& type = found->second;
@@ -142,7 +141,7 @@ class TreeBuilder {
       throw item_error(entry, "has both a TYPE and a PICTURE, USAGE or SIGN");
     }
     if (type.occurs) throw item_error(type, "is a TYPEDEF, and cannot have OCCURS");
-    workspace_.grow(size_of(type));
+    context_.grow(size_of(type));
     entry.picture = type.picture;
     entry.byte_length = type.byte_length;
     entry.usage = type.usage;
@@ -160,7 +159,7 @@ class TreeBuilder {
     const int parent_level = is_outermost(parent) ? kRecordLevel : parent.level;
     for (Entry& child : parent.children) {
       count(user);
-      workspace_.grow(size_of(child));
+      context_.grow(size_of(child));
       if (is_alias(child)) {
         if (child.level == kRenamesLevel) adopt_children(child, user);
         continue;
@@ -172,7 +171,7 @@ class TreeBuilder {
     }
   }
 
-  Workspace& workspace_;
+  ParseContext& context_;
   std::vector<Entry> roots_;
   std::vector<TableDeclaration> declarations_;
   std::unordered_map<std::string, Entry> types_;
@@ -185,7 +184,7 @@ class TreeBuilder {
 }  // namespace
 
 std::vector<Entry> read_tree(Cursor& cursor, OperandReader& operands) {
-  TreeBuilder builder(cursor.workspace());
+  TreeBuilder builder(cursor.context());
   while (!cursor.at_end()) {
     if (cursor.at(Token::Kind::Sql)) {
       builder.declare_table(cursor.next().text);

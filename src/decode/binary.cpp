@@ -43,7 +43,7 @@ class BinaryReader final : public DigitReader {
   }
 
  private:
-  Reading read_one(const uint8_t* bytes) const {
+  ScannedNumber read_one(const uint8_t* bytes) const {
     const auto byte_at = [&](size_t i) { return bytes[little_endian_ ? size_ - 1 - i : i]; };
     const bool negative = is_signed_ && byte_at(0) >= 0x80;
     UInt128 bits = negative ? ~UInt128{0} : 0;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -37,7 +37,7 @@ bool is_verbatim(const ColumnType& type, const ValueOptions& options) {
   return type.kind == layout::TypeKind::Bytea || options.as_hex;
 }
 
-// Any bytes are a value of these, so a table's null_if would take real values away.
+// Any bytes are a value of such a column, so a table's null_if would take real values away.
 bool needs_column_option(const Field& field, const ColumnType& type, const ValueOptions& options) {
   return is_verbatim(type, options) || field.kind == FieldKind::Binary ||
          field.kind == FieldKind::Float;
@@ -63,11 +63,11 @@ When when_null(bool NullIf::*fill, const Field& field, const ColumnType& type,
   return is_checked ? When::IfFault : When::Always;
 }
 
-class NullIfBlank final : public Stage {
+class NullIfBlank final : public Adapter {
  public:
-  NullIfBlank(DecoderPtr source, const Field& field, const ColumnType& type,
+  NullIfBlank(DecoderPtr inner, const Field& field, const ColumnType& type,
               const ValueOptions& options)
-      : Stage(std::move(source)),
+      : Adapter(std::move(inner)),
         size_(field.size),
         needs_column_option_(needs_column_option(field, type, options)),
         fills_{{"spaces", encoded_space(field, options.encoding.value()),
@@ -81,7 +81,7 @@ class NullIfBlank final : public Stage {
   }
 
   void decode(const Cells& cells, Values& out) override {
-    Stage::decode(cells, out);
+    Adapter::decode(cells, out);
     if (widest_ < (out.all_ok ? When::Always : When::IfFault)) return;
     for (size_t row = 0; row < out.count; ++row) {
       const When needed = is_fault(out.status[row]) ? When::IfFault : When::Always;
@@ -92,7 +92,7 @@ class NullIfBlank final : public Stage {
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    Explanation explanation = Stage::explain(bytes, fault);
+    Explanation explanation = Adapter::explain(bytes, fault);
     if (const Fill* fill = fill_of(bytes)) {
       // Such bytes may also be a real value, for which the first hint still holds.
       const bool keeps_hint = needs_column_option_ && !explanation.hint.empty();
@@ -120,9 +120,9 @@ class NullIfBlank final : public Stage {
 
 }  // namespace
 
-DecoderPtr null_if_blank(DecoderPtr source, const Field& field, const ColumnType& type,
+DecoderPtr null_if_blank(DecoderPtr inner, const Field& field, const ColumnType& type,
                          const ValueOptions& options) {
-  return std::make_unique<NullIfBlank>(std::move(source), field, type, options);
+  return std::make_unique<NullIfBlank>(std::move(inner), field, type, options);
 }
 
 }  // namespace cobol_fdw::decode

@@ -17,7 +17,7 @@ struct Keyword {
   int DateParts::*part = nullptr;  // null if only the server reads it
 };
 
-// Each comes before those with which it begins.
+// Each keyword comes before the shorter ones with which it begins.
 constexpr Keyword kKeywords[] = {
     {"YYYY", 4, &DateParts::year},
     {"YYY", 3},

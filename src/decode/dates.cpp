@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/date_format.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -46,7 +46,7 @@ std::vector<Spelling> compile_all(const std::vector<std::string>& patterns) {
   return spellings;
 }
 
-// ISO's and Db2's. No text matches two of them.
+// The spellings of ISO and Db2. No text matches two of them.
 const std::vector<Spelling>& standard_spellings(TypeKind kind) {
   static const auto times =
       compile_all({"HH24:MI:SS", "HH24.MI.SS", "HH24MISS", "HH24:MI:SS.US", "HH24.MI.SS.US",
@@ -102,11 +102,11 @@ std::string_view type_name(TypeKind kind) {
   return kind == TypeKind::Date ? "date" : kind == TypeKind::Time ? "time" : "timestamp";
 }
 
-class DatetimeDecoder final : public Stage {
+class DatetimeDecoder final : public Adapter {
  public:
-  DatetimeDecoder(DecoderPtr source, const ColumnType& type, std::string pattern,
+  DatetimeDecoder(DecoderPtr inner, const ColumnType& type, std::string pattern,
                   const std::optional<DateFormat>& format, std::optional<int> first_year)
-      : Stage(std::move(source)),
+      : Adapter(std::move(inner)),
         kind_(type.kind),
         tick_(kPowersOfTen[kMaxPlaces -
                            std::clamp(type.precision.value_or(kMaxPlaces), 0, kMaxPlaces)]),
@@ -124,7 +124,7 @@ class DatetimeDecoder final : public Stage {
 
   Explanation explain(Bytes bytes, Status fault) override {
     const Values& input = input_for(bytes);
-    if (!input.all_ok) return Stage::explain(bytes, fault);
+    if (!input.all_ok) return Adapter::explain(bytes, fault);
     const std::string text = quote(input.text(0));
     if (fault == Status::Inexact) {
       return {ErrorKind::InvalidDate, concat("value too precise for type ", type_name(kind_)),
@@ -214,11 +214,11 @@ class DatetimeDecoder final : public Stage {
   size_t current_ = 0;
 };
 
-// For a format that only to_timestamp knows.
-class ServerDatetime final : public Stage {
+// Leaves a format that only to_timestamp knows to the server.
+class ServerDatetime final : public Adapter {
  public:
-  ServerDatetime(DecoderPtr source, TypeKind kind, std::string_view pattern)
-      : Stage(std::move(source)),
+  ServerDatetime(DecoderPtr inner, TypeKind kind, std::string_view pattern)
+      : Adapter(std::move(inner)),
         kind_(kind),
         has_full_year_(DateFormat::has_keyword(pattern, "YYYY")) {}
 
@@ -231,7 +231,7 @@ class ServerDatetime final : public Stage {
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    if (fault != Status::BadDate) return Stage::explain(bytes, fault);
+    if (fault != Status::BadDate) return Adapter::explain(bytes, fault);
     return {ErrorKind::InvalidDate, concat("invalid ", type_name(kind_)),
             concat(quote(input_for(bytes).text(0)), " has no year of four digits."),
             "If its years have two, write YY in the column's option format."};
@@ -300,9 +300,9 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
 
 }  // namespace
 
-DecoderPtr to_datetime(DecoderPtr source, const Field& field, const ColumnType& type,
+DecoderPtr to_datetime(DecoderPtr inner, const Field& field, const ColumnType& type,
                        const ValueOptions& options) {
-  const bool is_number = source->form() != Form::Text;
+  const bool is_number = inner->form() != Form::Text;
   const std::string pattern = options.date_format.value_or("");
   std::optional<DateFormat> format;
   if (options.date_format) {
@@ -312,12 +312,12 @@ DecoderPtr to_datetime(DecoderPtr source, const Field& field, const ColumnType& 
   if (is_number) {
     const size_t width =
         options.date_format ? DateFormat::digits_in(pattern) : standard_width(field, type.kind);
-    source = print_digits(std::move(source), width);
+    inner = print_digits(std::move(inner), width);
   }
   if (options.date_format && !format) {
-    return std::make_unique<ServerDatetime>(std::move(source), type.kind, pattern);
+    return std::make_unique<ServerDatetime>(std::move(inner), type.kind, pattern);
   }
-  return std::make_unique<DatetimeDecoder>(std::move(source), type, pattern, format,
+  return std::make_unique<DatetimeDecoder>(std::move(inner), type, pattern, format,
                                            options.first_year);
 }
 

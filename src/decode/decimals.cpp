@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::decode {
@@ -134,11 +134,12 @@ class DecimalDecoder final : public Decoder {
     reader_->read(cells, digits_);
     for (size_t row = 0; row < out.count; ++row) {
       const Status status = digits_.status[row];
-      (status == Status::Ok ? fit(digits_.decimal(row).unscaled) : Reading{status}).store(row, out);
+      (status == Status::Ok ? fit(digits_.decimal(row).unscaled) : ScannedNumber{status})
+          .store(row, out);
     }
   }
 
-  Reading fit(Int128 number) const {
+  ScannedNumber fit(Int128 number) const {
     if (step_ != 1 && number % step_ != 0) return {Status::Inexact};
     if (divisor_ != 1) number /= divisor_;
     if (__builtin_mul_overflow(number, multiplier_, &number) || !range_.holds(number)) {

@@ -1,10 +1,10 @@
-// Chooses the source and the stages that lead from a field to a column's type.
+// Chooses the decoder and the adapters that lead from a field to a column's type.
 
 #include "cobol_fdw/decode/decoder.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::decode {
@@ -14,6 +14,43 @@ using layout::ColumnType;
 using layout::Field;
 using layout::FieldKind;
 using layout::TypeKind;
+
+// Gives a field's bytes as they are, or in hexadecimal.
+class VerbatimDecoder final : public Decoder {
+ public:
+  VerbatimDecoder(size_t size, bool as_hex) : size_(size), as_hex_(as_hex) {}
+
+  void decode(const Cells& cells, Values& out) override {
+    out.reset(Form::Text, cells.count());
+    out.all_ascii = as_hex_;
+    for (size_t row = 0; row < out.count; ++row) {
+      const Bytes bytes = cells.at(row, size_);
+      if (as_hex_) {
+        write_hex(bytes, out.begin_text(2 * bytes.size()));
+        out.end_text(row, 2 * bytes.size());
+      } else {
+        out.set_text(row, as_text(bytes));
+      }
+    }
+  }
+
+  // Any bytes will do, so there is never a fault to explain.
+  Explanation explain(Bytes, Status) override { return {}; }
+
+  Form form() const override { return Form::Text; }
+
+ private:
+  static void write_hex(Bytes bytes, char* out) {
+    constexpr std::string_view kDigits = "0123456789ABCDEF";
+    for (const uint8_t byte : bytes) {
+      *out++ = kDigits[byte >> 4];
+      *out++ = kDigits[byte & 0xF];
+    }
+  }
+
+  size_t size_;
+  bool as_hex_;
+};
 
 bool is_exact(TypeKind kind) {
   return kind <= TypeKind::Numeric;
@@ -88,8 +125,10 @@ DecoderPtr from_float(const Field& field, const ColumnType& type, const ValueOpt
 
 DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions options,
                    Kernels kernels) {
-  if (type.kind == TypeKind::Bytea) return read_bytes(field);
-  if (options.as_hex) return from_text(read_hex(field), field, type, options);
+  if (type.kind == TypeKind::Bytea) return std::make_unique<VerbatimDecoder>(field.size, false);
+  if (options.as_hex) {
+    return from_text(std::make_unique<VerbatimDecoder>(field.size, true), field, type, options);
+  }
   check_machine(field, options);
   check_nsymbol(field, options.encoding.value());
   options.date_format = date_format_of(field, type, options);

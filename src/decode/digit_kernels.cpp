@@ -18,7 +18,7 @@ namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 #if COBOL_FDW_HAS_KERNELS
 
-// Where each 16 bits' product fits 16 bits.
+// Multiplies each 16 bits of a word. Each product must fit 16 bits.
 HWY_INLINE Words times_16(Words words, uint16_t factor) {
   const hn::Repartition<uint16_t, WordTag> d;
   asm("" : "+r"(factor));  // or GCC would turn one multiplication into five shifts and sums

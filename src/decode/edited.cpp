@@ -2,14 +2,159 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
-#include "cobol_fdw/decode/edited_picture.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
+
+// The characters that a numeric-edited picture, such as $$,$$9.99CR, can put in each place. A
+// digit's worth comes from its place alone, so anything else must be refused.
+class EditedPicture {
+ public:
+  // What the characters so far have shown, as a set of these flags.
+  using Progress = uint8_t;
+  static constexpr Progress kStarted = 1;  // the suppressed zeros are over
+  static constexpr Progress kFloated = 2;
+  static constexpr Progress kAnyDigit = 4;
+  static constexpr Progress kNegative = 8;
+  static constexpr Progress kRefused = 16;
+
+  explicit EditedPicture(const layout::Field& field);
+
+  bool operator==(const EditedPicture&) const = default;
+
+  size_t size() const { return symbols_.size(); }
+  bool holds_digit(size_t position) const { return symbols_[position].role == Role::Digit; }
+
+  // The progress after this character in this position.
+  Progress step(Progress progress, size_t position, char c) const;
+
+  // Whether the last character's progress makes a number.
+  bool is_complete(Progress progress) const {
+    const Progress needed = kAnyDigit | (floating_ == '+' ? kFloated : 0);
+    return (progress & (needed | kRefused)) == needed;
+  }
+
+  // Whether this character may be part of a zero that shows no digit: all spaces, or asterisks.
+  bool hides_zero(size_t position, char c) const;
+
+ private:
+  enum class Role : uint8_t {
+    Digit,       // 9, Z, *, and each floating symbol but the first
+    FloatStart,  // the first floating symbol
+    Insertion,   // B, 0, / and the thousands separator
+    Point,
+    Currency,
+    Sign,
+    Credit,     // the first letter of CR or DB
+    CreditEnd,  // and the second
+  };
+
+  struct Symbol {
+    Role role;
+    char shown;  // the character that the symbol stands for
+
+    bool operator==(const Symbol&) const = default;
+  };
+
+  Symbol symbol_at(const layout::Field& field, size_t position) const;
+  Progress step_before_digits(Progress progress, char c) const;
+
+  char floating_ = 0;  // the sign or currency symbol that floats
+  char fill_;          // what stands for a suppressed zero
+  bool may_hide_zero_;
+  std::vector<Symbol> symbols_;
+};
+
+EditedPicture::EditedPicture(const layout::Field& field) {
+  const auto count = [&](char symbol) {
+    return std::count(field.symbols.begin(), field.symbols.end(), symbol);
+  };
+  for (const char symbol : {'$', '+', '-'}) {
+    if (count(symbol) > 1) floating_ = symbol;
+  }
+  fill_ = count('*') > 0 ? '*' : ' ';
+  may_hide_zero_ = field.blank_when_zero || count('9') == 0;
+  for (size_t i = 0; i < field.symbols.size(); ++i) symbols_.push_back(symbol_at(field, i));
+}
+
+EditedPicture::Symbol EditedPicture::symbol_at(const layout::Field& field, size_t position) const {
+  const char symbol = field.symbols[position];
+  if (symbol == floating_) {
+    return {position == field.symbols.find(symbol) ? Role::FloatStart : Role::Digit, symbol};
+  }
+  switch (symbol) {
+    case '9':
+    case 'Z':
+    case '*':
+      return {Role::Digit, symbol};
+    case '$':
+      return {Role::Currency, symbol};
+    case '+':
+    case '-':
+      return {Role::Sign, symbol};
+    case 'C':
+    case 'D':
+      return {Role::Credit, symbol};
+    case 'R':
+      return {Role::CreditEnd, 'R'};
+    case 'b':
+      return {Role::CreditEnd, 'B'};
+    case 'B':
+      return {Role::Insertion, ' '};
+    default:
+      return {symbol == field.decimal_point ? Role::Point : Role::Insertion, symbol};
+  }
+}
+
+EditedPicture::Progress EditedPicture::step(Progress progress, size_t position, char c) const {
+  const auto [role, shown] = symbols_[position];
+  const auto unless_refused = [&](bool is_taken, Progress news = 0) -> Progress {
+    return is_taken ? progress | news : kRefused;
+  };
+  if (progress == kRefused) return kRefused;
+  switch (role) {
+    case Role::Digit:
+      if (c >= '0' && c <= '9') return progress | kStarted | kAnyDigit;
+      return step_before_digits(progress, c);
+    case Role::FloatStart:
+      return step_before_digits(progress, c);
+    case Role::Insertion:
+      return c == shown ? progress : step_before_digits(progress, c);
+    case Role::Point:
+      return unless_refused(c == shown, kStarted);
+    case Role::Currency:
+      return unless_refused(c == shown);
+    case Role::Sign:
+      if (c == '-') return progress | kNegative;
+      return unless_refused(c == '+' || (c == ' ' && shown == '-'));
+    case Role::Credit:
+      return c == shown ? progress | kNegative : unless_refused(c == ' ');
+    case Role::CreditEnd:
+      return unless_refused(c == ((progress & kNegative) != 0 ? shown : ' '));
+  }
+  return kRefused;
+}
+
+EditedPicture::Progress EditedPicture::step_before_digits(Progress progress, char c) const {
+  if ((progress & kStarted) != 0) return kRefused;
+  if (c == fill_) return progress;
+  const bool floats = floating_ == '$' ? c == '$' : floating_ != 0 && (c == '+' || c == '-');
+  if (!floats) return kRefused;
+  return progress | kStarted | kFloated | (c == '-' ? kNegative : 0);
+}
+
+bool EditedPicture::hides_zero(size_t position, char c) const {
+  // Among asterisks, the point and the signs may stay.
+  const bool stays =
+      fill_ == '*' && !holds_digit(position) && (c == symbols_[position].shown || c == ' ');
+  return may_hide_zero_ && (c == fill_ || stays);
+}
 
 using layout::Field;
 using Progress = EditedPicture::Progress;
@@ -30,17 +175,17 @@ class Automaton {
     uint64_t magnitude = 0;
   };
 
-  Automaton(const EditedPicture& picture, const CodePage& page) : places_(picture.size()) {
+  Automaton(const EditedPicture& picture, const CodePage& page) : transitions_(picture.size()) {
     for (size_t byte = 0; byte < digits_.size(); ++byte) {
       const char c = page.numerals[byte];
       const size_t kind = std::min(kKinds.find(digit_of(c) > 0 ? '1' : c), kKinds.size() - 1);
       first_steps_[byte] = kind * kStates;
       digits_[byte] = digit_of(c);
     }
-    for (size_t i = 0; i < places_.size(); ++i) {
-      places_[i].weight = picture.holds_digit(i) ? 10 : 1;
-      for (size_t step = 0; step < places_[i].steps.size(); ++step) {
-        places_[i].steps[step] = picture.step(step % kStates, i, kKinds[step / kStates]);
+    for (size_t i = 0; i < transitions_.size(); ++i) {
+      transitions_[i].weight = picture.holds_digit(i) ? 10 : 1;
+      for (size_t step = 0; step < transitions_[i].steps.size(); ++step) {
+        transitions_[i].steps[step] = picture.step(step % kStates, i, kKinds[step / kStates]);
       }
     }
   }
@@ -48,12 +193,12 @@ class Automaton {
   std::array<Outcome, kRows> run(const std::array<const uint8_t*, kRows>& fields) const {
     std::array<Outcome, kRows> outcomes;
     size_t at = 0;
-    for (const Place& place : places_) {
+    for (const Transitions& transitions : transitions_) {
 #pragma GCC unroll 4
       for (size_t i = 0; i < kRows; ++i) {
         const uint8_t byte = fields[i][at];
-        outcomes[i].progress = place.steps[first_steps_[byte] + outcomes[i].progress];
-        outcomes[i].magnitude = outcomes[i].magnitude * place.weight + digits_[byte];
+        outcomes[i].progress = transitions.steps[first_steps_[byte] + outcomes[i].progress];
+        outcomes[i].magnitude = outcomes[i].magnitude * transitions.weight + digits_[byte];
       }
       ++at;
     }
@@ -65,14 +210,14 @@ class Automaton {
   static constexpr std::string_view kKinds = "01 *$+-,./CRDB?";
   static constexpr size_t kStates = EditedPicture::kRefused + 1;
 
-  struct Place {
+  struct Transitions {
     uint64_t weight;
     std::array<Progress, kKinds.size() * kStates> steps;  // by kind, then by progress
   };
 
   std::array<uint8_t, 256> first_steps_;  // of each byte's kind
   std::array<uint8_t, 256> digits_;
-  std::vector<Place> places_;
+  std::vector<Transitions> transitions_;
 };
 
 // An automaton takes as long to make as a few hundred rows take to read without it, and copybooks
@@ -116,7 +261,7 @@ class EditedReader final : public DigitReader {
       }
       const auto outcomes = automaton_->run(fields);
       for (size_t i = 0; i < std::min(fields.size(), out.count - first); ++i) {
-        reading_of(outcomes[i], fields[i]).store(first + i, out);
+        number_of(outcomes[i], fields[i]).store(first + i, out);
       }
     }
   }
@@ -132,24 +277,24 @@ class EditedReader final : public DigitReader {
   Int128 largest() const override { return kPowersOfTen[digits_] - 1; }
 
  private:
-  Reading reading_of(Automaton::Outcome outcome, const uint8_t* bytes) const {
+  ScannedNumber number_of(Automaton::Outcome outcome, const uint8_t* bytes) const {
     if (!picture_.is_complete(outcome.progress)) return read_one(bytes);
     const int64_t sign = (outcome.progress & EditedPicture::kNegative) != 0 ? -1 : 1;
     return {Status::Ok, sign * static_cast<int64_t>(outcome.magnitude)};
   }
 
-  Reading read_one(const uint8_t* bytes) const {
+  ScannedNumber read_one(const uint8_t* bytes) const {
     if (is_hidden_zero(bytes)) return {};
     Progress progress = 0;
     Int128 magnitude = 0;
     for (size_t i = 0; i < picture_.size(); ++i) {
       const char c = numerals_.at(bytes, i);
       progress = picture_.step(progress, i, c);
-      if (progress == EditedPicture::kRefused) return Reading::malformed_at(i);
+      if (progress == EditedPicture::kRefused) return ScannedNumber::malformed_at(i);
       if (picture_.holds_digit(i)) magnitude = magnitude * 10 + digit_of(c);
     }
-    if (!picture_.is_complete(progress)) return Reading::malformed_at(0);
-    return Reading::of(magnitude, (progress & EditedPicture::kNegative) != 0);
+    if (!picture_.is_complete(progress)) return ScannedNumber::malformed_at(0);
+    return ScannedNumber::of(magnitude, (progress & EditedPicture::kNegative) != 0);
   }
 
   bool is_hidden_zero(const uint8_t* bytes) const {

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -50,12 +50,12 @@ bool fits(std::string_view number) {
 }
 
 template <typename Float>
-class DecimalToFloat final : public Stage {
+class DecimalToFloat final : public Adapter {
  public:
-  using Stage::Stage;
+  using Adapter::Adapter;
 
   void decode(const Cells& cells, Values& out) override {
-    const int places = Stage::scale();
+    const int places = Adapter::scale();
     const auto divisor = static_cast<Float>(kPowersOfTen[places]);
     convert_each(cells, out, [&](const Values& numbers, size_t row) {
       const Decimal number = numbers.decimal(row);
@@ -71,7 +71,7 @@ class DecimalToFloat final : public Stage {
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    if (fault != Status::Inexact) return Stage::explain(bytes, fault);
+    if (fault != Status::Inexact) return Adapter::explain(bytes, fault);
     return would_round(to_string(input_for(bytes).decimal(0)),
                        std::is_same_v<Float, float> ? "real" : "double precision");
   }
@@ -86,9 +86,9 @@ class DecimalToFloat final : public Stage {
   static constexpr Int128 kSafe = kPowersOfTen[kSafeDigits];
 };
 
-class DoubleToReal final : public Stage {
+class DoubleToReal final : public Adapter {
  public:
-  using Stage::Stage;
+  using Adapter::Adapter;
 
   void decode(const Cells& cells, Values& out) override {
     NumberText text;
@@ -104,7 +104,7 @@ class DoubleToReal final : public Stage {
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    if (fault == Status::Malformed) return Stage::explain(bytes, fault);
+    if (fault == Status::Malformed) return Adapter::explain(bytes, fault);
     NumberText text;
     return {ErrorKind::OutOfRange,
             concat("value ", fault == Status::Inexact ? "too precise" : "out of range",
@@ -129,15 +129,15 @@ bool fits_float(std::string_view number, Precision precision) {
   return std::abs(value) > std::numeric_limits<float>::max() || fits<float>(number);
 }
 
-DecoderPtr decimal_to_float(DecoderPtr source, Precision precision) {
+DecoderPtr decimal_to_float(DecoderPtr inner, Precision precision) {
   if (precision == Precision::Single) {
-    return std::make_unique<DecimalToFloat<float>>(std::move(source));
+    return std::make_unique<DecimalToFloat<float>>(std::move(inner));
   }
-  return std::make_unique<DecimalToFloat<double>>(std::move(source));
+  return std::make_unique<DecimalToFloat<double>>(std::move(inner));
 }
 
-DecoderPtr double_to_real(DecoderPtr source) {
-  return std::make_unique<DoubleToReal>(std::move(source));
+DecoderPtr double_to_real(DecoderPtr inner) {
+  return std::make_unique<DoubleToReal>(std::move(inner));
 }
 
 }  // namespace cobol_fdw::decode

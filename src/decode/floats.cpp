@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {

@@ -1,4 +1,4 @@
-// Numbers as text, and the stages that print them.
+// Numbers as text, and the adapters that print them.
 
 #include "cobol_fdw/decode/number_text.hpp"
 
@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -26,9 +26,9 @@ char* put_digits(UInt128 number, char* start) {
 }
 
 template <typename Print>
-class Printer final : public Stage {
+class Printer final : public Adapter {
  public:
-  Printer(DecoderPtr source, Print print) : Stage(std::move(source)), print_(print) {}
+  Printer(DecoderPtr inner, Print print) : Adapter(std::move(inner)), print_(print) {}
 
   void decode(const Cells& cells, Values& out) override {
     NumberText text;
@@ -46,8 +46,8 @@ class Printer final : public Stage {
 };
 
 template <typename Print>
-DecoderPtr printer(DecoderPtr source, Print print) {
-  return std::make_unique<Printer<Print>>(std::move(source), print);
+DecoderPtr printer(DecoderPtr inner, Print print) {
+  return std::make_unique<Printer<Print>>(std::move(inner), print);
 }
 
 }  // namespace
@@ -80,20 +80,20 @@ std::string_view NumberText::of(double number, Precision precision, bool may_use
                                         : print(number, 1e-4, 1e15);
 }
 
-DecoderPtr print_decimal(DecoderPtr source) {
-  return printer(std::move(source), [](NumberText& text, const Values& numbers, size_t row) {
+DecoderPtr print_decimal(DecoderPtr inner) {
+  return printer(std::move(inner), [](NumberText& text, const Values& numbers, size_t row) {
     return text.of(numbers.decimal(row));
   });
 }
 
-DecoderPtr print_digits(DecoderPtr source, size_t width) {
-  return printer(std::move(source), [=](NumberText& text, const Values& numbers, size_t row) {
+DecoderPtr print_digits(DecoderPtr inner, size_t width) {
+  return printer(std::move(inner), [=](NumberText& text, const Values& numbers, size_t row) {
     return text.of(Decimal{numbers.decimal(row).unscaled}, width);
   });
 }
 
-DecoderPtr print_float(DecoderPtr source, Precision precision, bool may_use_exponent) {
-  return printer(std::move(source), [=](NumberText& text, const Values& numbers, size_t row) {
+DecoderPtr print_float(DecoderPtr inner, Precision precision, bool may_use_exponent) {
+  return printer(std::move(inner), [=](NumberText& text, const Values& numbers, size_t row) {
     return text.of(numbers.floats[row], precision, may_use_exponent);
   });
 }

@@ -43,7 +43,7 @@ HWY_INLINE Words digits_of(Words numbers) {
   high = hn::Add(high, is_over);
   low = hn::Add(low, hn::And(is_over, splat(kHalfBase)));
 
-  // These are exact below 10^8.
+  // Multiplying by the inverse divides exactly below 10^8.
   constexpr uint32_t kInverse = (1ULL << 40) / kNumericBase + 1;
   const Words quotients = hn::Or(hn::ShiftRight<40>(times_32(high, kInverse)),
                                  hn::ShiftLeft<32>(hn::ShiftRight<40>(times_32(low, kInverse))));
@@ -54,7 +54,7 @@ HWY_INLINE Words digits_of(Words numbers) {
                 hn::BitCast(WordTag(), hn::ShiftLeft<16>(hn::BitCast(HalfTag(), remainders))));
 }
 
-// A pass of its own, since the processor overlaps only so much of a long chain of steps.
+// This is a pass of its own, since the processor overlaps only so much of a long chain of steps.
 void convert_to_digits(const uint64_t* numbers, size_t count, uint32_t factor, uint64_t* digits) {
   const WordTag d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
@@ -110,7 +110,7 @@ class Builder {
 
     const Words from_first = count_from_first(first);
     const Words shift = leading_bits(from_first);
-    // In two steps, since a shift by 64 is undefined.
+    // The shift takes two steps, since a shift by 64 is undefined.
     const Words carried = hn::Shl(hn::ShiftLeft<1>(second), hn::Xor(shift, splat(63)));
     first = hn::Or(hn::Shr(first, shift), carried);
     second = hn::Shr(second, shift);

@@ -107,25 +107,26 @@ class PackedReader final : public DigitReader {
   }
 
   // Positions count nibbles. A pad nibble that is let through is a digit like any other.
-  Reading read_one(const uint8_t* bytes, Comp3Validation validation) const {
+  ScannedNumber read_one(const uint8_t* bytes, Comp3Validation validation) const {
     if (validation == Comp3Validation::Strict && has_pad_ && nibble_at(bytes, 0) != 0) {
-      return Reading::malformed_at(0);
+      return ScannedNumber::malformed_at(0);
     }
     UInt128 magnitude = 0;
     bool overflowed = false;
     for (size_t i = 0; i < nibbles_; ++i) {
       const unsigned digit = nibble_at(bytes, i);
-      if (digit > 9 && validation != Comp3Validation::Unchecked) return Reading::malformed_at(i);
+      if (digit > 9 && validation != Comp3Validation::Unchecked)
+        return ScannedNumber::malformed_at(i);
       overflowed = overflowed || magnitude >= kLargestWide / 10;
       magnitude = magnitude * 10 + digit;
     }
     bool negative = false;
     if (has_sign_) {
       const unsigned sign = nibble_at(bytes, nibbles_);
-      if (!takes_sign(sign, validation)) return Reading::malformed_at(nibbles_);
+      if (!takes_sign(sign, validation)) return ScannedNumber::malformed_at(nibbles_);
       negative = is_minus(sign, validation);
     }
-    return overflowed ? Reading{Status::OutOfRange} : Reading::of(magnitude, negative);
+    return overflowed ? ScannedNumber{Status::OutOfRange} : ScannedNumber::of(magnitude, negative);
   }
 
   std::string reason(Bytes bytes) const {

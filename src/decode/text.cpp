@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
-#include "cobol_fdw/decode/stages.hpp"
 #include "cobol_fdw/decode/text_kernels.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
@@ -25,7 +25,7 @@ bool is_low_values(Bytes bytes) {
          std::all_of(bytes.begin(), bytes.end(), [](uint8_t b) { return b == 0; });
 }
 
-// For a text in a heap, after which a word can be read.
+// The text must be in the heap of a Values, since a word past its end is read.
 bool is_ascii(std::string_view text) {
   const uint8_t* bytes = as_bytes(text).data();
   uint64_t seen = 0;

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::decode {
@@ -34,9 +34,9 @@ std::optional<int64_t> decimal_places(std::string_view number) {
   return static_cast<int64_t>(last - point) + (last < point ? 1 : 0) - exponent;
 }
 
-class LimitLength final : public Stage {
+class LimitLength final : public Adapter {
  public:
-  LimitLength(DecoderPtr source, size_t limit) : Stage(std::move(source)), limit_(limit) {}
+  LimitLength(DecoderPtr inner, size_t limit) : Adapter(std::move(inner)), limit_(limit) {}
 
   void decode(const Cells& cells, Values& out) override {
     check_each(cells, out, [&](size_t row) {
@@ -47,7 +47,7 @@ class LimitLength final : public Stage {
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    if (fault != Status::TooLong) return Stage::explain(bytes, fault);
+    if (fault != Status::TooLong) return Adapter::explain(bytes, fault);
     const size_t length = count_characters(input_for(bytes).text(0));
     return {ErrorKind::TextTooLong,
             concat("value too long for type character varying(", limit_, ")"),
@@ -59,10 +59,10 @@ class LimitLength final : public Stage {
   size_t limit_;
 };
 
-class LeaveToServer final : public Stage {
+class LeaveToServer final : public Adapter {
  public:
-  LeaveToServer(DecoderPtr source, const ColumnType& type)
-      : Stage(std::move(source)), type_(type) {}
+  LeaveToServer(DecoderPtr inner, const ColumnType& type)
+      : Adapter(std::move(inner)), type_(type) {}
 
   void decode(const Cells& cells, Values& out) override {
     // These input functions would round without a word.
@@ -77,12 +77,12 @@ class LeaveToServer final : public Stage {
     } else if (type_.kind == TypeKind::Double) {
       check([](auto text) { return fits_float(text, Precision::Double); });
     } else {
-      Stage::decode(cells, out);
+      Adapter::decode(cells, out);
     }
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
-    if (fault != Status::Inexact) return Stage::explain(bytes, fault);
+    if (fault != Status::Inexact) return Adapter::explain(bytes, fault);
     return would_round(input_for(bytes).text(0), layout::sql_type(type_));
   }
 
@@ -94,12 +94,12 @@ class LeaveToServer final : public Stage {
 
 }  // namespace
 
-DecoderPtr limit_length(DecoderPtr source, size_t characters) {
-  return std::make_unique<LimitLength>(std::move(source), characters);
+DecoderPtr limit_length(DecoderPtr inner, size_t characters) {
+  return std::make_unique<LimitLength>(std::move(inner), characters);
 }
 
-DecoderPtr leave_to_server(DecoderPtr source, const ColumnType& type) {
-  return std::make_unique<LeaveToServer>(std::move(source), type);
+DecoderPtr leave_to_server(DecoderPtr inner, const ColumnType& type) {
+  return std::make_unique<LeaveToServer>(std::move(inner), type);
 }
 
 }  // namespace cobol_fdw::decode

@@ -61,7 +61,7 @@ struct CopyAny {
     size_t last_at = 0;
     uint64_t last_bits = 0;
     const auto keep_if_any = [&](uint64_t bits) {
-      // Masks, since a branch on where the text ends would be mispredicted.
+      // This uses masks, since a branch on where the text ends would be mispredicted.
       const uint64_t any = -static_cast<uint64_t>(bits != 0);
       last_at ^= (last_at ^ at) & any;
       last_bits = (last_bits & ~any) | bits;

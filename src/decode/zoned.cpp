@@ -223,7 +223,7 @@ class ZonedReader final : public DigitReader {
     return is_signed_ ? alphabet.signed_digit : alphabet.unsigned_digit;
   }
 
-  Reading read_one(const uint8_t* bytes, const Alphabet& alphabet) const {
+  ScannedNumber read_one(const uint8_t* bytes, const Alphabet& alphabet) const {
     Int128 magnitude = 0;
     bool negative = false;
     bool any_digit = false;
@@ -234,22 +234,22 @@ class ZonedReader final : public DigitReader {
       auto digit = static_cast<uint8_t>(character - alphabet.zero);
       if (holds_sign) {
         const uint8_t meaning = signs(alphabet)[character];
-        if (meaning == kNoSign) return Reading::malformed_at(i);
+        if (meaning == kNoSign) return ScannedNumber::malformed_at(i);
         negative = (meaning & kMinus) != 0;
         if (separate_) continue;
         digit = meaning & 0xF;
       }
-      if (digit > 9) return Reading::malformed_at(i);
+      if (digit > 9) return ScannedNumber::malformed_at(i);
       magnitude = magnitude * 10 + digit;
       any_digit = true;
     }
-    if (!any_digit && !field_.blank_when_zero) return Reading::malformed_at(positions_ - 1);
+    if (!any_digit && !field_.blank_when_zero) return ScannedNumber::malformed_at(positions_ - 1);
     const size_t first = separate_ && sign_position_ == 0 ? 1 : 0;
     if (any_digit && !alphabet.takes_leading_spaces &&
         character_at(field_, bytes, first) == alphabet.space) {
-      return Reading::malformed_at(first);
+      return ScannedNumber::malformed_at(first);
     }
-    return Reading::of(magnitude, negative);
+    return ScannedNumber::of(magnitude, negative);
   }
 
   Field field_;

@@ -7,13 +7,13 @@
 namespace cobol_fdw::layout {
 
 Address address_of(const Item& item, std::span<const uint32_t> subscripts, const Address& context) {
-  const std::vector<const Item*> tables = tables_of(item);
+  const std::vector<const Item*> tables = occurs_items_of(item);
   if (subscripts.size() > tables.size()) {
     throw Error(ErrorKind::UndefinedField, concat("too many subscripts for ", quote(item.name())))
         .with_detail(concat("It is in ", count_of(tables.size(), "table"), "."));
   }
 
-  const std::vector<const Item*> around = tables_of(*context.item);
+  const std::vector<const Item*> around = occurs_items_of(*context.item);
   const size_t most = std::min(tables.size() - subscripts.size(), context.bound_levels());
   size_t shared = 0;
   while (shared < most && tables[shared] == around[shared]) ++shared;
@@ -35,7 +35,7 @@ Address address_of(const Item& item, std::span<const uint32_t> subscripts, const
 }
 
 uint32_t offset_of(const Address& address) {
-  const std::vector<const Item*> tables = tables_of(*address.item);
+  const std::vector<const Item*> tables = occurs_items_of(*address.item);
   uint32_t offset = address.item->offset;
   for (size_t i = 0; i < address.fixed.size(); ++i) {
     offset += address.fixed[i] * tables[address.row_levels + i]->field.size;

@@ -2,8 +2,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -15,7 +14,7 @@ void take_place_of(Item& alias, const Item& item) {
   alias.offset = item.offset;
   alias.slides_with = item.slides_with;
   alias.ends_with = item.ends_with;
-  alias.uneven_table = item.uneven_table;
+  alias.uneven_item = item.uneven_item;
   alias.length_prefix = item.length_prefix;
   alias.null_indicator = item.null_indicator;
 }

@@ -3,8 +3,7 @@
 #include <bit>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -107,7 +106,7 @@ std::optional<Field> alphanumeric_field(uint32_t positions, Usage usage,
                      has_native_order(usage, options.dialect));
 }
 
-// PIC N, with the usage that applies to it.
+// How a PIC N is stored under the usage that applies to it.
 std::optional<Field> national_field(uint32_t positions, Usage usage, const LayoutOptions& options) {
   if (usage != Usage::Display && usage != Usage::National && usage != Usage::Dbcs) {
     return std::nullopt;
@@ -199,7 +198,7 @@ std::optional<Field> computational_field(const Picture& picture, Usage usage,
   }
 }
 
-// Nothing where the picture and the usage do not go together.
+// Returns nothing where the picture and the usage do not go together.
 std::optional<Field> pictured_field(const Entry& entry, Usage usage, Sign sign,
                                     const LayoutOptions& options) {
   const Picture& picture = *entry.picture;
@@ -209,7 +208,7 @@ std::optional<Field> pictured_field(const Entry& entry, Usage usage, Sign sign,
   };
   switch (picture.category) {
     case Category::Alphanumeric:
-      // A group's usage is meant for its numbers.
+      // Text does not inherit a group's usage, which is meant for the group's numbers.
       return alphanumeric_field(picture.positions, entry.usage.value_or(Usage::Display), options);
     case Category::National:
       return national_field(picture.positions, usage, options);
@@ -243,7 +242,7 @@ void find_varchar(Item& group) {
   const bool is_sql_type = length.entry->is_implicit && length.field.kind == FieldKind::Binary;
   if (is_sql_type) text.length_prefix = &length;
   const auto is_plain_49 = [](const Item& item) {
-    return item.entry->level == copybook::kDeepestLevel && !item.is_table() &&
+    return item.entry->level == copybook::kDeepestLevel && !item.has_occurs() &&
            !item.entry->redefines;
   };
   if (is_plain_49(length) && is_plain_49(text) && length.field.kind == FieldKind::Binary &&

@@ -4,8 +4,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/copybook/declarations.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
-#include "cobol_fdw/layout/movement.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -14,8 +13,7 @@ namespace {
 Role role_of(const copybook::Entry& entry) {
   if (entry.level == copybook::kConditionLevel) return Role::Condition;
   if (entry.level == copybook::kRenamesLevel) return Role::Renames;
-  const bool is_group =
-      !std::all_of(entry.children.begin(), entry.children.end(), copybook::is_alias);
+  const bool is_group = !std::ranges::all_of(entry.children, copybook::is_alias);
   return is_group ? Role::Group : Role::Elementary;
 }
 
@@ -52,7 +50,7 @@ Layout::Layout(std::vector<copybook::Entry> entries, const LayoutOptions& option
     find_views(*tree);
     assign_offsets(*tree, options_.dialect);
   }
-  elastic_tables_ = link_elastic_items(items_, by_name_, options_);
+  variable_items_ = link_variable_items(items_, by_name_, options_);
   link_null_indicators();
   place_aliases(items_, by_name_);
 }
@@ -70,7 +68,7 @@ Item& Layout::add_item(const copybook::Entry& entry, Item* parent) {
   item.parent = parent;
   item.owner = &item;
   item.in_record = parent != nullptr ? parent->in_record : entry.level != copybook::kLoneLevel;
-  item.occurs_item = item.is_table() ? &item : parent != nullptr ? parent->occurs_item : nullptr;
+  item.occurs_item = item.has_occurs() ? &item : parent != nullptr ? parent->occurs_item : nullptr;
   const bool is_named = !item.is_filler() || (item.role == Role::Elementary && item.is_written());
   if (is_named) by_name_[item.name()].push_back(&item);
 
@@ -104,7 +102,7 @@ void Layout::link_null_indicators() {
   }
 }
 
-std::vector<const Item*> tables_of(const Item& item) {
+std::vector<const Item*> occurs_items_of(const Item& item) {
   std::vector<const Item*> tables;
   for (const Item* table = item.occurs_item; table != nullptr; table = table->parent->occurs_item) {
     tables.insert(tables.begin(), table);
@@ -120,7 +118,8 @@ bool is_within(const Item& item, const Item& outer) {
 
 bool ends_record(const Item& item) {
   for (const Item* at = &item; at->parent != nullptr; at = at->parent) {
-    if (at->storage != at->parent->children.back()->storage || at->parent->is_table()) return false;
+    if (at->storage != at->parent->children.back()->storage || at->parent->has_occurs())
+      return false;
   }
   return true;
 }

@@ -1,4 +1,4 @@
-// Between the names that users and copybooks write, and items.
+// Finds the items that a name means, and spells a name that means only one item.
 
 #include "cobol_fdw/layout/lookup.hpp"
 

@@ -1,8 +1,9 @@
-#include "cobol_fdw/layout/movement.hpp"
+// The items whose size varies from record to record, and which other items move with them.
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/condition.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
+#include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
@@ -34,7 +35,7 @@ void link_counter(Item& table, std::deque<Item>& items, const NameIndex& names,
     // A rule may yet stand in for this counter. If none does, Layout::check_counter() is called.
     if (!table.may_be_optional()) throw;
   }
-  if (table.counter != nullptr) items[table.counter->id].counted_tables.push_back(&table);
+  if (table.counter != nullptr) items[table.counter->id].counted_items.push_back(&table);
 }
 
 void find_uneven_tables(std::deque<Item>& items) {
@@ -45,11 +46,11 @@ void find_uneven_tables(std::deque<Item>& items) {
                         : item.counter != nullptr ? item.counter->occurs_item
                                                   : nullptr;
     for (; table != nullptr && !table->is_uneven(); table = table->parent->occurs_item) {
-      items[table->id].uneven_table = table;
+      items[table->id].uneven_item = table;
     }
   }
   for (Item& item : items) {
-    if (!item.is_uneven() && item.parent != nullptr) item.uneven_table = item.parent->uneven_table;
+    if (!item.is_uneven() && item.parent != nullptr) item.uneven_item = item.parent->uneven_item;
   }
 }
 
@@ -72,22 +73,22 @@ class Slider {
                               after->count_varies() ? "odo to 'max'." : "varchar to 'padded'."));
       }
     }
-    const bool is_varchar = !item.is_table() && item.counter != nullptr;
+    const bool is_varchar = !item.has_occurs() && item.counter != nullptr;
     item.ends_with = is_varchar ? &item : last;
     item.shrinks = is_varchar || (item.count_varies() && slides_) ||
-                   (item.is_table() && item.occurrence_shrinks());
+                   (item.has_occurs() && item.occurrence_shrinks());
     if (!item.shrinks && !item.count_varies() && !item.is_uneven()) return last;
 
-    item.elastic_index = static_cast<int>(elastic_items.size());
+    item.variable_index = static_cast<int>(variable_items.size());
     item.moves_others = item.shrinks && !ends_record(item);
-    elastic_items.push_back(&item);
-    if (const Item* around = item.parent->uneven_table) {
-      items_[around->id].elastic_members.push_back(&item);
+    variable_items.push_back(&item);
+    if (const Item* around = item.parent->uneven_item) {
+      items_[around->id].variable_members.push_back(&item);
     }
     return item.shrinks ? &item : last;
   }
 
-  std::vector<const Item*> elastic_items;
+  std::vector<const Item*> variable_items;
 
  private:
   std::deque<Item>& items_;
@@ -119,11 +120,11 @@ const Item* find_counter(const Item& table, const NameIndex& names, const Layout
       .with_hint("If the table always has its full size, set the option odo to 'max'.");
 }
 
-std::vector<const Item*> link_elastic_items(std::deque<Item>& items, const NameIndex& names,
-                                            const LayoutOptions& options) {
+std::vector<const Item*> link_variable_items(std::deque<Item>& items, const NameIndex& names,
+                                             const LayoutOptions& options) {
   for (Item& item : items) {
     if (!item.in_record) continue;
-    if (item.is_variable()) link_counter(item, items, names, options);
+    if (item.has_depending_on()) link_counter(item, items, names, options);
     if (item.length_prefix != nullptr && options.varchar == Varchar::Unpadded) {
       item.counter = item.length_prefix;
     }
@@ -131,7 +132,7 @@ std::vector<const Item*> link_elastic_items(std::deque<Item>& items, const NameI
   find_uneven_tables(items);
   Slider slider(items, options.slides());
   slider.follow(items.front(), nullptr);
-  return std::move(slider.elastic_items);
+  return std::move(slider.variable_items);
 }
 
 }  // namespace cobol_fdw::layout

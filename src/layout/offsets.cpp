@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/messages.hpp"
+#include "cobol_fdw/copybook/entry.hpp"
 #include "cobol_fdw/layout/passes.hpp"
 
 namespace cobol_fdw::layout {
@@ -42,7 +42,7 @@ uint64_t place_children(Item& group, uint64_t start, Dialect dialect) {
 // IBM puts slack before the group whose first item needs it, and at the end of a table's element.
 void place_group(Item& group, uint64_t end) {
   group.offset = group.children.front()->offset;
-  group.field.size = round_up(end - group.offset, group.is_table() ? group.alignment : 1);
+  group.field.size = round_up(end - group.offset, group.has_occurs() ? group.alignment : 1);
 }
 
 // GnuCOBOL keeps slack within the group, and pads an element before its last elementary item. The
@@ -52,7 +52,7 @@ void place_gnucobol_group(Item& group, uint64_t start, uint64_t end) {
   for (const Item* child : group.children) {
     group.alignment = std::max(child->role == Role::Group ? 1 : group.alignment, child->alignment);
   }
-  const bool repeats = group.is_table() && group.entry->occurs->max != 1;
+  const bool repeats = group.has_occurs() && group.entry->occurs->max != 1;
   group.field.size = round_up(end - start, repeats ? group.alignment : 1);
   Item* last = &group;
   while (last->role != Role::Elementary) last = last->children.back();
@@ -74,10 +74,10 @@ uint64_t place(Item& item, uint64_t start, Dialect dialect) {
     place_group(item, place_children(item, start, dialect));
   }
   const bool is_record = item.parent != nullptr && item.parent->parent == nullptr && item.in_record;
-  if (item.field.size == 0 && (item.is_table() || is_record)) {
+  if (item.field.size == 0 && (item.has_occurs() || is_record)) {
     throw item_error(*item.entry, "takes no bytes");
   }
-  if (item.is_table()) {
+  if (item.has_occurs()) {
     const uint32_t most = item.entry->occurs->max;
     item.occurs = most > 0 ? most : std::max<uint64_t>(kUnboundedBytes / item.field.size, 1);
   }
@@ -90,7 +90,8 @@ uint64_t place(Item& item, uint64_t start, Dialect dialect) {
 
 void find_views(Item& group) {
   Item* storage = nullptr;
-  // By which that storage can be redefined. A hash table would be slow to clear once it has grown.
+  // The names by which the storage can be redefined. A hash table would be slow to clear once
+  // grown.
   std::set<std::string_view> names;
   for (Item* child : group.children) {
     const std::optional<std::string>& target = child->entry->redefines;

@@ -38,8 +38,8 @@ ColumnType natural_type(const Field& field, FloatFormat float_format) {
   return {is_single ? TypeKind::Real : TypeKind::Double};
 }
 
-ColumnType natural_type(MetadataColumn source) {
-  switch (source) {
+ColumnType natural_type(MetadataColumn metadata) {
+  switch (metadata) {
     case MetadataColumn::RecordNumber:
     case MetadataColumn::RecordOffset:
     case MetadataColumn::ParentRecordNumber:

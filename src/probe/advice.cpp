@@ -192,7 +192,7 @@ class Adviser {
     // Another dialect has other defaults for the sizes and for odo.
     const bool changes_dialect = found.front().value != own.front().value;
     const bool has_counters =
-        std::ranges::any_of(candidate_.layout().items(), &layout::Item::is_variable);
+        std::ranges::any_of(candidate_.layout().items(), &layout::Item::has_depending_on);
     for (size_t i = 0; i < found.size(); ++i) {
       const auto& [option, value] = found[i];
       const bool follows_dialect = option == "binary_size" || (option == "odo" && has_counters);

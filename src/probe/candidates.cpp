@@ -33,7 +33,8 @@ constexpr RdwStyle kUnblockedStyles[] = {RdwStyle::Microfocus, RdwStyle::Fujitsu
 // Only the length of a vb record can stand in for a counter.
 bool needs_descriptors(const Layout& layout) {
   return std::ranges::any_of(layout.items(), [](const Item& item) {
-    return item.in_record && item.is_variable() && item.is_elastic() && item.counter == nullptr;
+    return item.in_record && item.has_depending_on() && item.size_varies() &&
+           item.counter == nullptr;
   });
 }
 
@@ -59,7 +60,7 @@ class Lister {
     if (prefers_lines) add_text();
     add_fixed();
     if (!prefers_lines) add_text();
-    if (!layout_.elastic_tables().empty() || convention_.own.shape.rules) {
+    if (!layout_.variable_items().empty() || convention_.own.shape.rules) {
       add(RecordFormat::Computed);
     }
     add_length_fields();
@@ -333,7 +334,7 @@ size_t bytes_weighed(const Layout& layout) {
   for (const Item& item : layout.items()) {
     if (item.role != layout::Role::Elementary || !item.in_record) continue;
     size_t occurrences = 1;
-    for (const Item* table : layout::tables_of(item)) occurrences *= table->occurs;
+    for (const Item* table : layout::occurs_items_of(item)) occurrences *= table->occurs;
     bytes += occurrences * item.field.size;
   }
   return std::max<size_t>(bytes, layout.length());

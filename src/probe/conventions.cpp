@@ -28,11 +28,11 @@ bool has_field(const Layout& layout, Test test) {
 }
 
 bool place_fields_alike(const Layout& one, const Layout& other) {
-  const bool has_counters = has_item(one, std::mem_fn(&Item::is_variable));
+  const bool has_counters = has_item(one, std::mem_fn(&Item::has_depending_on));
   return (!has_counters || one.options().slides() == other.options().slides()) &&
          std::ranges::equal(one.items(), other.items(), [](const Item& a, const Item& b) {
            return a.field.size == b.field.size && a.offset == b.offset &&
-                  a.is_elastic() == b.is_elastic();
+                  a.size_varies() == b.size_varies();
          });
 }
 
@@ -84,7 +84,7 @@ std::deque<table::Table> layouts_of(const table::Table& own) {
                           compiled_by(Dialect::Gnucobol, BinarySize::BytesAndWords),
                           compiled_by(Dialect::Microfocus, BinarySize::AnyBytes)});
   }
-  if (has_item(own.layout(), std::mem_fn(&Item::is_variable))) {
+  if (has_item(own.layout(), std::mem_fn(&Item::has_depending_on))) {
     const bool slides = own.options().layout.slides();
     add_variants(tables, {setting(&LayoutOptions::odo, slides ? Odo::Max : Odo::Slide)});
   }

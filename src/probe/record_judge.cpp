@@ -85,9 +85,9 @@ void RecordJudge::walk_storage(const Item& storage, Walk& walk) {
     return walk_item(storage, walk);
   }
 
-  if (storage.is_table()) subscripts_.push_back(0);
+  if (storage.has_occurs()) subscripts_.push_back(0);
   const scan::RecordMap::Span first = find(storage);
-  if (storage.is_table()) subscripts_.pop_back();
+  if (storage.has_occurs()) subscripts_.pop_back();
   // A counter in the first view says nothing about a record that uses another.
   const size_t start = first.bad_counter == nullptr ? first.offset : walk.weighed;
   const auto merit = [this](const Walk& trial) {
@@ -109,7 +109,7 @@ void RecordJudge::walk_storage(const Item& storage, Walk& walk) {
 }
 
 void RecordJudge::walk_item(const Item& item, Walk& walk) {
-  if (!item.is_table()) return walk_occurrence(item, walk);
+  if (!item.has_occurs()) return walk_occurrence(item, walk);
   const auto [count, bad_counter] = map_.count(item, subscripts_);
   if (is_lost(bad_counter, walk)) return;
   for (subscripts_.push_back(0); subscripts_.back() < count; ++subscripts_.back()) {

@@ -15,11 +15,11 @@ constexpr uint32_t kHalfword = 2;
 
 void add_lengths(const Item& item, std::vector<uint32_t>& lengths) {
   if (item.parent != nullptr) lengths.push_back(item.offset + item.total_size());
-  if (item.is_table() || item.children.empty()) return;
+  if (item.has_occurs() || item.children.empty()) return;
   for (const Item* view : item.children.back()->storage->views) add_lengths(*view, lengths);
 }
 
-// In any view.
+// Whether some view of an item has a binary halfword at an offset.
 bool has_halfword_at(const Item& item, uint32_t offset) {
   if (item.offset > offset) return false;
   if (item.role == layout::Role::Elementary) {
@@ -32,7 +32,7 @@ bool has_halfword_at(const Item& item, uint32_t offset) {
 }
 
 bool has_one_length(const Item& item) {
-  return !item.is_variable() && !item.is_elastic() &&
+  return !item.has_depending_on() && !item.size_varies() &&
          std::ranges::all_of(item.children,
                              [](const Item* child) { return has_one_length(*child); });
 }

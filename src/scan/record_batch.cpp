@@ -1,12 +1,13 @@
 #include "cobol_fdw/scan/record_batch.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "cobol_fdw/scan/errors/invalid_views.hpp"
 #include "cobol_fdw/scan/errors/record_check.hpp"
 #include "cobol_fdw/scan/fields/line_widths.hpp"
 #include "cobol_fdw/scan/fields/occurs_counts.hpp"
-#include "cobol_fdw/scan/rules/views.hpp"
+#include "cobol_fdw/scan/rules/rule_chooser.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -14,44 +15,56 @@ RecordBatch::RecordBatch(const table::Table& table, decode::Kernels kernels)
     : table_(table),
       kernels_(kernels),
       widths_(LineWidths::make(table)),
-      extents_(table.layout().elastic_tables().size()),
+      counts_(table.layout().variable_items().size()),
       choices_(table.shape().rules().size()) {}
 
 RecordBatch::~RecordBatch() = default;
 
-void RecordBatch::load(const records::Batch& batch, std::string_view file) {
-  batch_ = batch;
+void RecordBatch::load(const records::Batch& raw, std::string_view file) {
+  assert(raw.lengths.size() == raw.size());
+  assert(std::ranges::all_of(raw.lengths, [&](uint32_t length) {
+    return length >= raw.shortest && length <= raw.longest;
+  }));
+  raw_ = raw;
   file_ = file;
   provenances_ = {};
-  while (indexes_.size() < batch.size()) indexes_.push_back(indexes_.size());
+  while (indexes_.size() < raw.size()) indexes_.push_back(indexes_.size());
   forget_findings();
 
-  if (widths_ != nullptr) widths_->load(batch_);
+  if (widths_ != nullptr) widths_->load(raw_);
   counts_characters_ = widths_ != nullptr && widths_->counts_characters();
-  lengths_ = unpadded_lengths_ = counts_characters_ ? widths_->lengths() : batch_.lengths;
-  // With no bound, nothing takes a position for an offset in bytes.
-  shortest_ = counts_characters_ ? 0 : std::max(batch.shortest, batch.padded_to);
-  if (batch.padded_to > batch.shortest || counts_characters_) {
+  lengths_ = unpadded_lengths_ = counts_characters_ ? widths_->lengths() : raw_.lengths;
+  // Where positions count characters, a bound of 0 turns off the shortcuts that take them for
+  // bytes.
+  shortest_ = counts_characters_ ? 0 : std::max(raw.shortest, raw.padded_to);
+  if (raw.padded_to > raw.shortest || counts_characters_) {
     copy_lengths();
-    for (uint32_t& length : own_lengths_) length = std::max(length, batch.padded_to);
+    for (uint32_t& length : own_lengths_) length = std::max(length, raw.padded_to);
   }
 }
 
 void RecordBatch::load(Bytes record, bool is_first, bool is_last) {
   lone_length_ = record.size();
-  records::Batch batch;
-  batch.base = record.data();
-  batch.starts = {&lone_start_, 1};
-  batch.lengths = {&lone_length_, 1};
-  batch.shortest = batch.longest = lone_length_;
-  batch.opens_file = is_first;
-  batch.closes_file = is_last;
-  load(batch, std::string_view());
+  records::Batch raw;
+  raw.base = record.data();
+  raw.starts = {&lone_start_, 1};
+  raw.lengths = {&lone_length_, 1};
+  raw.shortest = raw.longest = lone_length_;
+  raw.opens_file = is_first;
+  raw.closes_file = is_last;
+  load(raw, std::string_view());
 }
 
-void RecordBatch::load(const records::Batch& batch, std::span<const Provenance> provenances) {
-  load(batch, std::string_view());
+void RecordBatch::load(const records::Batch& raw, std::span<const Provenance> provenances) {
+  load(raw, std::string_view());
   provenances_ = provenances;
+}
+
+bool RecordBatch::holds(const Rows& some) const {
+  for (size_t i = 0; i < some.size(); ++i) {
+    if (some.records[i] >= size() || some.starts[i] != raw_.starts[some.records[i]]) return false;
+  }
+  return true;
 }
 
 RecordBatch::Provenance RecordBatch::provenance(size_t record) {
@@ -118,32 +131,32 @@ void RecordBatch::blank_out(size_t record) {
   ++generation_;
 }
 
-OccursCounts& RecordBatch::unmeasured_extent(const layout::Item& elastic_item) {
-  std::unique_ptr<OccursCounts>& extent = extents_[elastic_item.elastic_index].extent;
-  if (extent == nullptr) extent = std::make_unique<OccursCounts>(*this, elastic_item);
-  return *extent;
+OccursCounts& RecordBatch::unmeasured_counts(const layout::Item& variable_item) {
+  std::unique_ptr<OccursCounts>& counts = counts_[variable_item.variable_index].counts;
+  if (counts == nullptr) counts = std::make_unique<OccursCounts>(*this, variable_item);
+  return *counts;
 }
 
-// An extent depends only on earlier ones of its 01, so taking those in order needs no recursion.
-// An uneven table measures its own members, which find it marked as current while it does.
-const OccursCounts& RecordBatch::extent(const layout::Item& elastic_item) {
-  const layout::Item* outermost = &elastic_item;
-  while (outermost->parent->uneven_table != nullptr) outermost = outermost->parent->uneven_table;
-  const auto last = static_cast<size_t>(outermost->elastic_index);
-  if (extents_[last].generation == generation_) return *extents_[elastic_item.elastic_index].extent;
+// An item's counts depend only on those of earlier items of its 01, so measuring those in order
+// needs no recursion. An uneven item is marked as current before it measures its own members.
+const OccursCounts& RecordBatch::counts(const layout::Item& variable_item) {
+  const layout::Item* outermost = &variable_item;
+  while (outermost->parent->uneven_item != nullptr) outermost = outermost->parent->uneven_item;
+  const auto last = static_cast<size_t>(outermost->variable_index);
+  if (counts_[last].generation == generation_) return *counts_[variable_item.variable_index].counts;
 
-  const std::vector<const layout::Item*>& items = table_.layout().elastic_tables();
-  const size_t record_id = record_of(elastic_item).id;
+  const std::vector<const layout::Item*>& items = table_.layout().variable_items();
+  const size_t record_id = record_of(variable_item).id;
   size_t next = last;
-  while (next > 0 && extents_[next - 1].generation != generation_ &&
+  while (next > 0 && counts_[next - 1].generation != generation_ &&
          items[next - 1]->id >= record_id)
     --next;
   for (; next <= last; ++next) {
-    OccursCounts& extent = unmeasured_extent(*items[next]);
-    extents_[next].generation = generation_;
-    if (items[next]->parent->uneven_table == nullptr) extent.measure();
+    OccursCounts& counts = unmeasured_counts(*items[next]);
+    counts_[next].generation = generation_;
+    if (items[next]->parent->uneven_item == nullptr) counts.measure();
   }
-  return *extents_[elastic_item.elastic_index].extent;
+  return *counts_[variable_item.variable_index].counts;
 }
 
 InvalidViews& RecordBatch::invalid_views(const layout::Item& storage) {
@@ -175,11 +188,11 @@ BadValue RecordBatch::bad_record(size_t record, decode::Explanation why) const {
   BadValue value;
   value.why = std::move(why);
   value.converter = "record";
-  value.bytes = value.record = batch_.record(record);
+  value.bytes = value.record = raw_.record(record);
   value.encoding = table_.value_options().encoding.value();
   value.file = file(record);
   value.record_number = record_number(record).value();
-  value.record_offset = batch_.offset(record);
+  value.record_offset = raw_.offset(record);
   return value;
 }
 

@@ -1,6 +1,7 @@
 #include "cobol_fdw/scan/rows.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 namespace cobol_fdw::scan {
@@ -20,6 +21,7 @@ Rows RowBuffer::view(size_t count, size_t levels) const {
 
 Rows RowBuffer::keep(const Rows& rows, Mask mask) {
   const size_t count = rows.size();
+  assert(mask.size() >= count);
   if (count == 0 || std::memchr(mask.data(), 0, count) == nullptr) return rows;
   reserve(count, rows.levels);
 

@@ -9,7 +9,7 @@ Scan::Scan(const table::Table& table, Host& host, decode::Kernels kernels, ScanC
     : context_(table, host, kernels),
       counters_(counters),
       most_rows_(rows_per_batch(table, columns)),
-      source_(context_, counters_, most_rows_),
+      producer_(context_, counters_, most_rows_),
       readers_(table.columns().size()),
       is_staged_(table.columns().size()) {
   for (const size_t index : columns) {
@@ -20,13 +20,11 @@ Scan::Scan(const table::Table& table, Host& host, decode::Kernels kernels, ScanC
 void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter,
                       SqlFilter::Traits traits) {
   const auto is_at_hand = [&](size_t column) {
-    const std::vector<size_t>& last = steps_.back().columns;
-    return std::find(last.begin(), last.end(), column) != last.end();
+    return std::ranges::count(steps_.back().columns, column) > 0;
   };
-  if (traits.may_fail || steps_.empty() ||
-      !std::all_of(columns.begin(), columns.end(), is_at_hand)) {
+  if (traits.may_fail || steps_.empty() || !std::ranges::all_of(columns, is_at_hand)) {
     auto cache = columns.size() == 1 && traits.is_repeatable
-                     ? FilterCache::make(context_.frame, column(columns[0]))
+                     ? FilterCache::make(context_.batch, column(columns[0]))
                      : nullptr;
     steps_.push_back({add_stage(columns), columns, {}, std::move(cache)});
   }
@@ -34,56 +32,55 @@ void Scan::add_filter(const std::vector<size_t>& columns, FilterPtr filter,
 }
 
 Stage Scan::add_stage(const std::vector<size_t>& columns) {
-  std::vector<ColumnReader*> own;
-  std::vector<ColumnReader*> again;
+  std::vector<ColumnReader*> new_columns;
+  std::vector<ColumnReader*> reread_columns;
   for (const size_t index : columns) {
-    (is_staged_[index] ? again : own).push_back(readers_[index].get());
+    (is_staged_[index] ? reread_columns : new_columns).push_back(readers_[index].get());
     is_staged_[index] = true;
   }
-  return {context_.frame, counters_, std::move(own), again};
+  return {context_.batch, counters_, std::move(new_columns), reread_columns};
 }
 
 void Scan::open(OpenInput opened) {
-  source_.open(std::move(opened));
-  pending_ = nullptr;
+  producer_.open(std::move(opened));
+  error_.clear();
   batches_read_ = 0;
 }
 
-// Decoding a column costs much the same for one row as for dozens, so where few records pass they
-// are held until there are enough. For the sake of LIMIT, that at most quadruples what is read.
 Rows Scan::next() {
-  constexpr uint64_t kMaxBatchesHeld = 256;
-  constexpr size_t kMaxBytesHeld = size_t{256} << 10;
-  held_.clear();
-  uint64_t deadline = 0;
   while (const std::optional<Rows> rows = filter_batch()) {
-    if (held_.size() == 0) {
-      if (rows->empty()) continue;
-      if (!are_few(*rows)) return *rows;
-      deadline = batches_read_ + std::min(3 * (batches_read_ - 1), kMaxBatchesHeld);
-    }
-    for (const uint32_t record : rows->records) held_.add(context_.frame, record);
-    if (batches_read_ >= deadline || held_.size() >= most_rows_ || held_.bytes() >= kMaxBytesHeld) {
-      break;
-    }
+    if (!rows->empty()) return are_sparse(*rows) ? gather_sparse(*rows) : *rows;
   }
-  if (held_.size() > 0) {
-    held_.load_into(context_.frame);
-    return context_.frame.rows();
-  }
-  if (pending_) std::rethrow_exception(pending_);
+  error_.throw_if_held();
   return {};
 }
 
-// Nothing at the end, or at an error.
+// Decoding a column costs much the same for one row as for dozens, so the few records that pass in
+// several batches are copied into one. For the sake of LIMIT, this at most quadruples what is read.
+Rows Scan::gather_sparse(Rows rows) {
+  constexpr uint64_t kMaxBatches = 256;
+  constexpr size_t kMaxBytes = size_t{256} << 10;
+  const uint64_t last_batch = batches_read_ + std::min(3 * (batches_read_ - 1), kMaxBatches);
+  gathered_.clear();
+  for (std::optional<Rows> next = rows; next; next = filter_batch()) {
+    for (const uint32_t record : next->records) gathered_.add(context_.batch, record);
+    if (batches_read_ >= last_batch || gathered_.size() >= most_rows_ ||
+        gathered_.bytes() >= kMaxBytes)
+      break;
+  }
+  gathered_.load_into(context_.batch);
+  return context_.batch.rows();
+}
+
+// Returns the next batch's rows that pass, or nothing at the end or after an error.
 std::optional<Rows> Scan::filter_batch() {
-  if (pending_) return std::nullopt;
+  if (error_) return std::nullopt;
   std::optional<Rows> rows;
   try {
-    rows = source_.next();
+    rows = producer_.next();
   } catch (const Error&) {
     if (!holds_errors_back) throw;
-    pending_ = std::current_exception();
+    error_.hold_current();
   }
   if (on_batch) on_batch();
   ++batches_read_;
@@ -93,21 +90,20 @@ std::optional<Rows> Scan::filter_batch() {
   return rows;
 }
 
-// Parents and elements are tied to the batch that they came in, and a program may be slow to give
-// more.
-bool Scan::are_few(const Rows& rows) const {
+// Rows with parents or subscripts cannot leave their batch, and the input may be slow to give more.
+bool Scan::are_sparse(const Rows& rows) const {
   constexpr size_t kOneIn = 8;
-  return rows.size() * kOneIn < context_.frame.batch().size() && context_.parents.empty() &&
-         !table().is_unnested() && !table().options().input.program;
+  return rows.size() * kOneIn < context_.batch.size() && context_.parents.empty() &&
+         !table().is_unnested() && !producer_.opened().may_stall;
 }
 
 Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
-  const Rows rows = step.cache ? step.cache->sift(all_rows) : all_rows;
+  const Rows rows = step.cache ? step.cache->drop_rejected(all_rows) : all_rows;
   counters_.rows_filtered += all_rows.size() - rows.size();
   if (rows.empty() || (step.cache && step.cache->passes_all(rows))) return rows;
   step.stage.read(rows);
   const size_t reached = step.stage.reach_all();
-  if (reached < rows.size()) pending_ = std::make_exception_ptr(step.stage.error_at(reached));
+  if (reached < rows.size()) error_.hold(step.stage.error_at(reached));
 
   mask_.resize(reached);
   step.filters.front()->test(mask_);
@@ -123,9 +119,8 @@ Rows Scan::apply(FilterStep& step, const Rows& all_rows) {
 }
 
 std::optional<uint64_t> Scan::count_unread() {
-  const OpenInput& opened = source_.opened();
-  if (!steps_.empty() || !opened.is_plain || !table().has_row_for_each_record())
-    return std::nullopt;
+  const OpenInput& opened = producer_.opened();
+  if (!steps_.empty() || !opened.is_plain || !has_row_for_each_record(table())) return std::nullopt;
   const uint64_t count = opened.reader->count_remaining();
   counters_.records_read += count;
   return count;

@@ -10,9 +10,7 @@ namespace {
 void check_varchar_option(const table::Table& table) {
   const auto& items = table.layout().items();
   const auto is_varchar = [](const layout::Item& item) { return item.length_prefix != nullptr; };
-  if (!table.options().own.contains("varchar") ||
-      std::any_of(items.begin(), items.end(), is_varchar))
-    return;
+  if (!table.options().own.contains("varchar") || std::ranges::any_of(items, is_varchar)) return;
   throw Error(ErrorKind::OptionValue, R"(option "varchar" is set, but the copybook has no VARCHAR)")
       .with_detail("A VARCHAR is a group of two items at level 49: a binary halfword and a text.");
 }
@@ -20,21 +18,21 @@ void check_varchar_option(const table::Table& table) {
 }  // namespace
 
 ScanContext::ScanContext(const table::Table& scanned, Host& server, decode::Kernels kernels)
-    : table(scanned), host(server), frame(scanned, kernels), parents(frame) {
+    : table(scanned), host(server), batch(scanned, kernels), parents(batch) {
   decode::check_own_options(table.options());
   check_varchar_option(table);
   // Rules are bound now, so that a wrong one is an error whatever the query and the data.
   for (const table::StorageRules& rules : table.shape().rules()) {
-    const RuleChooser bound(frame, rules, layout::address_in_rows(*rules.storage->parent));
+    const RuleChooser bound(batch, rules, layout::address_in_rows(*rules.storage->parent));
   }
   for (const table::OptionalGroup& group : table.shape().optional_groups()) {
-    make_presence_test(frame, *group.item);
+    make_presence_test(batch, *group.item);
   }
   table.shape().check_parent_names();
 }
 
-void ScanContext::load(const records::Batch& batch, std::string_view file, bool opens_file) {
-  frame.load(batch, file);
+void ScanContext::load(const records::Batch& raw, std::string_view file, bool opens_file) {
+  batch.load(raw, file);
   if (!parents.empty()) parents.track(opens_file);
 }
 

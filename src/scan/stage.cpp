@@ -1,11 +1,17 @@
 #include "cobol_fdw/scan/stage.hpp"
 
+#include <cassert>
+
 namespace cobol_fdw::scan {
 
-Stage::Stage(const RecordBatch& frame, ScanCounters& counters, std::vector<ColumnReader*> own,
-             const std::vector<ColumnReader*>& again)
-    : frame_(&frame), counters_(&counters), readers_(std::move(own)), own_count_(readers_.size()) {
-  readers_.insert(readers_.end(), again.begin(), again.end());
+Stage::Stage(const RecordBatch& batch, ScanCounters& counters,
+             std::vector<ColumnReader*> new_columns,
+             const std::vector<ColumnReader*>& reread_columns)
+    : batch_(&batch),
+      policy_(batch.table(), counters),
+      readers_(std::move(new_columns)),
+      new_count_(readers_.size()) {
+  readers_.insert(readers_.end(), reread_columns.begin(), reread_columns.end());
 }
 
 void Stage::read(const Rows& rows) {
@@ -14,22 +20,19 @@ void Stage::read(const Rows& rows) {
 }
 
 void Stage::assess(const Rows& rows) {
+  assert(batch_->holds(rows));
   rows_ = rows;
   is_clean_ = true;
-  for (size_t i = 0; i < readers_.size(); ++i) note_troubles(*readers_[i], i < own_count_);
+  for (size_t i = 0; i < readers_.size(); ++i) note_troubles(*readers_[i], i < new_count_);
 }
 
-bool Stage::stops_at(const Fault& fault) const {
-  return !fault.is_excused && frame_->table().options().on_error == OnError::Stop;
-}
-
-void Stage::note_troubles(const ColumnReader& reader, bool counts) {
+void Stage::note_troubles(const ColumnReader& reader, bool is_new) {
   const table::Column& column = reader.column();
   for (const Fault& fault : reader.faults()) {
     Trouble& trouble = trouble_at(fault.row);
     if (stops_at(fault)) {
       trouble.is_fatal = true;
-    } else if (counts) {
+    } else if (is_new) {
       ++(fault.is_excused ? trouble.view_values : trouble.values_nulled);
     }
   }
@@ -47,8 +50,8 @@ Stage::Trouble& Stage::trouble_at(size_t row) {
 
 void Stage::settle(size_t row) {
   if (troubles_[row].is_fatal) throw error_at(row);
-  counters_->values_nulled += troubles_[row].values_nulled;
-  counters_->view_values += troubles_[row].view_values;
+  policy_.count(Problem::BadValue, troubles_[row].values_nulled);
+  policy_.count(Problem::ExcusedValue, troubles_[row].view_values);
 }
 
 size_t Stage::reach_all() {
@@ -70,14 +73,14 @@ ValueError Stage::error_at(size_t row) const {
     }
   }
   BadValue value =
-      frame_->bad_record(rows_.records[row], null_column != nullptr ? null_violation(*null_column)
+      batch_->bad_record(rows_.records[row], null_column != nullptr ? null_violation(*null_column)
                                                                     : decode::Explanation());
   value.bytes = {};
   return {value, std::nullopt};
 }
 
 std::string Stage::context_of(size_t row) const {
-  return frame_->bad_record(rows_.records[row], {}).context();
+  return batch_->bad_record(rows_.records[row], {}).context();
 }
 
 }  // namespace cobol_fdw::scan

@@ -1,7 +1,6 @@
-// From a table's columns back to the copybook.
+#include "cobol_fdw/table/binder.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/table/columns.hpp"
 
 namespace cobol_fdw::table {
 namespace {
@@ -45,10 +44,10 @@ Origin Binder::bind_field(const std::string& name, const std::string& field) con
         .with_hint("Name the whole field, and use substr() in the query.");
   }
 
-  // INDEX(n), a reserved word in COBOL, is the subscript of the nth unnested table.
+  // INDEX(n), a reserved word in COBOL, is the subscript of the nth unnested OCCURS item.
   if (reference.name == "INDEX" && reference.subscripts.size() == 1 &&
       layout_.matches(reference).empty()) {
-    const std::vector<const Item*> tables = tables_of(*shape_.row().item);
+    const std::vector<const Item*> tables = occurs_items_of(*shape_.row().item);
     const size_t level = reference.subscripts.front();
     if (level < 1 || level > tables.size()) {
       throw Error(ErrorKind::UndefinedField,
@@ -74,7 +73,7 @@ Origin Binder::bind_name(const std::string& name, bool is_array) {
     Address address = address_of(*found->first, {}, shape_.row());
     if (is_array && occurrence == 0) return {.address = address};
 
-    const std::vector<const Item*> tables = tables_of(*address.item);
+    const std::vector<const Item*> tables = occurs_items_of(*address.item);
     for (size_t level = tables.size(); level-- > address.row_levels;) {
       address.fixed.insert(address.fixed.begin(), occurrence % tables[level]->occurs);
       occurrence /= tables[level]->occurs;

@@ -31,8 +31,8 @@ class Generator {
     occurs_ = occurs;
     columns_.clear();
     visit({&layout_.root()}, 0);
-    for (const MetadataColumn source : options_.shape.include_metadata) {
-      columns_.push_back(extras_[shape_.row().row_levels + static_cast<size_t>(source)]);
+    for (const MetadataColumn metadata : options_.shape.include_metadata) {
+      columns_.push_back(extras_[shape_.row().row_levels + static_cast<size_t>(metadata)]);
     }
     return columns_;
   }
@@ -40,14 +40,14 @@ class Generator {
  private:
   bool gave_up() const { return occurs_ == OccursAs::Columns && columns_.size() > kMaxColumns; }
 
-  // The address has the subscripts of the tables around its item.
+  // The address has the subscripts of the OCCURS items around its item.
   void visit(Address address, uint64_t occurrence) {
     const Item& item = *address.item;
     if (shape_.is_left_out(item) || gave_up()) return;
     check_interrupts();
-    if (item.is_table() && is_within(*shape_.row().item, item)) {
+    if (item.has_occurs() && is_within(*shape_.row().item, item)) {
       columns_.push_back(extras_[address.row_levels++]);
-    } else if (item.is_table() && occurs_ == OccursAs::Columns) {
+    } else if (item.has_occurs() && occurs_ == OccursAs::Columns) {
       const size_t before = columns_.size();
       address.fixed.push_back(0);
       for (uint32_t& i = address.fixed.back(); i < item.occurs && !gave_up(); ++i) {
@@ -100,6 +100,7 @@ class Generator {
 
 std::vector<const Item*> unruled_alternatives(const Layout& layout, const Shape& shape) {
   for (const Item& item : layout.items()) {
+    if (item.views.size() < 2) continue;
     std::vector<const Item*> groups = item.views;
     std::erase_if(groups, [&](const Item* view) {
       return view->role != Role::Group || shape.is_left_out(*view);
@@ -120,16 +121,16 @@ std::vector<GeneratedColumn> extra_columns(const Shape& shape, const Names& name
   const auto claim = [&](const std::string& name) {
     return *claimed.insert(names.free_name(name, claimed)).first;
   };
-  for (const Item* table : tables_of(*shape.row().item)) {
+  for (const Item* table : occurs_items_of(*shape.row().item)) {
     const std::string name = table->is_filler() ? "filler" : names.name_of(*table);
     columns.push_back({claim(name + "_index"),
                        layout::sql_type({TypeKind::Integer}),
                        {.is_index = true, .address = {table, columns.size() + 1}}});
   }
   for (size_t i = 0; i < metadata_names().size(); ++i) {
-    const auto source = static_cast<MetadataColumn>(i);
+    const auto metadata = static_cast<MetadataColumn>(i);
     columns.push_back(
-        {claim(metadata_names()[i]), layout::sql_type(layout::natural_type(source)), {source}});
+        {claim(metadata_names()[i]), layout::sql_type(layout::natural_type(metadata)), {metadata}});
   }
   return columns;
 }

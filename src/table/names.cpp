@@ -29,7 +29,7 @@ std::string with_suffix(std::string_view name, const std::string& suffix, size_t
 
 uint64_t occurrences_of(const Item& item) {
   uint64_t count = 1;
-  for (const Item* table : tables_of(item)) count *= table->occurs;
+  for (const Item* table : occurs_items_of(item)) count *= table->occurs;
   return count;
 }
 

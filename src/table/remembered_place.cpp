@@ -65,7 +65,7 @@ std::string what_is(const Item& item) {
 
 std::string where_is(const Address& address) {
   std::string where = concat("offset ", offset_of(address), ", length ", address.item->field.size);
-  const std::vector<const Item*> tables = tables_of(*address.item);
+  const std::vector<const Item*> tables = occurs_items_of(*address.item);
   for (size_t level = 0; level < tables.size(); ++level) {
     if (level >= address.row_levels && level < address.bound_levels()) continue;
     where += concat(", ", tables[level]->occurs, " times every ", tables[level]->field.size);

@@ -1,32 +1,23 @@
 #include "cobol_fdw/table/shape.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/levels.hpp"
 
 namespace cobol_fdw::table {
 namespace {
 
+using copybook::Condition;
 using layout::Item;
 using layout::Layout;
 using layout::Role;
-
-bool is_view(const Item& item) {
-  return item.has_alternatives() || item.parent->parent == nullptr;
-}
-
-void check_is_view(const Item& item, std::string_view option) {
-  if (is_view(item)) return;
-  throw unsuitable(option, item, "is not a view")
-      .with_hint("A view is an 01, or an item that redefines another or is redefined.");
-}
 
 bool is_plain_text(const Item* item) {
   return item->role == Role::Elementary && item->field.is_text();
 }
 
-// Such text is only another look at the same value, which is always there.
+// Such text only shows the same value in another way, so the item is always in use.
 bool is_redefined_only_as_text(const Item& item) {
   return item.storage == &item && item.role == Role::Elementary &&
          std::all_of(item.views.begin() + 1, item.views.end(), is_plain_text);
@@ -34,115 +25,25 @@ bool is_redefined_only_as_text(const Item& item) {
 
 }  // namespace
 
-Error unsuitable(std::string_view option, const Item& item, std::string_view what) {
-  return {ErrorKind::OptionValue,
-          concat("option ", quote(option), " names ", quote(item.name()), ", which ", what)};
-}
-
-const Item& resolve_option(const Layout& layout, const copybook::Reference& reference,
-                           std::string_view option) {
-  const Item& item = layout.resolve(reference, concat("option ", quote(option)));
-  if (is_alias(*item.entry)) throw unsuitable(option, item, "has no storage of its own");
-  if (!reference.subscripts.empty() || reference.substring) {
-    throw unsuitable(option, item, "takes no subscripts here");
-  }
-  return item;
-}
-
-const Item& resolve_option(const Layout& layout, const std::string& value,
-                           std::string_view option) {
-  return resolve_option(layout, copybook::parse_reference(value, option), option);
-}
-
-Shape::Shape(const Layout& layout, const ShapeOptions& options)
-    : layout_(&layout), row_{&layout.root()}, marks_(layout.items().size()) {
-  if (options.rules) add_rules(*options.rules);
-  for (const Item* table : layout.elastic_tables()) {
-    if (table->may_be_optional() && table->is_variable() && !is_optional(*table)) {
-      layout.check_counter(*table);
-    }
-  }
+Shape::Shape(const Layout& layout, const ShapeOptions& options, const Shape* same_rules)
+    : layout_(&layout),
+      row_{&layout.root()},
+      rules_(same_rules != nullptr ? same_rules->rules_
+                                   : std::make_shared<const Rules>(layout, options.rules)),
+      marks_(layout.items().size()) {
   for (const std::string& name : options.layouts) choose(resolve_option(layout, name, "layout"));
-  const std::vector<const Item*> fields_read = note_special_names();
   if (!options.parents.empty()) {
     // The option was split at its commas, which a tree has inside parentheses too.
     list_parents(join(options.parents, ", "));
-    track_parents(fields_read);
+    track_parents();
   }
   leave_out_alternatives();
   if (options.unnest) unnest(resolve_option(layout, *options.unnest, "unnest"));
 }
 
-void Shape::add_rules(const std::string& text) {
-  std::vector<ViewRule> parsed;
-  const Item* storage = nullptr;  // a SKIP goes with the view before it, or else with the first
-  for (copybook::Rule& rule : copybook::parse_rules(text)) {
-    const Item* view = rule.view ? &resolve_option(*layout_, *rule.view, "rules") : nullptr;
-    if (view != nullptr && !is_view(*view) && view->may_be_optional()) {
-      add_optional_group(*view, std::move(rule.condition));
-      continue;
-    }
-    if (view != nullptr) {
-      check_is_view(*view, "rules");
-      marks_[view->id].has_rule = true;
-      if (storage == nullptr) storage = view->storage;
-    }
-    parsed.push_back({view, std::move(rule.condition)});
-  }
-  if (storage == nullptr && !parsed.empty()) {
-    throw Error(ErrorKind::OptionValue, "option \"rules\" names no view")
-        .with_hint("Say which records are wanted too, such as \"REC WHEN OTHER\".");
-  }
-
-  for (ViewRule& rule : parsed) {
-    if (rule.view == nullptr && !rule.condition) {
-      skips_others_ = true;
-      continue;
-    }
-    if (rule.view != nullptr) storage = rule.view->storage;
-    const auto [place, is_new] = rules_by_storage_.emplace(storage, rules_.size());
-    if (is_new) rules_.push_back({storage, {}, {}});
-    rules_[place->second].rules.push_back(std::move(rule));
-  }
-  for (StorageRules& entry : rules_) {
-    const auto others = std::stable_partition(entry.rules.begin(), entry.rules.end(),
-                                              [](const ViewRule& r) { return r.condition; });
-    if (entry.rules.end() - others > 1) {
-      throw unsuitable("rules", *others[1].view, "is a second view for OTHER");
-    }
-    for (const ViewRule& rule : entry.rules) entry.views.push_back(rule.view);
-    entry.views.push_back(nullptr);
-  }
-}
-
-// A group that several rules name is present where any of them holds.
-void Shape::add_optional_group(const Item& item, std::optional<copybook::Condition> condition) {
-  if (!condition) {
-    throw unsuitable("rules", item, "is no view and cannot be used for OTHER")
-        .with_hint("Give the condition under which it is present.");
-  }
-  int& index = marks_[item.id].optional_index;
-  if (index < 0) {
-    index = static_cast<int>(optional_groups_.size());
-    optional_groups_.push_back({&item, {}});
-    optional_groups_.back().condition.kind = copybook::Condition::Kind::Or;
-  }
-  optional_groups_[index].condition.operands.push_back(std::move(*condition));
-}
-
 const copybook::Condition* Shape::presence_rule(const Item& item) const {
-  return is_optional(item) ? &optional_groups_[marks_[item.id].optional_index].condition : nullptr;
-}
-
-void Shape::for_each_rule(
-    const std::function<void(const Item&, const copybook::Condition&)>& visit) const {
-  for (const StorageRules& entry : rules_) {
-    for (const ViewRule& rule : entry.rules) {
-      // A SKIP has no view, and is about what holds the storage.
-      if (rule.condition) visit(rule.view ? *rule.view : *entry.storage->parent, *rule.condition);
-    }
-  }
-  for (const OptionalGroup& group : optional_groups_) visit(*group.item, group.condition);
+  return is_optional(item) ? &optional_groups()[rules_->optional_indexes[item.id]].condition
+                           : nullptr;
 }
 
 void Shape::choose(const Item& view) {
@@ -150,9 +51,9 @@ void Shape::choose(const Item& view) {
   const auto outer_end = static_cast<ptrdiff_t>(chosen_.size());
   for (const Item* at = &view; at->parent != nullptr && !is_chosen(*at); at = at->parent) {
     if (!at->has_alternatives() && !has_rule(*at)) continue;
-    for (const Item* rival : at->storage->views) {
-      if (!is_chosen(*rival)) continue;
-      throw unsuitable("layout", view, concat("shares its bytes with ", quote(rival->name())))
+    for (const Item* other : at->storage->views) {
+      if (!is_chosen(*other)) continue;
+      throw unsuitable("layout", view, concat("shares its bytes with ", quote(other->name())))
           .with_hint("Name one view of each storage, and make a table for each record type.");
     }
     marks_[at->id].is_chosen = true;
@@ -162,8 +63,8 @@ void Shape::choose(const Item& view) {
 
 void Shape::leave_out_alternatives() {
   for (const Item* view : chosen_) {
-    for (const Item* rival : view->storage->views) {
-      marks_[rival->id].is_left_out = rival != view && !marks_[rival->id].leads_to_parent;
+    for (const Item* other : view->storage->views) {
+      marks_[other->id].is_left_out = other != view && !marks_[other->id].leads_to_parent;
     }
   }
   for (const Item& item : layout_->items()) {
@@ -173,27 +74,166 @@ void Shape::leave_out_alternatives() {
   }
 }
 
-void Shape::unnest(const Item& table) {
-  if (!table.is_table()) throw unsuitable("unnest", table, "has no OCCURS clause");
-  if (is_left_out(table) || parent_level(table)) {
-    throw unsuitable("unnest", table, "is not in the table's own layout");
+void Shape::unnest(const Item& item) {
+  if (!item.has_occurs()) throw unsuitable("unnest", item, "has no OCCURS clause");
+  if (is_left_out(item) || parent_level(item)) {
+    throw unsuitable("unnest", item, "is not in the table's own layout");
   }
-  row_ = {&table, tables_of(table).size()};
+  row_ = {&item, occurs_items_of(item).size()};
 }
 
 const StorageRules* Shape::rules_of(const Item& view) const {
-  const auto found = rules_by_storage_.find(view.storage);
-  return found == rules_by_storage_.end() ? nullptr : &rules_[found->second];
+  const auto found = rules_->storage_indexes.find(view.storage);
+  return found == rules_->storage_indexes.end() ? nullptr : &rules()[found->second];
 }
 
 const Item* Shape::unruled_storage(const Item& item) const {
   const Item* storage = nullptr;
-  // A rule for an inner view speaks for the views around it.
+  // Where an inner view's rule holds, the views around it are in use too.
   for (const Item* at = item.owner; at != nullptr && !has_rule(*at); at = at->parent) {
     if (at->has_alternatives() && !is_chosen(*at) && !is_redefined_only_as_text(*at))
       storage = at->storage;
   }
   return storage;
+}
+
+void Shape::list_parents(const std::string& text) {
+  parent_text_ = text;
+  const std::vector<copybook::ParentName> names = copybook::parse_parents(text);
+  is_tree_ = std::ranges::any_of(names, [](const auto& name) { return name.above.has_value(); });
+  for (const copybook::ParentName& name : names) {
+    const Item& view = resolve_option(*layout_, name.view, "parent");
+    if (!has_rule(view)) {
+      throw unsuitable("parent", view, "has no rule")
+          .with_hint("Say in the option rules when it is in use.");
+    }
+    if (view.occurs_item != nullptr) throw unsuitable("parent", view, "is in a table");
+    if (is_chosen(view) && !is_tree_ && !reads_parents()) {
+      throw unsuitable("parent", view, "is the table's own layout");
+    }
+    if (listed_around(view)) throw unsuitable("parent", view, "is already among the parents");
+
+    const bool follows = !is_tree_ && !listed_.empty();
+    const std::optional<size_t> above = follows ? listed_.size() - 1 : name.above;
+    if (above) listed_[*above].is_parent = true;
+    marks_[view.id].listed_index = static_cast<int>(listed_.size());
+    listed_.push_back({&view, above, !is_tree_});
+  }
+}
+
+// Says for each listed view whether its fields are columns of the table.
+std::vector<bool> Shape::parents_with_columns() const {
+  std::vector<bool> has_columns(listed_.size());
+  const auto own = std::find_if(listed_.begin(), listed_.end(),
+                                [&](const Listed& listed) { return is_chosen(*listed.view); });
+  const auto alternatives_listed = [&](const Item* view) {
+    return std::ranges::any_of(
+        listed_, [&](const Listed& listed) { return listed.view->storage == view->storage; });
+  };
+  if (own != listed_.end()) {
+    for (auto above = own->above; above; above = listed_[*above].above) has_columns[*above] = true;
+  } else if (!is_tree_ || std::ranges::none_of(chosen_, alternatives_listed)) {
+    for (size_t i = 0; i < listed_.size(); ++i) has_columns[i] = listed_[i].is_parent;
+  } else if (!reads_parents()) {
+    throw unsuitable("layout", *chosen_.front(), "is not in the tree of the option parent")
+        .with_hint("Put it in the parentheses after its parent.");
+  }
+  return has_columns;
+}
+
+void Shape::track_parents() {
+  const std::vector<bool> has_columns = parents_with_columns();
+  std::vector<bool> is_tracked = has_columns;
+  for (const Item* field : rules_->parent_fields) {
+    for (auto at = listed_around(*field); at && !is_tracked[*at]; at = listed_[*at].above) {
+      is_tracked[*at] = true;
+    }
+  }
+  const auto index_of = [&](size_t listed) {
+    return marks_[listed_[listed].view->id].parent_index;
+  };
+  const bool has_own_chain = !is_tree_ || std::ranges::any_of(listed_, [&](auto& listed) {
+    return is_chosen(*listed.view);
+  });
+  for (size_t i = 0; i < listed_.size(); ++i) {
+    const Listed& listed = listed_[i];
+    if (is_tracked[i]) {
+      marks_[listed.view->id].parent_index = static_cast<int>(parents_.size());
+      parents_.push_back({listed.view, std::nullopt, has_columns[i]});
+      if (listed.above) parents_.back().above = index_of(*listed.above);
+    }
+    for (const Item* at = listed.view; has_columns[i] && at != nullptr; at = at->parent) {
+      marks_[at->id].leads_to_parent = true;
+    }
+    for (std::optional<size_t> at = i; !has_own_chain && at; at = listed_[*at].above) {
+      if (has_columns[*at]) parents_[index_of(*at)].serves.push_back(listed.view);
+    }
+  }
+}
+
+std::optional<size_t> Shape::listed_around(const Item& item) const {
+  for (const Item* at = item.owner; at != nullptr; at = at->parent) {
+    if (marks_[at->id].listed_index >= 0) return marks_[at->id].listed_index;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Shape::parent_level(const Item& item) const {
+  for (const Item* at = item.owner; at != nullptr; at = at->parent) {
+    const int index = marks_[at->id].parent_index;
+    if (index >= 0 && parents_[index].has_columns) return index;
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> Shape::parent_holding(const Item& item) const {
+  const std::optional<size_t> listed = listed_around(item);
+  const int index = listed ? marks_[listed_[*listed].view->id].parent_index : -1;
+  return index >= 0 ? std::optional<size_t>(index) : std::nullopt;
+}
+
+std::optional<std::string> Shape::parent_option_for(const Item& view) const {
+  if (listed_.empty()) return std::nullopt;
+  // Each table has all the rules, and so needs every parent that one of them reads.
+  if (reads_parents()) return parent_text_;
+  const std::optional<size_t> own = listed_around(view);
+  if (!own) return is_tree_ ? std::nullopt : std::optional(parent_text_);
+
+  std::vector<std::string> chain;
+  for (auto above = listed_[*own].above; above; above = listed_[*above].above) {
+    chain.push_back(layout_->spelling_of(*listed_[*above].view));
+  }
+  std::reverse(chain.begin(), chain.end());
+  return chain.empty() ? std::nullopt : std::optional(join(chain, ", "));
+}
+
+void Shape::check_parent_names() const {
+  if (listed_.empty()) return;
+  // A field that a parent's own rule tests, such as a record type, is one that all views share.
+  std::set<const Item*> shared;
+  rules_->for_each([&](const Item& view, const Condition& condition) {
+    if (marks_[view.id].listed_index < 0) return;
+    for_each_field(*layout_, condition, [&](const Item& field, bool is_of_parent) {
+      if (!is_of_parent && is_within(*field.owner, view)) shared.insert(field.owner);
+    });
+  });
+  const auto is_shared = [&](const Item* at) {
+    while (at != nullptr && !shared.contains(at)) at = at->parent;
+    return at != nullptr;
+  };
+
+  rules_->for_each([&](const Item& item, const Condition& condition) {
+    for_each_field(*layout_, condition, [&](const Item& field, bool is_of_parent) {
+      const std::optional<size_t> holder = listed_around(field);
+      if (is_of_parent || !holder || !listed_[*holder].is_parent) return;
+      const Item& parent = *listed_[*holder].view;
+      if (is_within(item, parent) || is_shared(field.owner)) return;
+      throw unsuitable("rules", field, concat("is a field of parent ", quote(parent.name())))
+          .with_hint(
+              concat("To read the latest parent record, write ", field.name(),
+                     " OF PARENT. To read the record's own bytes, name a field of its view."));
+    });
+  });
 }
 
 }  // namespace cobol_fdw::table

@@ -50,6 +50,14 @@ layout::Field field_from_picture(const Column& column, const TableOptions& optio
   return field;
 }
 
+// IMPORT FOREIGN SCHEMA gives each of its tables the same rules, of which there may be hundreds.
+void check_rules(const std::string& rules) {
+  static std::optional<std::string> last_valid;
+  if (rules == last_valid) return;
+  copybook::parse_rules(rules);
+  last_valid = rules;
+}
+
 // A column's options do not tell which decimal point its table has.
 void check_picture(const std::string& picture) {
   CopybookOptions options;
@@ -64,12 +72,17 @@ void check_picture(const std::string& picture) {
 
 }  // namespace
 
-Table::Table(TableOptions options)
+Table::Table(TableOptions options, const Table* similar)
     : options_(std::move(options)),
       value_options_(column_options(options_, {}).values),
       copybook_(LoadedCopybook::load(options_)),
-      shape_(layout(), options_.shape),
+      shape_(layout(), options_.shape, has_same_rules(similar) ? &similar->shape_ : nullptr),
       binder_(layout(), shape_) {}
+
+bool Table::has_same_rules(const Table* other) const {
+  return other != nullptr && other->copybook_ == copybook_ &&
+         other->options_.shape.rules == options_.shape.rules;
+}
 
 void Table::add_column(const ColumnDefinition& definition) {
   Column column;
@@ -90,30 +103,17 @@ void Table::add_column(const ColumnDefinition& definition) {
   } else {
     column.field = origin.address.item->field;
     column.is_array = origin.address.free_levels() > 0;
-    column.is_checked = shape_.is_checked(*origin.address.item);
   }
   if (column.options.picture) column.field = field_from_picture(column, options_);
   column.type = column.is_array ? *definition.element_type : definition.type;
   columns_.push_back(std::move(column));
 }
 
-bool Table::has_row_for_each_record() const {
-  return options_.record_format() == RecordFormat::Fixed && options_.on_error != OnError::Skip &&
-         !options_.shape.rules && !options_.shape.unnest &&
-         options_.records.blocked != Blocked::Yes;
-}
-
-bool Table::may_tolerate_faults() const {
-  const auto is_unchecked = [](const Column& column) { return !column.is_checked; };
-  return options_.on_error != OnError::Stop || !shape_.is_checked(*shape_.row().item) ||
-         std::any_of(columns_.begin(), columns_.end(), is_unchecked);
-}
-
 void check_syntax(const Settings& settings) {
   for (const Setting& setting : settings) {
     const std::string& name = setting.name;
     if (name == "rules") {
-      copybook::parse_rules(setting.value);
+      check_rules(setting.value);
     } else if (name == "null_when") {
       copybook::parse_condition(setting.value, name);
     } else if (name == "picture") {

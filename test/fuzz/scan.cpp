@@ -83,20 +83,20 @@ void check_bad_values(const table::Table& table, const std::string& file) {
 uint32_t check_places(scan::RecordMap& map, const layout::Item& item,
                       std::vector<uint32_t>& subscripts, uint32_t start) {
   uint32_t end = start;
-  const uint32_t count = item.is_table() ? map.count(item, subscripts).count : 1;
+  const uint32_t count = item.has_occurs() ? map.count(item, subscripts).count : 1;
   for (uint32_t i = 0; i < count; ++i) {
-    if (item.is_table()) subscripts.push_back(i);
+    if (item.has_occurs()) subscripts.push_back(i);
     if (const scan::RecordMap::Span span = map.find(item, subscripts);
         span.bad_counter == nullptr) {
       require(span.offset >= end, "items do not overlap");
       end = span.offset + span.size;
-      require(end <= map.frame().table().layout().length(), "items lie within the layout");
+      require(end <= map.batch().table().layout().length(), "items lie within the layout");
       uint32_t next = span.offset;
       for (const layout::Item* child : item.children) {
         if (child->storage == child) next = check_places(map, *child, subscripts, next);
       }
     }
-    if (item.is_table()) subscripts.pop_back();
+    if (item.has_occurs()) subscripts.pop_back();
   }
   return end;
 }

@@ -60,7 +60,7 @@ std::vector<ParentName> parse_parents(std::string_view text);
 // What a level 88 entry's values ask of its item.
 Condition condition_of(const std::vector<ValueRange>& values, const Reference& item);
 
-// As COBOL spells it, for messages: YY OF CLOSED(2).
+// Spells a reference as COBOL does, for messages: YY OF CLOSED(2).
 std::string to_string(const Reference& reference);
 
 }  // namespace cobol_fdw::copybook

@@ -32,7 +32,7 @@ class Replacing {
   bool matches(const Operand& operand, std::span<const Token> words) const;
   void replace(const Operand& operand, std::span<const Token> words, Tokens& out) const;
 
-  Workspace& workspace_;
+  ParseContext& context_;
   std::vector<Operand> operands_;
   // Indexes into operands_, in rising order: of whole words by the first of them, and of the rest.
   std::unordered_map<std::string, std::vector<size_t>> by_first_word_;
@@ -40,10 +40,10 @@ class Replacing {
 };
 
 // The value of the option `replacing`.
-Replacing parse_replacing_option(std::string_view operands, Workspace& workspace);
+Replacing parse_replacing_option(std::string_view operands, ParseContext& context);
 
 // A copybook's tokens after COPY, REPLACE and the option `replacing`.
 Tokens expand(const SourceText& source, const CopybookOptions& options,
-              const MemberReader& read_member, Workspace& workspace);
+              const MemberReader& read_member, ParseContext& context);
 
 }  // namespace cobol_fdw::copybook

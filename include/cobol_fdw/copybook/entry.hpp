@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cobol_fdw/base/decimal.hpp"
@@ -13,14 +14,15 @@
 // A copybook as it is written. Sizes, offsets and what entries inherit are the business of layout/.
 namespace cobol_fdw::copybook {
 
-struct Position {
+struct TextPosition {
   std::shared_ptr<const std::string> source;  // for messages: copybook "sales.cpy"
   uint32_t line = 0;
   uint32_t column = 0;
 };
 
 // An error whose context gives the source, line and column.
-Error error_at(const Position& position, std::string message, ErrorKind kind = ErrorKind::Copybook);
+Error error_at(const TextPosition& position, std::string message,
+               ErrorKind kind = ErrorKind::Copybook);
 
 // A data name: YY OF CLOSED, CLOSED.YY, CELL(2, 1) or KIND(1:2). Names are in upper case.
 struct Reference {
@@ -100,7 +102,8 @@ struct Sign {
 };
 
 struct Occurs {
-  // It is 1 where it is omitted. Without DEPENDING ON it equals max, except in OCCURS 0 TO 1.
+  // The minimum is 1 where it is omitted. Without DEPENDING ON it equals max, except in OCCURS 0
+  // TO 1.
   uint32_t min = 0;
   uint32_t max = 0;  // 0 for UNBOUNDED
   std::optional<Reference> depending_on;
@@ -112,7 +115,7 @@ struct Renames {
 };
 
 struct Entry {
-  Position position;
+  TextPosition position;
   int level = 0;
   std::string name;  // in upper case, with any unreplaced :TAG: as written; empty for FILLER
   std::optional<std::string> redefines;
@@ -134,5 +137,31 @@ struct Entry {
   // In source order. A level 88 entry is a child of its item, and a level 66 entry of its 01.
   std::vector<Entry> children;
 };
+
+inline constexpr int kRecordLevel = 1;
+inline constexpr int kDeepestLevel = 49;
+inline constexpr int kRenamesLevel = 66;
+inline constexpr int kLoneLevel = 77;
+inline constexpr int kConstantLevel = 78;
+inline constexpr int kConditionLevel = 88;
+
+// Whether an entry is part of no other.
+inline bool is_outermost(const Entry& entry) {
+  return entry.level == kRecordLevel || entry.level == kLoneLevel;
+}
+
+// Whether an entry only gives a name to the bytes or values of others.
+inline bool is_alias(const Entry& entry) {
+  return entry.level == kRenamesLevel || entry.level == kConditionLevel;
+}
+
+// Quotes a copybook's text for a message, and cuts it short if it is long.
+std::string excerpt(std::string_view text);
+
+// Names an entry for a message: item "NAME".
+std::string item_name(const Entry& entry);
+
+// An error at an entry, whose message is the item's name and then what is wrong with it.
+Error item_error(const Entry& entry, std::string_view what, ErrorKind kind = ErrorKind::Copybook);
 
 }  // namespace cobol_fdw::copybook

@@ -23,11 +23,11 @@ class Scanner {
 
   Reference reference();
 
-  // For looking ahead.
+  // These save and restore the position, for looking ahead.
   size_t mark() const { return at_; }
   void return_to(size_t mark) { at_ = mark; }
 
-  // These point to what comes next.
+  // These errors point to what comes next in the text.
   Error error(std::string_view message, ErrorKind kind = ErrorKind::OptionValue) const;
   Error expected(std::string_view what) const;
 

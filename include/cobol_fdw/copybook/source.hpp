@@ -72,11 +72,11 @@ bool begins_entry(std::string_view text);
 
 // Whether a line of code speaks to the compiler, as >>SOURCE and $SET do.
 bool is_directive(std::string_view text);
-Error unsupported_directive(std::string_view text, const Position& position);
+Error unsupported_directive(std::string_view text, const TextPosition& position);
 
 // Text has no control characters, and no bytes that were invalid in the copybook's encoding.
 bool is_text(std::string_view text);
-void check_characters(std::string_view text, const Position& position);
+void check_characters(std::string_view text, const TextPosition& position);
 
 // These leave out a final separator period or comma.
 std::string_view first_word(std::string_view text);
@@ -93,14 +93,14 @@ Uncommented uncomment(std::string_view text);
 
 struct Code {
   // From this offset on, the text comes from that line and column.
-  struct Origin {
+  struct Segment {
     size_t offset = 0;
     uint32_t line = 0;
     uint32_t column = 0;
   };
 
   std::string text;  // continued lines are joined, and the others end in LF
-  std::vector<Origin> origins;
+  std::vector<Segment> segments;
 };
 
 // Also drops listing statements and compiler directives.

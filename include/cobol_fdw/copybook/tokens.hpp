@@ -22,7 +22,7 @@ struct Token {
   };
 
   std::string_view text;
-  uint32_t source = 0;  // see Workspace
+  uint32_t source = 0;  // see ParseContext
   uint32_t line = 0;
   uint32_t column = 0;
   Kind kind = Kind::End;
@@ -40,10 +40,10 @@ using Tokens = std::vector<Token>;
 
 // What lasts while one copybook is read: the text that tokens point to, the names of their
 // sources, and the size that the copybook has grown to.
-class Workspace {
+class ParseContext {
  public:
   // Syntax errors will be of this kind.
-  explicit Workspace(ErrorKind kind) : kind_(kind) {}
+  explicit ParseContext(ErrorKind kind) : kind_(kind) {}
 
   Tokens tokenize(const SourceText& source, const CopybookOptions& options);
   Tokens tokenize_option(std::string_view value, std::string_view option);
@@ -56,10 +56,10 @@ class Workspace {
   // Counts the work of REPLACING, which is the product of two sizes at worst.
   void compare(size_t bytes);
 
-  // Those of all the sources so far.
+  // The compiler options of all the members read so far.
   const CompilerOptions& compiler_options() const { return compiler_options_; }
 
-  Position position_of(const Token& token) const;
+  TextPosition position_of(const Token& token) const;
   Error error(const Token& token, std::string message) const;
 
  private:
@@ -76,8 +76,8 @@ class Workspace {
 // Reads tokens in order. The last must be of kind End, and is never passed.
 class Cursor {
  public:
-  Cursor(std::span<const Token> tokens, Workspace& workspace)
-      : tokens_(tokens), workspace_(workspace) {}
+  Cursor(std::span<const Token> tokens, ParseContext& context)
+      : tokens_(tokens), context_(context) {}
 
   const Token& peek(size_t ahead = 0) const {
     return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
@@ -103,17 +103,17 @@ class Cursor {
   // Passes a period, which the last sentence may lack.
   void end_sentence();
 
-  // That the next token is not what the syntax asks for.
+  // An error that says that the next token is not what the syntax asks for.
   Error expected(std::string_view what) const;
   Error error(const Token& token, std::string message) const {
-    return workspace_.error(token, std::move(message));
+    return context_.error(token, std::move(message));
   }
 
-  Workspace& workspace() const { return workspace_; }
+  ParseContext& context() const { return context_; }
 
  private:
   std::span<const Token> tokens_;
-  Workspace& workspace_;
+  ParseContext& context_;
   size_t at_ = 0;
 };
 

@@ -33,12 +33,12 @@ class CodePage {
   // Made on first use and kept for the life of the process. Throws for an unknown name.
   static const CodePage& named(std::string_view encoding);
 
-  // That in which a field's characters are stored, in a file of this encoding.
+  // The code page of a field's characters, in a file of this encoding.
   static const CodePage& of(const layout::Field& field, const std::string& encoding);
 
   explicit CodePage(const std::string& encoding);
 
-  // Both fail on anything without a mapping.
+  // Both conversions fail on anything without a mapping.
   bool to_utf16(Bytes bytes, std::u16string& out) const;
   std::optional<std::string> from_utf8(std::string_view text) const;
 
@@ -51,7 +51,7 @@ class CodePage {
   bool has_double_bytes = false;  // as the pages for Chinese, Japanese and Korean have
   std::string space;
 
-  // In these three, the low-value is a space.
+  // In the next three members, the low-value counts as a space.
   std::array<Character, 256> characters;
   std::array<uint8_t, 256> ascii = {};  // or kNotAscii
   bool extends_ascii = true;            // each ASCII character is its own byte, and no other
@@ -68,11 +68,11 @@ class CodePage {
   IcuConverter converter_;  // reset by each use, so it can be shared
 };
 
-// Moving spaces to a group fills its UTF-16 fields with the file's own space. This is that byte,
-// for such a field.
+// Moving spaces to a group fills its UTF-16 fields with the file's own space. Returns that byte for
+// a UTF-16 field.
 std::optional<uint8_t> foreign_space(const layout::Field& field, const std::string& encoding);
 
-// Throws for a bare PIC N in a file whose encoding gives it a second reading.
+// Throws for a PIC N without a usage, if the file's encoding lets it be read in two ways.
 void check_nsymbol(const layout::Field& field, const std::string& encoding);
 
 // The characters of a number that is stored as text, in single bytes or in national units.

@@ -26,7 +26,7 @@ struct DateParts {
 // set, the years that could as well be past as future have none.
 std::optional<int> full_year(int short_year, std::optional<int> first_year);
 
-// The hint for a year that has none.
+// The hint for a two-digit year that full_year() refuses.
 inline constexpr const char* kFirstYearHint =
     "Set the option first_year to the first of the hundred years that the field can mean, such as "
     "'1930' for births or '1990' for due dates.";
@@ -41,7 +41,7 @@ class DateFormat {
     Dropped,  // for numbers, which have none
   };
 
-  // Nothing for a pattern that has anything else, such as the name of a month.
+  // Returns nothing for a pattern with more than numbers and punctuation, such as a month's name.
   static std::optional<DateFormat> compile(std::string_view pattern, Punctuation punctuation);
 
   // How many digits a number has in any pattern, even one that does not compile.

@@ -31,12 +31,12 @@ class Decoder {
   // Marks bad values, and never throws because of one.
   virtual void decode(const Cells& cells, Values& out) = 0;
 
-  // For bytes to which decode() gave this fault.
+  // Says why decode() gave these bytes this fault.
   virtual Explanation explain(Bytes bytes, Status fault) = 0;
 
   virtual Form form() const = 0;
 
-  // Of Integer and Wide values. A numeric column may display more decimal places than this.
+  // The scale of Integer and Wide values. A numeric column may display more decimal places.
   virtual int scale() const { return 0; }
 
   // Whether the values are left as text, because only the server can make the column's type of
@@ -75,7 +75,7 @@ uint8_t unsigned_digit(uint8_t sign_byte, const layout::Field& field, const Valu
 // Throws if the table itself sets an option about values that it cannot use.
 void check_own_options(const TableOptions& options);
 
-// The character with which such a field is padded.
+// The character with which a field is padded, as the field would store it.
 std::string encoded_space(const layout::Field& field, const std::string& encoding);
 
 }  // namespace cobol_fdw::decode

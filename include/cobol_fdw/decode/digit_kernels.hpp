@@ -31,7 +31,7 @@ struct DigitRun {
   uint8_t zero = 0;  // the zoned digit
 };
 
-// In the place of a number that is left to the reference.
+// A kernel stores this for a number that it leaves to the scalar reference.
 inline constexpr int64_t kDeferred = std::numeric_limits<int64_t>::min();
 
 // Reads the numbers whose runs these are, the most significant first. Returns whether any might

@@ -22,7 +22,7 @@ class DigitReader {
   // `out` has been reset to Integer or Wide. What that cannot hold is OutOfRange.
   virtual void read(const Cells& cells, Values& out) = 0;
 
-  // For bytes that were Malformed.
+  // Says why bytes are Malformed.
   virtual Explanation explain(Bytes bytes) const = 0;
 
   // Whether bytes are more likely words than a number, so that no hint should make one of them.
@@ -33,13 +33,13 @@ class DigitReader {
 };
 
 // What a scalar reference makes of one field.
-struct Reading {
+struct ScannedNumber {
   Status status = Status::Ok;
   Int128 number = 0;
   size_t position = 0;  // of the byte or character that makes the field Malformed
 
-  static Reading malformed_at(size_t position) { return {Status::Malformed, 0, position}; }
-  static Reading of(Int128 magnitude, bool negative) {
+  static ScannedNumber malformed_at(size_t position) { return {Status::Malformed, 0, position}; }
+  static ScannedNumber of(Int128 magnitude, bool negative) {
     return {Status::Ok, negative ? -magnitude : magnitude};
   }
 
@@ -55,7 +55,7 @@ struct Reading {
   }
 };
 
-// `reference` makes a Reading of the bytes at a pointer.
+// `reference` makes a ScannedNumber of the bytes at a pointer.
 template <typename Reference>
 void read_each(const Cells& cells, Values& out, Reference reference) {
   for (size_t row = 0; row < out.count; ++row) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -26,14 +27,14 @@ struct Cells {
 enum class Status : uint8_t {
   Ok,
   Null,
-  // The rest are faults, of which these are found by decoders...
+  // All the rest are faults. Decoders find those from here to BadDate.
   Malformed,   // no value of the field's kind
   Unmapped,    // a byte that is no character of the encoding
   OutOfRange,  // too large for the column
   Inexact,     // the column would round it
   TooLong,     // more characters than the column takes
   BadDate,
-  // ...and these by the layers below.
+  // scan/ and pg/ find the faults from here on.
   CutShort,        // the record ends inside the field
   BadLength,       // the length of a VARCHAR is out of range
   BadCounter,      // the field's place depends on a counter that is wrong
@@ -78,7 +79,8 @@ struct Values {
   bool all_ascii = true;  // likewise, for the bytes of texts
   std::vector<Status> status;
 
-  // The one for `form` is filled. Where the status is not Ok, a number is 0 and a text is empty.
+  // Only the vector for `form` is filled. Where the status is not Ok, a number is 0 and a text is
+  // empty.
   std::vector<int64_t> integers;
   std::vector<Int128> wides;
   std::vector<double> floats;
@@ -96,7 +98,7 @@ struct Values {
   // Copies a text, which must not lie in this heap, to the heap's end.
   void set_text(size_t row, std::string_view text);
 
-  // The same in two steps, for a text that is made in place: room for it, then its true size.
+  // These make a text in place: the first gives room for it, and the second takes its true size.
   char* begin_text(size_t most_bytes) {
     const size_t offset = next_text_offset(heap_used);
     if (offset + most_bytes + kBufferMargin > heap.size()) grow_heap(offset + most_bytes);
@@ -106,6 +108,7 @@ struct Values {
     const size_t offset = next_text_offset(heap_used);
     texts[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(size)};
     heap_used = offset + size;
+    assert(heap_used + kBufferMargin <= heap.size());
   }
 
   // Makes the heap at least this long, and its margin longer still.

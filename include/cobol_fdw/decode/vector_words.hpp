@@ -22,7 +22,7 @@ HWY_INLINE Words splat(uint64_t word) {
   return hn::Set(WordTag(), word);
 }
 
-// Of the low 32 bits of each word.
+// Multiplies the low 32 bits of each word.
 HWY_INLINE Words times_32(Words words, uint32_t factor) {
   const hn::Repartition<uint32_t, WordTag> d;
   return hn::MulEven(hn::BitCast(d, words), hn::Set(d, factor));

@@ -25,31 +25,32 @@ struct Item {
   std::vector<Item*> aliases;   // its level 88 and level 66 items
   bool in_record = true;        // false for level 77
 
-  // Of the first occurrence, with every table at its full size. A level 88 item has its parent's.
+  // These describe the first occurrence, with every OCCURS at its full size. A level 88 item has
+  // its parent's.
   Field field;
   uint32_t offset = 0;
   uint32_t alignment = 1;  // the largest SYNC boundary in it
 
   uint32_t occurs = 1;                // the most occurrences
-  const Item* occurs_item = nullptr;  // the innermost table that this item is, or is in
-  // That of DEPENDING ON, or the length of an unpadded VARCHAR. Where a table has no counter in the
-  // record, a rule or the record's length gives the count.
+  const Item* occurs_item = nullptr;  // the innermost OCCURS item that this is, or is in
+  // The field that DEPENDING ON names, or the length of an unpadded VARCHAR. Where the record has
+  // no counter, a rule or the record's length gives the count.
   const Item* counter = nullptr;
-  std::vector<const Item*> counted_tables;  // on a counter
+  std::vector<const Item*> counted_items;  // on a counter: the OCCURS items that depend on it
 
-  // An item is elastic if each record says how much of it there is: a table with DEPENDING ON or
-  // OCCURS 0 TO 1, the text of an unpadded VARCHAR, or a table that holds one of these. What comes
-  // after it starts earlier by the bytes that it leaves unused, unless odo 'max' keeps them.
-  int elastic_index = -1;             // in Layout::elastic_tables()
+  // An item is variable if each record says how much of it there is: one with DEPENDING ON or
+  // OCCURS 0 TO 1, the text of an unpadded VARCHAR, or an OCCURS item that holds one of these. What
+  // follows it starts earlier by the bytes that it leaves unused, unless odo 'max' keeps them.
+  int variable_index = -1;            // in Layout::variable_items()
   const Item* slides_with = nullptr;  // the last item that shrinks and ends before this one starts
   const Item* ends_with = nullptr;    // the last one that ends no later than an occurrence of it
-  bool shrinks = false;               // on an elastic item: whether it gives up those bytes,
-  bool moves_others = false;          // and whether anything comes after it to take them
+  bool shrinks = false;               // it gives up the bytes that it leaves unused
+  bool moves_others = false;          // it shrinks, and something comes after it
 
-  // A table is uneven if its elements can differ from each other, since they hold their own
-  // counters. So are all the tables around it.
-  const Item* uneven_table = nullptr;        // the innermost that this item is, or is in
-  std::vector<const Item*> elastic_members;  // on such a table: those in no deeper uneven table
+  // An OCCURS item is uneven if its elements can differ in size, since they hold their own
+  // counters. So are all the OCCURS items around it.
+  const Item* uneven_item = nullptr;          // the innermost that this item is, or is in
+  std::vector<const Item*> variable_members;  // on an uneven item: those in no deeper one
 
   // Items that share bytes are views of one storage, for which the first of them stands.
   Item* storage = nullptr;
@@ -65,22 +66,23 @@ struct Item {
   }
   bool is_filler() const { return entry->name.empty(); }
   bool is_written() const { return entry->level > 0; }  // not made up, as the root is
-  bool is_table() const { return entry->occurs.has_value(); }
-  bool is_variable() const { return is_table() && entry->occurs->depending_on.has_value(); }
+  bool has_occurs() const { return entry->occurs.has_value(); }
+  bool has_depending_on() const { return has_occurs() && entry->occurs->depending_on.has_value(); }
   bool may_be_optional() const {
-    return is_table() && entry->occurs->min == 0 && entry->occurs->max == 1 && !has_alternatives();
+    return has_occurs() && entry->occurs->min == 0 && entry->occurs->max == 1 &&
+           !has_alternatives();
   }
-  bool count_varies() const { return is_variable() || may_be_optional(); }
-  bool is_uneven() const { return uneven_table == this; }
+  bool count_varies() const { return has_depending_on() || may_be_optional(); }
+  bool is_uneven() const { return uneven_item == this; }
   bool occurrence_shrinks() const { return ends_with != slides_with; }
   const Item* last_to_shrink() const { return shrinks ? this : ends_with; }  // in all occurrences
-  bool is_elastic() const { return elastic_index >= 0; }
+  bool size_varies() const { return variable_index >= 0; }
   bool has_alternatives() const { return storage != nullptr && storage->views.size() > 1; }
   uint32_t total_size() const { return field.size * occurs; }
 };
 
-// The tables that an item is, or is in, outermost first.
-std::vector<const Item*> tables_of(const Item& item);
+// The OCCURS items that an item is, or is in, outermost first.
+std::vector<const Item*> occurs_items_of(const Item& item);
 
 bool is_within(const Item& item, const Item& outer);  // or is that item itself
 
@@ -103,15 +105,15 @@ class Layout {
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
 
-  // Its children are the records, which are views of one storage.
+  // The root's children are the records, which are views of one storage.
   const Item& root() const { return items_.front(); }
   uint32_t length() const { return root().field.size; }
   const LayoutOptions& options() const { return options_; }
 
-  // In copybook order.
+  // The items are in copybook order.
   const std::deque<Item>& items() const { return items_; }
-  // In the order of their ends, so that each depends only on those before it.
-  const std::vector<const Item*>& elastic_tables() const { return elastic_tables_; }
+  // The variable items are in the order of their ends, so that each depends only on earlier ones.
+  const std::vector<const Item*>& variable_items() const { return variable_items_; }
 
   // Throws unless a DEPENDING ON has a usable counter. The constructor leaves this check of an
   // OCCURS 0 TO 1 item to whoever knows that no rule stands in for its counter.
@@ -120,7 +122,7 @@ class Layout {
   // The items that a name, its qualifiers and any "#n" may mean; subscripts play no part.
   std::vector<const Item*> matches(const copybook::Reference& reference) const;
 
-  // The one item of the record that it means. `asker` is for messages: option "unnest".
+  // The one item that a name means; throws otherwise. `asker` is for messages: option "unnest".
   const Item& resolve(const copybook::Reference& reference, std::string_view asker) const;
 
   // The shortest spelling that resolves to an item.
@@ -136,7 +138,7 @@ class Layout {
   std::vector<copybook::Entry> loose_entries_;  // level 77
   LayoutOptions options_;
   std::deque<Item> items_;
-  std::vector<const Item*> elastic_tables_;
+  std::vector<const Item*> variable_items_;
   std::unordered_map<std::string_view, std::vector<const Item*>> by_name_;
 };
 

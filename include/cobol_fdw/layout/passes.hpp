@@ -27,4 +27,12 @@ uint32_t gnucobol_group_boundary(const Item& group);
 // How an elementary entry that is in no group is stored.
 Field field_of(const copybook::Entry& entry, const LayoutOptions& options);
 
+// The counter of an item with DEPENDING ON, or null where the record's length stands in for it.
+// Throws if there is neither.
+const Item* find_counter(const Item& table, const NameIndex& names, const LayoutOptions& options);
+
+// Links each item to its counter and to what it slides with, and returns the variable items.
+std::vector<const Item*> link_variable_items(std::deque<Item>& items, const NameIndex& names,
+                                             const LayoutOptions& options);
+
 }  // namespace cobol_fdw::layout

@@ -9,7 +9,8 @@
 // What a copybook says about its records, for a file whose bytes allow more than one framing.
 namespace cobol_fdw::scan {
 
-// Where an item ends under each of its views, with every table at its full size. In rising order.
+// The offsets at which an item ends under each of its views, in rising order, with every OCCURS at
+// its full size.
 std::vector<uint32_t> lengths_of(const layout::Item& item);
 
 // The first packed, binary or float field, if any. Such a field may hold any byte.

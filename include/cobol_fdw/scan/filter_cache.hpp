@@ -1,56 +1,44 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
+#include <variant>
 
 #include "cobol_fdw/scan/fields/column_reader.hpp"
 
 namespace cobol_fdw::scan {
 
-// Goes before the filters on one short field, which tends to have few values. It remembers what
-// they made of valid bytes, so that later rows that have the same need not be decoded.
+// Remembers which bytes of one short field have passed and failed its filters. Such a field tends
+// to have few values, so most later rows need not be decoded.
 class FilterCache {
  public:
-  // Null unless the column's value follows from at most a word of bytes at a fixed place.
-  static std::unique_ptr<FilterCache> make(const RecordBatch& frame, const ColumnReader& column);
+  // Returns null unless the column's value follows from at most eight bytes at a fixed offset.
+  static std::unique_ptr<FilterCache> make(const RecordBatch& batch, const ColumnReader& column);
 
-  FilterCache(const RecordBatch& frame, const ColumnReader& column, ColumnReader::FixedPlace place);
+  FilterCache(const RecordBatch& batch, const ColumnReader& column, ShortCode code)
+      : batch_(batch), column_(column), code_(code) {}
 
   // The rows that are not known to fail.
-  Rows sift(const Rows& rows);
+  Rows drop_rejected(const Rows& rows);
 
-  // Whether all of these are known to pass.
+  // Whether all the rows are known to pass.
   bool passes_all(const Rows& rows) const;
 
-  // From the rows for which the column was last read.
+  // Notes the outcome of the rows for which the column was last read.
   void learn(const Rows& rows, Mask passed);
 
  private:
-  static constexpr int kSlotBits = 12;
-
-  // Words by their hash; one may replace another.
-  class Memo {
-   public:
-    Memo();
-    bool has(uint64_t word) const;
-    void add(uint64_t word);
-
-   private:
-    static constexpr size_t slot_of(uint64_t word);
-
-    std::array<uint64_t, size_t{1} << kSlotBits> slots_ = {};
-  };
+  static constexpr int kHashBits = 12;
+  using CodeSet = CodeMemo<std::monostate, kHashBits>;
 
   bool applies_to(const Rows& rows) const;
-  uint64_t word_of(uint32_t start) const;
+  uint64_t code_at(uint32_t start) const { return code_.in(batch_.raw().base + start); }
 
-  const RecordBatch& frame_;
+  const RecordBatch& batch_;
   const ColumnReader& column_;
-  ColumnReader::FixedPlace place_;
-  uint64_t own_bits_;
-  Memo rejected_;
-  Memo accepted_;
+  ShortCode code_;
+  CodeSet rejected_;
+  CodeSet accepted_;
   RowBuffer kept_;
   uint64_t rows_seen_ = 0;
   uint64_t rows_kept_ = 0;

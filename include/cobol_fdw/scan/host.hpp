@@ -31,8 +31,8 @@ class Host {
   virtual std::string json_string(std::string_view text) = 0;
   virtual std::string_view condition_name(ErrorKind kind) = 0;  // that of its SQLSTATE
 
-  // Those of a reader's last rows whose values its column's domain refuses, in order. Only
-  // check_table() asks, since a query checks domains as it makes its rows.
+  // Lists, in order, the rows of a reader's last read whose values its column's domain refuses.
+  // Only check_table() asks, since a query checks domains as it makes its rows.
   virtual std::vector<Violation> check_domain(const ColumnReader& /*reader*/, size_t /*rows*/) {
     return {};
   }

@@ -9,7 +9,8 @@ namespace cobol_fdw::scan {
 // One byte for each row: 1 or 0. Where a function says so, an empty mask stands for all ones.
 using Mask = std::span<const uint8_t>;
 
-// Rows of one batch: records or, with subscripts, elements of their tables.
+// Rows of one batch: records or, with subscripts, elements of their OCCURS items. Rows own nothing,
+// and last until their batch is loaded again or their RowBuffer is reused.
 struct Rows {
   std::span<const uint32_t> records;     // index in the batch
   std::span<const uint32_t> starts;      // of those records

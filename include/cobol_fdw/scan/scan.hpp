@@ -1,14 +1,13 @@
 #pragma once
 
-#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "cobol_fdw/scan/filter_cache.hpp"
-#include "cobol_fdw/scan/row_source.hpp"
-#include "cobol_fdw/scan/rules/record_store.hpp"
+#include "cobol_fdw/scan/record_store.hpp"
+#include "cobol_fdw/scan/row_producer.hpp"
 #include "cobol_fdw/scan/sql_filter.hpp"
 #include "cobol_fdw/scan/stage.hpp"
 
@@ -30,12 +29,12 @@ class Scan {
   Stage add_stage(const std::vector<size_t>& columns);
 
   void open(OpenInput opened);
-  const records::Reader& reader() const { return *source_.opened().reader; }
+  const records::Reader& reader() const { return *producer_.opened().reader; }
 
   // The next rows, or none at the end. They last until the next call.
   Rows next();
 
-  // Passes over all rows and counts them, if that can be done without looking at them.
+  // Counts the remaining rows and skips them, if that can be done without reading them.
   std::optional<uint64_t> count_unread();
 
   // Called after each batch of records, whether or not any of its rows pass.
@@ -56,21 +55,22 @@ class Scan {
 
   std::optional<Rows> filter_batch();
   Rows apply(FilterStep& step, const Rows& all_rows);
-  bool are_few(const Rows& rows) const;
+  bool are_sparse(const Rows& rows) const;
+  Rows gather_sparse(Rows rows);
 
   ScanContext context_;
   ScanCounters& counters_;
   size_t most_rows_;
-  RowSource source_;
+  RowProducer producer_;
   std::vector<std::unique_ptr<ColumnReader>> readers_;  // by column; null if it is not used
   std::vector<bool> is_staged_;                         // by column
   std::vector<FilterStep> steps_;
-  std::exception_ptr pending_;  // thrown once the rows before it have been returned
+  HeldError error_;
   std::vector<uint8_t> mask_;
   std::vector<uint8_t> next_mask_;
   RowBuffer passed_;
   uint64_t batches_read_ = 0;
-  RecordStore held_;
+  RecordStore gathered_;
 };
 
 }  // namespace cobol_fdw::scan

@@ -15,15 +15,15 @@ struct ScanContext {
   ScanContext(const table::Table& scanned, Host& server, decode::Kernels kernels);
 
   // Makes a batch the current one. It must follow the last unless it opens a file.
-  void load(const records::Batch& batch, std::string_view file, bool opens_file);
+  void load(const records::Batch& raw, std::string_view file, bool opens_file);
 
   bool is_bad_parent(size_t record) {
-    return frame.is_bad_record(record) && parents.is_parent(record);
+    return batch.is_bad_record(record) && parents.is_parent(record);
   }
 
   const table::Table& table;
   Host& host;
-  RecordBatch frame;
+  RecordBatch batch;
   ParentTracker parents;
 };
 

@@ -10,15 +10,15 @@ namespace cobol_fdw::scan {
 class SqlFilter {
  public:
   struct Traits {
-    // It may raise an error, and so is never shown a row that an earlier filter rejects.
+    // The filter may raise an error, and so is never shown a row that an earlier one rejects.
     bool may_fail = false;
-    // It says the same of all rows that have the same values.
+    // The filter gives the same answer for all rows that have the same values.
     bool is_repeatable = true;
   };
 
   virtual ~SqlFilter() = default;
 
-  // Sets the byte of each of the first rows to whether it passes.
+  // Tests the first passes.size() rows, and sets the byte of each to whether it passes.
   virtual void test(std::span<uint8_t> passes) = 0;
 };
 

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "cobol_fdw/base/error.hpp"
 #include "cobol_fdw/layout/address.hpp"
 #include "cobol_fdw/layout/layout.hpp"
 #include "cobol_fdw/options/catalog.hpp"
@@ -16,7 +15,7 @@ namespace cobol_fdw::table {
 inline constexpr size_t kMaxColumns = 1600;
 inline constexpr size_t kMaxArrayDimensions = 6;
 
-// What a column holds: a source, the index of an unnested table, or an item.
+// What a column holds: metadata, an unnested subscript, or an item.
 struct Origin {
   std::optional<MetadataColumn> metadata = std::nullopt;
   bool is_index = false;
@@ -35,7 +34,7 @@ struct GeneratedColumns {
   std::vector<GeneratedColumn> columns;  // even with arrays there may be more than kMaxColumns
   bool fell_back_to_arrays = false;
   std::vector<const layout::Item*>
-      unruled_alternatives;  // groups, of the first storage that has such
+      unruled_alternatives;  // groups of the first storage that lacks rules
 };
 
 // The columns of a table that lists none.
@@ -52,34 +51,7 @@ std::string column_comment(const Origin& origin);
 // Whether a comment is one that column_comment() could have made for a field.
 bool is_column_comment(std::string_view comment);
 
-// A column whose field, or whose occurrence of it, is not in the copybook.
-class MissingField : public Error {
- public:
-  explicit MissingField(Error error) : Error(std::move(error)) {}
-};
-
-// Finds what the columns of an existing table hold.
-class Binder {
- public:
-  Binder(const layout::Layout& layout, const Shape& shape) : layout_(layout), shape_(shape) {}
-
-  Origin bind(const std::string& name, const ColumnOptions& options, bool is_array);
-
-  // The same, whether or not the column has the dimensions that its field needs.
-  Origin find(const std::string& name, const ColumnOptions& options, bool is_array);
-
- private:
-  Origin bind_field(const std::string& name, const std::string& field) const;
-  Origin bind_name(const std::string& name, bool is_array);
-
-  const layout::Layout& layout_;
-  const Shape& shape_;
-  // Only a column without a `field` option needs these.
-  std::optional<Names> names_;
-  std::vector<GeneratedColumn> extras_;
-};
-
-// The index columns of a shape, then a column for every source.
+// A column for each unnested subscript, and then one for each kind of metadata.
 std::vector<GeneratedColumn> extra_columns(const Shape& shape, const Names& names);
 
 }  // namespace cobol_fdw::table

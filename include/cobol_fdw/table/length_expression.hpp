@@ -16,7 +16,7 @@ class LengthExpression {
   // Throws ErrorKind::OptionValue. It looks at syntax alone, so it serves the validator too.
   explicit LengthExpression(std::string_view text);
 
-  // In the order in which they are written. There is at least one.
+  // The fields are in the order in which they are written. There is at least one.
   const std::vector<copybook::Reference>& fields() const { return fields_; }
 
   // `values` are those of fields(). Nothing if a step of the arithmetic overflows.

@@ -14,10 +14,10 @@
 namespace cobol_fdw::table {
 
 // The column name of each occurrence of each item, worked out over the whole copybook so that no
-// option changes it. A table may have millions of occurrences, so theirs are computed, not listed.
+// option changes it. An item may occur millions of times, so those names are computed, not listed.
 class Names {
  public:
-  // Occurrences count from 0 in storage order, straight through nested tables.
+  // Occurrences count from 0 in storage order, straight through nested OCCURS items.
   using Occurrence = std::pair<const layout::Item*, uint64_t>;
 
   explicit Names(const layout::Layout& layout);
@@ -25,8 +25,8 @@ class Names {
   std::string name_of(const layout::Item& item, uint64_t occurrence = 0) const;
   std::optional<Occurrence> find(const std::string& name) const;
 
-  // For what is no item: this name or, if an item or one of `others` has it, the name with the next
-  // free _n.
+  // A name for a column that is no item: `wanted` or, if an item or one of `others` has that,
+  // `wanted` with the next free _n.
   std::string free_name(const std::string& wanted, const std::set<std::string>& others) const;
 
   // The first name of every item.

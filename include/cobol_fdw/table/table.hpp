@@ -6,7 +6,7 @@
 
 #include "cobol_fdw/layout/layout.hpp"
 #include "cobol_fdw/options/catalog.hpp"
-#include "cobol_fdw/table/columns.hpp"
+#include "cobol_fdw/table/binder.hpp"
 #include "cobol_fdw/table/loaded_copybook.hpp"
 #include "cobol_fdw/table/shape.hpp"
 
@@ -29,7 +29,6 @@ struct Column {
   bool is_array = false;
   layout::ColumnType type;  // of the elements, if it is an array
   bool not_null = false;
-  bool is_checked = true;  // otherwise it is in a view without a rule; see Fault::is_excused
   ColumnOptions options;
 
   bool is_metadata() const { return origin.metadata || origin.is_index; }  // rather than a field
@@ -39,7 +38,10 @@ struct Column {
 // A table's options, its copybook as it stands now, and its columns bound to that.
 class Table {
  public:
-  explicit Table(TableOptions options);
+  // The table shares what it can with `similar`, which need not outlive it.
+  explicit Table(TableOptions options, const Table* similar = nullptr);
+
+  bool has_same_rules(const Table* other) const;
 
   void reserve_columns(size_t count) { columns_.reserve(count); }
   void add_column(const ColumnDefinition& definition);
@@ -49,7 +51,7 @@ class Table {
   const Shape& shape() const { return shape_; }
   const std::vector<Column>& columns() const { return columns_; }
 
-  // For fields that are read on no column's behalf: counters, and the subjects of rules.
+  // The options for fields that are read without a column: counters, and the subjects of rules.
   const ValueOptions& value_options() const { return value_options_; }
 
   // The length of a fixed record, or the most that another may have.
@@ -58,12 +60,6 @@ class Table {
   const LoadedCopybook& copybook() const { return *copybook_; }
 
   bool is_unnested() const { return shape_.row().row_levels > 0; }
-
-  // Whether every record is one row, whatever it holds.
-  bool has_row_for_each_record() const;
-
-  // Whether a scan may meet bad bytes and go on.
-  bool may_tolerate_faults() const;
 
  private:
   TableOptions options_;

@@ -55,7 +55,7 @@ size_t memory_for_each_call(BoundPlan& plan) {
 // Whether no bytes are a bad value of a column.
 bool never_fails(const scan::ColumnReader& reader) {
   const table::Column& column = reader.column();
-  if (!reader.fixed_place() || column.not_null || column.field.kind != layout::FieldKind::Text ||
+  if (!reader.fixed_bytes() || column.not_null || column.field.kind != layout::FieldKind::Text ||
       column.type.kind != layout::TypeKind::Text || column.type.precision ||
       !database_takes_utf8()) {
     return false;

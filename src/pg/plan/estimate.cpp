@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "cobol_fdw/scan/input.hpp"
+#include "cobol_fdw/scan/row_producer.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -13,14 +14,14 @@ constexpr double kBytesReadPerOperator = 80;
 constexpr double kBytesDecompressedPerOperator = 4;
 
 double average_count(const layout::Item& table) {
-  return table.is_variable() ? (table.entry->occurs->min + table.occurs) / 2.0 : table.occurs;
+  return table.has_depending_on() ? (table.entry->occurs->min + table.occurs) / 2.0 : table.occurs;
 }
 
 double average_record_size(const table::Table& table) {
   const RecordFormat format = table.options().record_format();
   double size = table.record_length();
   if (format == RecordFormat::Fixed) return size;
-  for (const layout::Item* elastic : table.layout().elastic_tables()) {
+  for (const layout::Item* elastic : table.layout().variable_items()) {
     size -= (elastic->occurs - average_count(*elastic)) * elastic->field.size;
   }
   const double framing = format == RecordFormat::Variable ? 4
@@ -34,7 +35,7 @@ double rows_per_record(const table::Shape& shape) {
   for (const layout::Item* view : shape.chosen()) {
     if (shape.has_rule(*view)) rows /= static_cast<double>(shape.rules_of(*view)->rules.size());
   }
-  for (const layout::Item* table : layout::tables_of(*shape.row().item)) {
+  for (const layout::Item* table : layout::occurs_items_of(*shape.row().item)) {
     rows *= average_count(*table);
   }
   return rows;
@@ -70,11 +71,12 @@ InputEstimate estimate_input(const BoundTable& bound) {
   estimate.stored_bytes = plain_bytes + compressed_bytes;
   estimate.records = bytes / std::max(average_record_size(table), 1.0);
   estimate.rows = estimate.records * rows_per_record(table.shape());
-  estimate.is_exact = !files.empty() && compressed_bytes == 0 && table.has_row_for_each_record();
+  estimate.is_exact =
+      !files.empty() && compressed_bytes == 0 && scan::has_row_for_each_record(table);
   estimate.read_cost = cpu_operator_cost * (bytes / kBytesReadPerOperator +
                                             decompressed_bytes / kBytesDecompressedPerOperator) +
                        estimate.records * batch_operation_cost();
-  if (options.on_error == OnError::Skip) {
+  if (scan::ErrorPolicy::skips_bad_records(table)) {
     estimate.read_cost +=
         estimate.records * static_cast<double>(table.columns().size()) * decode_cost();
   }

@@ -68,9 +68,8 @@ class TableCompleter {
       options = read_options(open.get());
     }
 
-    auto table = std::make_unique<const table::Table>(std::move(options));
-    const bool is_like_last = last_ != nullptr && &table->layout() == &last_->layout() &&
-                              table->options().shape.rules == last_->options().shape.rules;
+    auto table = std::make_unique<const table::Table>(std::move(options), last_.get());
+    const bool is_like_last = table->has_same_rules(last_.get());
     if (!is_like_last) names_.emplace(table->layout());
     last_ = std::move(table);
 

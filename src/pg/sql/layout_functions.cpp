@@ -41,10 +41,10 @@ void list_items(const layout::Layout& layout, const ItemColumns& columns, Result
     if (!item.is_written() || item.entry->is_implicit) continue;
     const copybook::Entry& entry = *item.entry;
     const std::string counter =
-        item.is_variable() ? to_string(entry.occurs.value().depending_on.value()) : "";
+        item.has_depending_on() ? to_string(entry.occurs.value().depending_on.value()) : "";
     result.add({int64_t{entry.level}, path_of(item), entry.picture ? entry.picture->text : "",
                 usage_name(item), number_if(item.in_record, item.offset), int64_t{item.field.size},
-                number_if(item.is_table(), item.occurs), counter, entry.redefines.value_or(""),
+                number_if(item.has_occurs(), item.occurs), counter, entry.redefines.value_or(""),
                 columns.of(item).name, columns.of(item).type});
   }
 }

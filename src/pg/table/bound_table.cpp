@@ -6,6 +6,7 @@
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
+#include "cobol_fdw/scan/errors/error_policy.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -100,9 +101,7 @@ std::optional<size_t> BoundTable::column_of(AttrNumber number) const {
 }
 
 bool BoundTable::checks_every_column(const std::vector<size_t>& columns) const {
-  return table_.options().on_error == OnError::Skip || std::ranges::any_of(columns, [&](size_t i) {
-           return column(i).origin.metadata == MetadataColumn::Errors;
-         });
+  return scan::ErrorPolicy::checks_every_column(table_, columns);
 }
 
 std::vector<size_t> BoundTable::columns_of(const std::vector<AttrNumber>& numbers) const {

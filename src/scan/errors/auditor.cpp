@@ -10,10 +10,11 @@
 namespace cobol_fdw::scan {
 namespace {
 
-// A source is at fault only in a type other than its own.
+// A metadata column can have a bad value only if it was given another type than its own.
 bool always_suits(const table::Column& column) {
-  const std::optional<MetadataColumn> source = column.origin.metadata;
-  return source && column.type.kind == layout::natural_type(*source).kind && !column.type.precision;
+  const std::optional<MetadataColumn> metadata = column.origin.metadata;
+  return metadata && column.type.kind == layout::natural_type(*metadata).kind &&
+         !column.type.precision;
 }
 
 bool is_unexcused(const Fault& fault) {
@@ -41,12 +42,12 @@ RowAuditor::RowAuditor(ScanContext& context, Constraints constraints,
 }
 
 Mask RowAuditor::audit(const Rows& rows) {
-  RecordBatch& frame = context_.frame;
+  RecordBatch& batch = context_.batch;
   rows_ = rows;
   is_clean_.assign(rows.size(), 1);
-  const bool has_bad_records = !rows.empty() && frame.has_bad_records();
+  const bool has_bad_records = !rows.empty() && batch.has_bad_records();
   for (size_t i = 0; has_bad_records && i < rows.size(); ++i) {
-    is_clean_[i] = !frame.is_bad_record(rows.records[i]);
+    is_clean_[i] = !batch.is_bad_record(rows.records[i]);
   }
   for (Audited& column : columns_) {
     column.reader->read(rows);
@@ -72,9 +73,9 @@ void RowAuditor::find_violations(Audited& column) {
 }
 
 void RowAuditor::list(size_t row, const Listener& report) const {
-  RecordBatch& frame = context_.frame;
+  RecordBatch& batch = context_.batch;
   const uint32_t record = rows_.records[row];
-  if (frame.is_bad_record(record)) return report(frame.describe_bad_record(record));
+  if (batch.is_bad_record(record)) return report(batch.describe_bad_record(record));
 
   // Several columns can show the same bytes, or depend on the same counter.
   std::set<BadValue::Identity> reported;
@@ -86,9 +87,9 @@ void RowAuditor::list(size_t row, const Listener& report) const {
     for (const Fault& fault : reader->faults_of(row)) {
       if (!fault.is_excused) report_once(reader->describe(fault));
     }
-    for (auto found = std::ranges::lower_bound(violations, row, {}, &Violation::row);
-         found != violations.end() && found->row == row; ++found) {
-      report_once(reader->blame(rows_, row, found->why));
+    for (const Violation& violation :
+         std::ranges::equal_range(violations, row, {}, &Violation::row)) {
+      report_once(reader->blame(rows_, row, violation.why));
     }
   }
 }
@@ -102,7 +103,7 @@ RecordAuditor::RecordAuditor(ScanContext& context, size_t most_rows, Constraints
       of_elements_(context, constraints, [&](const table::Column& column) {
         return context.table.is_unnested() && varies_by_element(column);
       }) {
-  if (context.table.is_unnested()) unnester_.emplace(context.frame);
+  if (context.table.is_unnested()) unnester_.emplace(context.batch);
 }
 
 Mask RecordAuditor::audit(const Rows& records, const Listener& report) {
@@ -123,17 +124,17 @@ void RecordAuditor::audit_elements(const Rows& records, const Listener& report) 
   for (size_t i = 0; unnester_->is_checked && i < records.size(); ++i) {
     if (!is_fault(expansion.status(i))) continue;
     is_clean_[i] = 0;
-    if (report) report(expansion.culprit(i).describe());
+    if (report) report(expansion.bad_counter(i).describe());
   }
 
   size_t owner = 0;  // the element's index in `records`
   for (Rows elements; !(elements = expansion.next(most_rows_)).empty();) {
     check_interrupts();
-    const auto verdicts = unnester_->filter.judge(elements);
+    const auto selections = unnester_->filter.judge(elements);
     const Mask is_clean = of_elements_.audit(elements);
     for (size_t i = 0; i < elements.size(); ++i) {
-      const bool is_unknown = verdicts[i] == LayoutFilter::Verdict::Unknown;
-      const bool is_bad = verdicts[i] == LayoutFilter::Verdict::Row && is_clean[i] == 0;
+      const bool is_unknown = selections[i] == LayoutFilter::Selection::Unknown;
+      const bool is_bad = selections[i] == LayoutFilter::Selection::Row && is_clean[i] == 0;
       if (!is_unknown && !is_bad) continue;
       while (records.records[owner] != elements.records[i]) ++owner;
       is_clean_[owner] = 0;

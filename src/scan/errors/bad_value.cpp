@@ -35,13 +35,4 @@ ValueError::ValueError(const BadValue& value, std::optional<size_t> column_read)
   context = value.context();
 }
 
-ScanCounters& ScanCounters::operator+=(const ScanCounters& other) {
-  records_read += other.records_read;
-  records_rejected += other.records_rejected;
-  values_nulled += other.values_nulled;
-  view_values += other.view_values;
-  rows_filtered += other.rows_filtered;
-  return *this;
-}
-
 }  // namespace cobol_fdw::scan

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "cobol_fdw/scan/row_source.hpp"
+#include "cobol_fdw/scan/row_producer.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -43,25 +43,25 @@ void check_table(const table::Table& table, Host& host, decode::Kernels kernels,
 
   ScanContext context(table, host, kernels);
   RecordLoader loader(context, most_rows);
-  LayoutFilter filter(context.frame, {&table.layout().root()});
+  LayoutFilter filter(context.batch, {&table.layout().root()});
   RecordAuditor auditor(context, most_rows, Constraints::Checked);
   Deduplicator once(report);
 
   loader.open(std::move(opened));
   while (const std::optional<Rows> records = loader.load()) {
     if (records->empty()) continue;
-    const auto verdicts = filter.judge(*records);
+    const auto selections = filter.judge(*records);
     const Mask audited = auditor.audit(*records);
     const std::vector<uint8_t> is_clean(audited.begin(), audited.end());
 
     // Auditing a bad record again, alone, gives its values in order.
     for (size_t i = 0; i < records->size(); ++i) {
-      if (verdicts[i] == LayoutFilter::Verdict::Unknown) report(filter.describe_unknown(i));
-      if (verdicts[i] == LayoutFilter::Verdict::PassedOver && context.is_bad_parent(i)) {
-        report(context.frame.describe_bad_record(i));
+      if (selections[i] == LayoutFilter::Selection::Unknown) report(filter.describe_unknown(i));
+      if (selections[i] == LayoutFilter::Selection::PassedOver && context.is_bad_parent(i)) {
+        report(context.batch.describe_bad_record(i));
       }
-      if (verdicts[i] != LayoutFilter::Verdict::Row || is_clean[i] != 0) continue;
-      once.start_record(context.frame.file(i));
+      if (selections[i] != LayoutFilter::Selection::Row || is_clean[i] != 0) continue;
+      once.start_record(context.batch.file(i));
       auditor.audit(records->part(i, 1), [&](const BadValue& value) { once.add(value); });
     }
   }

@@ -18,7 +18,7 @@ using layout::Item;
 using layout::TypeKind;
 using Test = std::unique_ptr<CobolCondition>;  // null where it can never hold
 
-// A value that only does not suit its column says nothing against its view.
+// A valid value that does not fit its column is no evidence against its view.
 bool is_invalid(Status status) {
   return status == Status::Malformed || status == Status::Unmapped || status == Status::CutShort ||
          status == Status::BadLength || status == Status::BadCounter;
@@ -32,14 +32,14 @@ bool takes_any_bytes(const layout::Field& field, const std::string& encoding) {
   }
   const decode::CodePage& page = decode::CodePage::named(encoding);
   return page.kind == decode::CodePage::Kind::SingleByte &&
-         std::all_of(page.characters.begin(), page.characters.end(),
-                     [](const auto& character) { return character.size > 0; });
+         std::ranges::all_of(page.characters,
+                             [](const auto& character) { return character.size > 0; });
 }
 
 class InvalidField final : public CobolCondition {
  public:
-  InvalidField(RecordBatch& frame, const Place& place, std::unique_ptr<decode::Decoder> decoder)
-      : reader_(frame, place, std::move(decoder)) {
+  InvalidField(RecordBatch& batch, const FieldRef& ref, std::unique_ptr<decode::Decoder> decoder)
+      : reader_(batch, ref, std::move(decoder)) {
     reader_.obey_length_prefix();
   }
 
@@ -59,9 +59,9 @@ class InvalidField final : public CobolCondition {
 // Whether a storage is there and has been given a value: not all of it is spaces or low-values.
 class Filled final : public CobolCondition {
  public:
-  Filled(RecordBatch& frame, const Item& storage)
-      : locator_(frame, place_of_storage(storage)),
-        blanks_(decode::CodePage::named(frame.table().options().encoding()).space + '\0') {}
+  Filled(RecordBatch& batch, const Item& storage)
+      : locator_(batch, ref_to_storage(storage)),
+        blanks_(decode::CodePage::named(batch.table().options().encoding()).space + '\0') {}
 
   Mask test(const Rows& rows) override {
     locator_.locate(rows, {});
@@ -117,8 +117,8 @@ class ShortCircuit final : public CobolCondition {
 
 class TestBuilder {
  public:
-  explicit TestBuilder(RecordBatch& frame) : frame_(frame) {
-    for (const table::Column& column : frame.table().columns()) {
+  explicit TestBuilder(RecordBatch& batch) : batch_(batch) {
+    for (const table::Column& column : batch.table().columns()) {
       const bool shows_bytes = column.type.kind == TypeKind::Bytea || column.options.values.as_hex;
       if (!column.is_metadata() && !shows_bytes)
         columns_.emplace(column.origin.address.item, &column);
@@ -132,7 +132,7 @@ class TestBuilder {
       tests.push_back(for_item(*view));
       if (tests.back() == nullptr) return nullptr;
     }
-    tests.push_back(std::make_unique<Filled>(frame_, storage));
+    tests.push_back(std::make_unique<Filled>(batch_, storage));
     return std::make_unique<ShortCircuit>(false, std::move(tests));
   }
 
@@ -140,9 +140,9 @@ class TestBuilder {
   Test for_item(const Item& item) {
     check_interrupts();
     Test test = item.role == layout::Role::Group ? for_group(item) : for_field(item);
-    if (!item.is_table() || (test == nullptr && item.counter == nullptr)) return test;
-    const layout::Address table{&item, layout::tables_of(*item.parent).size()};
-    return any_element(frame_, table, std::move(test), true);
+    if (!item.has_occurs() || (test == nullptr && item.counter == nullptr)) return test;
+    const layout::Address occurs_item{&item, layout::occurs_items_of(*item.parent).size()};
+    return any_element(batch_, occurs_item, std::move(test), true);
   }
 
   Test for_group(const Item& group) {
@@ -159,38 +159,38 @@ class TestBuilder {
   Test for_field(const Item& item) {
     const auto found = columns_.find(&item);
     const table::Column* column = found != columns_.end() ? found->second : nullptr;
-    const Place place{layout::address_in_rows(item),
-                      column != nullptr ? column->field : item.field};
+    const FieldRef ref{layout::address_in_rows(item),
+                       column != nullptr ? column->field : item.field};
     const ValueOptions& options =
-        column != nullptr ? column->options.values : frame_.table().value_options();
+        column != nullptr ? column->options.values : batch_.table().value_options();
     if (item.is_filler() || (column != nullptr && column->options.null_when) ||
-        (takes_any_bytes(place.field, options.encoding.value()) && item.length_prefix == nullptr)) {
+        (takes_any_bytes(ref.field, options.encoding.value()) && item.length_prefix == nullptr)) {
       return nullptr;
     }
     const layout::ColumnType type =
-        column != nullptr ? column->type : layout::natural_type(place.field, options.float_format);
+        column != nullptr ? column->type : layout::natural_type(ref.field, options.float_format);
     try {
       return std::make_unique<InvalidField>(
-          frame_, place, decode::make_decoder(place.field, type, options, frame_.kernels()));
+          batch_, ref, decode::make_decoder(ref.field, type, options, batch_.kernels()));
     } catch (const Error&) {
       // A column that cannot be read fails only the queries that read it.
       return nullptr;
     }
   }
 
-  RecordBatch& frame_;
+  RecordBatch& batch_;
   std::unordered_map<const Item*, const table::Column*> columns_;
 };
 
 }  // namespace
 
-InvalidViews::InvalidViews(RecordBatch& frame, const Item& storage)
-    : frame_(frame), test_(TestBuilder(frame).for_storage(storage)) {}
+InvalidViews::InvalidViews(RecordBatch& batch, const Item& storage)
+    : batch_(batch), test_(TestBuilder(batch).for_storage(storage)) {}
 
 Mask InvalidViews::test(const Rows& rows) {
   if (rows.levels > 0) return test_->test(rows);
-  if (std::exchange(generation_, frame_.generation()) != frame_.generation()) {
-    findings_.assign(frame_.batch().size(), Finding::Unknown);
+  if (std::exchange(generation_, batch_.generation()) != batch_.generation()) {
+    findings_.assign(batch_.size(), Finding::Unknown);
   }
   const auto mark = [&](Finding finding) -> Mask {
     mask_.resize(rows.size());

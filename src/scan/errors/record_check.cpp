@@ -13,10 +13,10 @@ namespace {
 
 using layout::Item;
 
-// The table, field or storage with several views in which an item ends.
+// The OCCURS item, field or storage with several views in which an item ends.
 const Item& final_part(const Item& item) {
   const Item* at = &item;
-  while (!at->is_table() && !at->children.empty()) {
+  while (!at->has_occurs() && !at->children.empty()) {
     at = at->children.back()->storage;
     if (at->has_alternatives()) break;
   }
@@ -44,15 +44,14 @@ uint32_t least_end(const Item& item) {
   return end;
 }
 
-bool has_nullable_column(const layout::Layout& layout) {
-  return std::any_of(layout.items().begin(), layout.items().end(),
-                     [](const Item& item) { return item.entry->is_nullable; });
+bool is_nullable(const Item& item) {
+  return item.entry->is_nullable;
 }
 
 }  // namespace
 
-RecordCheck::RecordCheck(RecordBatch& frame) : frame_(frame) {
-  const TableOptions& options = frame.table().options();
+RecordCheck::RecordCheck(RecordBatch& batch) : batch_(batch) {
+  const TableOptions& options = batch.table().options();
   const bool states_length =
       options.record_format() == RecordFormat::Variable || options.records.length_field;
   doubts_sliding_ =
@@ -60,7 +59,7 @@ RecordCheck::RecordCheck(RecordBatch& frame) : frame_(frame) {
   doubts_full_tables_ = !options.layout.slides() && !options.odo_is_set && states_length;
   doubts_varchar_ = !options.layout.varchar && states_length;
   if (doubts_sliding_ || doubts_full_tables_ || doubts_varchar_) {
-    add_endings(frame.table().layout().root(), {}, {});
+    add_endings(batch.table().layout().root(), {}, {});
   }
 }
 
@@ -71,7 +70,7 @@ void RecordCheck::find_suspects(const Item& item, Suspects& suspects) const {
     suspects.varchar = &item;
   }
   const bool has_own_counts = item.count_varies() || item.is_uneven();
-  if (doubts_full_tables_ && has_own_counts && item.parent->uneven_table == nullptr &&
+  if (doubts_full_tables_ && has_own_counts && item.parent->uneven_item == nullptr &&
       !ends_record(item)) {
     suspects.tables.push_back(&item);
   }
@@ -88,15 +87,15 @@ void RecordCheck::add_endings(const Item& view, Suspects suspects, Guess guess) 
   const Item* table = doubts_sliding_ ? last : nullptr;
   while (table != nullptr && !(table->count_varies() && table->moves_others)) {
     table =
-        table->is_table() && table->occurrence_shrinks() ? table->ends_with : table->slides_with;
+        table->has_occurs() && table->occurrence_shrinks() ? table->ends_with : table->slides_with;
     if (table != nullptr && !is_within(*table, *holder)) holder = table;
   }
   if (table != nullptr || suspects.varchar != nullptr || !suspects.tables.empty()) {
-    endings_.push_back({RedefinesGuard::for_records(frame_, view), least_end(view),
+    endings_.push_back({RedefinesGuard::for_records(batch_, view), least_end(view),
                         view.offset + view.total_size(), last, table, holder, suspects, guess});
   }
 
-  const table::Shape& shape = frame_.table().shape();
+  const table::Shape& shape = batch_.table().shape();
   const Item* storage = final_storage(view);
   if (storage == nullptr) return;
   bool is_any_known = false;
@@ -108,13 +107,14 @@ void RecordCheck::add_endings(const Item& view, Suspects suspects, Guess guess) 
   if (!is_any_known && guess.view == nullptr) add_guesses(*storage, suspects);
 }
 
-// An alternative that varies in size could explain any length, so there must be none.
+// An alternative that varies in size could explain any length, so a view is checked only if it has
+// no such alternative.
 void RecordCheck::add_guesses(const Item& storage, const Suspects& suspects) {
   const auto varies = [](const Item* view) { return view->last_to_shrink() != view->slides_with; };
-  const auto varying = std::count_if(storage.views.begin(), storage.views.end(), varies);
+  const auto varying = std::ranges::count_if(storage.views, varies);
   ViewLengths& lengths = view_lengths_.emplace_back();
   for (const Item* view : storage.views) {
-    // The lengths of views that slide are not known either.
+    // A view that an earlier item moves has no known length.
     if (view->slides_with != nullptr) return;
     for (const uint32_t length : lengths_of(*view)) lengths.emplace(length, view);
     if (varying == (varies(view) ? 1 : 0)) add_endings(*view, suspects, {view, &lengths});
@@ -137,24 +137,24 @@ bool RecordCheck::judge() {
 
 // The first flaw that is found in a record is the one that is reported.
 void RecordCheck::note(size_t record, Finding finding) {
-  findings_.resize(frame_.batch().size());
+  findings_.resize(batch_.size());
   if (!is_bad(record)) findings_[record] = finding;
 }
 
 void RecordCheck::check_widths() {
-  LineWidths* widths = frame_.widths();
+  LineWidths* widths = batch_.widths();
   if (widths == nullptr || !widths->has_doubts()) return;
-  for (size_t record = 0; record < frame_.batch().size(); ++record) {
+  for (size_t record = 0; record < batch_.size(); ++record) {
     if (widths->is_doubtful(record, layout_of(record))) note(record, {Flaw::DoubtfulWidths});
   }
 }
 
 // The 01 that a record is known to use.
 const Item* RecordCheck::layout_of(size_t record) const {
-  const table::Shape& shape = frame_.table().shape();
-  const Item& first = *frame_.table().layout().root().children.front();
+  const table::Shape& shape = batch_.table().shape();
+  const Item& first = *batch_.table().layout().root().children.front();
   if (const table::StorageRules* rules = shape.rules_of(first)) {
-    if (const Item* view = rules->views[frame_.choices(*rules)[record]]) return view;
+    if (const Item* view = rules->views[batch_.choices(*rules)[record]]) return view;
   }
   for (const Item* view : shape.chosen()) {
     if (view->storage == &first && !shape.has_rule(*view)) return view;
@@ -163,20 +163,20 @@ const Item* RecordCheck::layout_of(size_t record) const {
 }
 
 void RecordCheck::check_longest() {
-  const uint32_t longest = frame_.table().record_length();
-  if (frame_.batch().longest <= longest) return;
-  const std::span<const uint32_t> lengths = frame_.unpadded_lengths();
+  const uint32_t longest = batch_.table().record_length();
+  if (batch_.raw().longest <= longest) return;
+  const std::span<const uint32_t> lengths = batch_.unpadded_lengths();
   for (size_t record = 0; record < lengths.size(); ++record) {
     if (lengths[record] > longest) note(record, {Flaw::TooLong});
   }
 }
 
 void RecordCheck::check_ending(Ending& ending) {
-  if (ending.table == nullptr && frame_.shortest() >= ending.least) return;
-  const Mask in_use = ending.guard.in_use(frame_.rows());
-  const std::span<const uint32_t> lengths = frame_.unpadded_lengths();
-  const OccursCounts* last = ending.last != nullptr ? &frame_.extent(*ending.last) : nullptr;
-  const OccursCounts* holder = ending.table != nullptr ? &frame_.extent(*ending.holder) : nullptr;
+  if (ending.table == nullptr && batch_.shortest() >= ending.least) return;
+  const Mask in_use = ending.guard.in_use(batch_.rows());
+  const std::span<const uint32_t> lengths = batch_.unpadded_lengths();
+  const OccursCounts* last = ending.last != nullptr ? &batch_.counts(*ending.last) : nullptr;
+  const OccursCounts* holder = ending.table != nullptr ? &batch_.counts(*ending.holder) : nullptr;
   const bool has_suspects = ending.suspects.varchar != nullptr || !ending.suspects.tables.empty();
 
   for (size_t record = 0; record < lengths.size(); ++record) {
@@ -187,8 +187,8 @@ void RecordCheck::check_ending(Ending& ending) {
     if (!(is_long || is_short) || (!in_use.empty() && in_use[record] == 0)) continue;
     if (ending.guess.is_ruled_out(length)) continue;
 
-    // A bad counter is reported as itself, and a full table is in the same place either way.
-    if (is_long && !last->culprit(record) && holder->shifts[record] > 0 &&
+    // A bad counter is reported as itself, and a full OCCURS has the same size under either odo.
+    if (is_long && !last->bad_counter(record) && holder->shifts[record] > 0 &&
         !is_blank_from(record, ending.most - shift)) {
       note(record, {Flaw::PastCounters, ending.most - shift, ending.table});
     }
@@ -200,28 +200,27 @@ void RecordCheck::check_short(size_t record, const Suspects& suspects, uint32_t 
   // A record that ends before a suspect reads the same whatever size that has.
   const auto reaches = [&](const Item& item) {
     const Item* before = item.slides_with;
-    // Only what is in no uneven table has a shift for each record.
-    while (before != nullptr && before->parent->uneven_table != nullptr) {
-      before = before->parent->uneven_table;
+    // Only an item that is in no uneven item has a shift for each record.
+    while (before != nullptr && before->parent->uneven_item != nullptr) {
+      before = before->parent->uneven_item;
     }
-    const uint32_t shift = before != nullptr ? frame_.extent(*before).shifts[record] : 0;
-    return frame_.unpadded_lengths()[record] + shift > item.offset;
+    const uint32_t shift = before != nullptr ? batch_.counts(*before).shifts[record] : 0;
+    return batch_.unpadded_lengths()[record] + shift > item.offset;
   };
   if (suspects.varchar != nullptr && reaches(*suspects.varchar->length_prefix)) {
     note(record, {Flaw::ShortAfterVarchar, end, suspects.varchar});
   }
   for (const Item* table : suspects.tables) {
-    const bool is_full =
-        !table->is_uneven() && frame_.extent(*table).counts[record] == table->occurs;
+    const bool is_full = !table->is_uneven() && batch_.counts(*table).used[record] == table->occurs;
     if (!is_full && reaches(*table)) note(record, {Flaw::ShortAfterTable, end, table});
   }
 }
 
 // Only a line of text may have spaces added at its end.
 bool RecordCheck::is_blank_from(size_t record, uint32_t position) const {
-  const TableOptions& options = frame_.table().options();
+  const TableOptions& options = batch_.table().options();
   if (options.record_format() != RecordFormat::Text) return false;
-  const Bytes rest = frame_.batch().record(record).subspan(frame_.byte_at(record, position));
+  const Bytes rest = batch_.raw().record(record).subspan(batch_.byte_at(record, position));
   const std::string& space = decode::CodePage::named(options.encoding()).space;
   return as_text(rest).find_first_not_of(space) == std::string_view::npos;
 }
@@ -231,7 +230,7 @@ uint32_t RecordCheck::sure_end(size_t record) const {
   if (finding.item != nullptr) return finding.item->offset;
   if (finding.flaw == Flaw::TooLong) return UINT32_MAX;
   // Bytes and characters agree until the first byte that is not ASCII.
-  const Bytes line = frame_.batch().record(record);
+  const Bytes line = batch_.raw().record(record);
   return std::find_if(line.begin(), line.end(), [](uint8_t byte) { return byte >= 0x80; }) -
          line.begin();
 }
@@ -239,14 +238,14 @@ uint32_t RecordCheck::sure_end(size_t record) const {
 BadValue RecordCheck::describe(size_t record) const {
   const Finding& finding = findings_[record];
   if (finding.flaw == Flaw::DoubtfulWidths) {
-    return frame_.bad_record(record, frame_.widths()->explain(record));
+    return batch_.bad_record(record, batch_.widths()->explain(record));
   }
-  if (finding.flaw == Flaw::TooLong) return frame_.bad_record(record, explain_too_long(record));
+  if (finding.flaw == Flaw::TooLong) return batch_.bad_record(record, explain_too_long(record));
 
   const std::string name = quote(finding.item->name());
-  const std::string size = concat("It has ", count_of(frame_.unpadded_lengths()[record], "byte"));
+  const std::string size = concat("It has ", count_of(batch_.unpadded_lengths()[record], "byte"));
   if (finding.flaw == Flaw::ShortAfterTable) {
-    return frame_.bad_record(
+    return batch_.bad_record(
         record,
         {ErrorKind::InvalidValue, "record is too short for the fields after a table",
          concat(size, ", and would have ", finding.end, " if table ", name, " had its full size."),
@@ -254,14 +253,14 @@ BadValue RecordCheck::describe(size_t record) const {
          "to 'slide'. If the record is only short, set odo to 'max'."});
   }
   if (finding.flaw == Flaw::PastCounters) {
-    return frame_.bad_record(
+    return batch_.bad_record(
         record, {ErrorKind::InvalidValue, "record is longer than its counters make it",
                  concat(size, ", and would have ", finding.end,
                         " if fields followed the last used element of table ", name, "."),
                  "If tables are written at their full size, set the option odo to 'max'. If the "
                  "record only has bytes to spare at its end, set odo to 'slide'."});
   }
-  return frame_.bad_record(
+  return batch_.bad_record(
       record,
       {ErrorKind::InvalidValue, "record is too short for the fields after a VARCHAR",
        concat(size, ", and would have ", finding.end, " if ", name,
@@ -271,13 +270,13 @@ BadValue RecordCheck::describe(size_t record) const {
 }
 
 decode::Explanation RecordCheck::explain_too_long(size_t record) const {
-  const table::Table& table = frame_.table();
+  const table::Table& table = batch_.table();
   const uint32_t longest = table.record_length();
   decode::Explanation why{
       ErrorKind::InvalidValue, "record is too long",
       concat("It has ",
-             count_of(frame_.unpadded_lengths()[record],
-                      frame_.counts_characters() ? "character" : "byte"),
+             count_of(batch_.unpadded_lengths()[record],
+                      batch_.counts_characters() ? "character" : "byte"),
              ", and ", table.options().records.length ? "record_length is " : "the layout has ",
              longest, "."),
       "Check that the copybook is this file's. If it describes only the start of each record, "
@@ -286,9 +285,10 @@ decode::Explanation RecordCheck::explain_too_long(size_t record) const {
     why.hint =
         "The line only has spaces added at its end. To allow them, raise the option record_length.";
   } else if (table.options().record_format() == RecordFormat::Text &&
-             as_text(frame_.batch().record(record)).find('\r', longest) != std::string_view::npos) {
+             as_text(batch_.raw().record(record)).find('\r', longest) != std::string_view::npos) {
     why.hint = "If the lines end in a carriage return alone, set the option line_end to 'cr'.";
-  } else if (!table.options().layout.null_indicators && has_nullable_column(table.layout())) {
+  } else if (!table.options().layout.null_indicators &&
+             std::ranges::any_of(table.layout().items(), is_nullable)) {
     why.hint =
         "If the file is a Db2 unload, set the option null_indicators to 'before' or 'after'.";
   }

@@ -1,17 +1,21 @@
 #include "cobol_fdw/scan/fields/column_reader.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <limits>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/scan/errors/invalid_views.hpp"
+#include "cobol_fdw/scan/fields/metadata_reader.hpp"
+#include "cobol_fdw/scan/rules/comparisons.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
 
 using decode::Status;
 using layout::Item;
+using layout::TypeKind;
 
 bool is_condition(const table::Column& column) {
   return !column.is_metadata() && column.origin.address.item->role == layout::Role::Condition;
@@ -27,19 +31,18 @@ std::vector<const Item*> doubtful_views(const table::Shape& shape, const Item& i
   return views;
 }
 
-std::unique_ptr<CobolCondition> make_null_test(RecordBatch& frame, const table::Column& column,
+std::unique_ptr<CobolCondition> make_null_test(RecordBatch& batch, const table::Column& column,
                                                const layout::Address& address) {
-  const table::Shape& shape = frame.table().shape();
-  std::vector<Place> places;
-  const ConditionScope scope{frame, address, frame.table().value_options(),
-                             concat("option \"null_when\" of column ", quote(column.name)),
-                             &places};
-  auto test = make_predicate(
+  const table::Shape& shape = batch.table().shape();
+  std::vector<FieldRef> refs;
+  const ConditionScope scope{batch, address, batch.table().value_options(),
+                             concat("option \"null_when\" of column ", quote(column.name)), &refs};
+  auto test = make_condition(
       copybook::parse_condition(column.options.null_when.value(), "null_when"), scope);
 
   // The test reads the column's own record, which also has the fields that are in no view.
-  for (const Place& place : places) {
-    const Item& item = *place.address.item;
+  for (const FieldRef& ref : refs) {
+    const Item& item = *ref.address.item;
     if (shape.parent_level(item) != shape.parent_level(*address.item) &&
         !ruled_views_around(shape, item, 0).empty()) {
       throw Error(ErrorKind::OptionValue, concat(scope.asker, " names ", quote(item.name()),
@@ -50,13 +53,13 @@ std::unique_ptr<CobolCondition> make_null_test(RecordBatch& frame, const table::
   return test;
 }
 
-std::unique_ptr<ValueReader> make_field_reader(RecordBatch& frame, Host& host,
+std::unique_ptr<ValueReader> make_field_reader(RecordBatch& batch, Host& host,
                                                const table::Column& column,
                                                const layout::Address& address) {
-  auto reader = std::make_unique<FieldReader>(frame, Place{address, column.field},
-                                              column_decoder(column, host, frame.kernels()));
-  const bool shows_bytes = column.type.kind == layout::TypeKind::Bytea ||
-                           column.options.values.as_hex || column.options.picture;
+  auto reader = std::make_unique<FieldReader>(batch, FieldRef{address, column.field},
+                                              column_decoder(column, host, batch.kernels()));
+  const bool shows_bytes =
+      column.type.kind == TypeKind::Bytea || column.options.values.as_hex || column.options.picture;
   // The value of a VARBINARY or a BLOB is its bytes.
   const bool holds_bytes = column.field.kind == layout::FieldKind::Raw && !column.options.picture;
   if (!shows_bytes || holds_bytes) reader->obey_length_prefix();
@@ -64,13 +67,56 @@ std::unique_ptr<ValueReader> make_field_reader(RecordBatch& frame, Host& host,
   return reader;
 }
 
+// Text is compared by its bytes, so it need only be there; a number must also be valid.
+FieldReader subject_reader(RecordBatch& batch, const table::Column& column,
+                           const layout::Address& name) {
+  const layout::Field& field = name.item->field;
+  const FieldRef ref{layout::address_of(*name.item->parent, {}, name), field};
+  const ValueOptions& options = column.options.values;
+  if (field.is_decimal() || field.is_float()) return number_reader(batch, ref, options);
+  return {batch, ref, decode::make_decoder(field, {TypeKind::Bytea}, options, batch.kernels())};
+}
+
+// Reads a level 88 name as a boolean column.
+class ConditionReader final : public ValueReader {
+ public:
+  ConditionReader(RecordBatch& batch, const table::Column& column, const layout::Address& name)
+      : condition_(make_condition(
+            name, {batch, name, column.options.values, concat("column ", quote(column.name))})),
+        subject_(subject_reader(batch, column, name)) {}
+
+  decode::Values& read(const Rows& rows, Mask wanted) override {
+    const decode::Values& subject = subject_.read(rows, wanted);
+    const Mask holds = condition_->test(rows);
+    values_.reset(decode::Form::Integer, rows.size());
+    std::copy(holds.begin(), holds.end(), values_.integers.begin());
+    for (size_t row = 0; !subject.all_ok && row < rows.size(); ++row) {
+      // A name for SPACES holds although the number beneath it is NULL or invalid.
+      const bool is_true = holds[row] != 0 && (wanted.empty() || wanted[row] != 0);
+      if (subject.status[row] != Status::Ok && !is_true) values_.mark(row, subject.status[row]);
+    }
+    return values_;
+  }
+
+  BadValue describe(size_t row) const override {
+    BadValue value = subject_.describe(row);
+    value.is_indirect = true;
+    return value;
+  }
+
+ private:
+  std::unique_ptr<CobolCondition> condition_;
+  FieldReader subject_;
+  decode::Values values_;
+};
+
 }  // namespace
 
 std::unique_ptr<decode::Decoder> column_decoder(const table::Column& column, Host& host,
                                                 decode::Kernels kernels) {
   ValueOptions options = column.options.values;
   if (column.is_metadata()) {
-    // Options about the file's bytes have no say in these.
+    // Metadata is not read from the file, so options about the file's bytes do not apply.
     options.byte_order = ByteOrder::Big;
     options.trim = Trim::None;
     options.null_if.reset();
@@ -91,7 +137,7 @@ ValueForm form_of(const table::Column& column, Host& host) {
 }
 
 ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
-    : column_(column), own_frame_(context.frame) {
+    : column_(column), own_batch_(context.batch) {
   if (column.is_metadata()) {
     reader_ = make_metadata_reader(context, column);
   } else {
@@ -102,43 +148,48 @@ ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
 void ColumnReader::bind_item(ScanContext& context, layout::Address address) {
   const table::Shape& shape = context.table.shape();
   const Item& item = *address.item;
-  RecordBatch* frame = &context.frame;
-  if (const auto level = shape.parent_level(item)) {
-    ancestor_ = &context.parents[*level];
-    frame = &context.parents[*level].frame();
-  }
-  frame_ = frame;
+  if (const auto level = shape.parent_level(item)) parent_ = &context.parents[*level];
+  batch_ = parent_ != nullptr ? &parent_->batch() : &context.batch;
   unruled_storage_ = shape.unruled_storage(item);
   const auto guard = [&](const layout::Address& at) {
-    return RedefinesGuard(*frame,
-                          doubtful_views(shape, item, at.bound_levels(), ancestor_ != nullptr), at);
+    return RedefinesGuard(*batch_,
+                          doubtful_views(shape, item, at.bound_levels(), parent_ != nullptr), at);
   };
 
   if (address.free_levels() > 0) {
     array_guard_.emplace(guard(address));
-    array_.emplace(*frame, address);
+    array_.emplace(*batch_, address);
     address = layout::address_in_rows(item);
   }
   guard_.emplace(guard(address));
-  if (column_.options.null_when) null_when_ = make_null_test(*frame, column_, address);
-  reader_ = is_condition(column_) ? make_condition_reader(*frame, column_, address)
-                                  : make_field_reader(*frame, context.host, column_, address);
+  if (column_.options.null_when) null_when_ = make_null_test(*batch_, column_, address);
+  if (!is_condition(column_)) {
+    reader_ = make_field_reader(*batch_, context.host, column_, address);
+  } else if (column_.type.kind == TypeKind::Boolean) {
+    reader_ = std::make_unique<ConditionReader>(*batch_, column_, address);
+  } else {
+    throw Error(ErrorKind::TypeMismatch,
+                concat("column ", quote(column_.name), " must be boolean, since ",
+                       quote(item.name()), " is a level 88 name"));
+  }
 }
 
-std::optional<ColumnReader::FixedPlace> ColumnReader::fixed_place() const {
-  if (!guard_ || !guard_->is_always_in_use() || ancestor_ != nullptr || null_when_ != nullptr ||
+std::optional<FixedBytes> ColumnReader::fixed_bytes() const {
+  if (!guard_ || !guard_->is_always_in_use() || parent_ != nullptr || null_when_ != nullptr ||
       is_condition(column_)) {
     return std::nullopt;
   }
   const Item& item = *column_.origin.address.item;
-  if (!has_fixed_place(item) || item.length_prefix != nullptr || !item.counted_tables.empty()) {
+  if (!has_fixed_place(item) || item.length_prefix != nullptr || !item.counted_items.empty()) {
     return std::nullopt;
   }
-  return FixedPlace{item.offset, column_.field.size};
+  return FixedBytes{item.offset, column_.field.size};
 }
 
 void ColumnReader::read(const Rows& own_rows) {
-  const Rows rows = ancestor_ != nullptr ? ancestor_->parents_of(own_rows, parent_rows_) : own_rows;
+  assert(own_batch_.holds(own_rows));
+  generation_ = own_batch_.generation();
+  const Rows rows = parent_ != nullptr ? parent_->parents_of(own_rows, parent_rows_) : own_rows;
   faults_.clear();
   if (array_) return read_array(rows);
 
@@ -165,7 +216,7 @@ Mask ColumnReader::wanted_values(const Rows& rows) {
 
 void ColumnReader::read_array(const Rows& rows) {
   Mask in_use = array_guard_->in_use(rows);
-  if (ancestor_ != nullptr) {
+  if (parent_ != nullptr) {
     wanted_.resize(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {
       wanted_[i] = rows.records[i] != TrackedParent::kNone && (in_use.empty() || in_use[i]);
@@ -187,10 +238,11 @@ void ColumnReader::read_array(const Rows& rows) {
 }
 
 bool ColumnReader::may_be_at_fault() const {
-  return unruled_storage_ == nullptr || frame_->invalid_views(*unruled_storage_).are_possible();
+  return unruled_storage_ == nullptr || batch_->invalid_views(*unruled_storage_).are_possible();
 }
 
-// `elements` are the rows of the values, which differ from the others in an array column.
+// Excuses the faults in a view that may not be in use. `elements` are the rows of the values, which
+// differ from `rows` in an array column.
 void ColumnReader::excuse_faults(const Rows& rows, const Rows& elements) {
   if (unruled_storage_ == nullptr || faults_.empty()) return;
   for (Fault& fault : faults_) fault.is_excused = true;
@@ -217,20 +269,18 @@ void ColumnReader::excuse_faults(const Rows& rows, const Rows& elements) {
     ++count;
   }
   const Mask are_invalid =
-      frame_->invalid_views(*unruled_storage_).test(faulty_rows_.view(count, levels));
+      batch_->invalid_views(*unruled_storage_).test(faulty_rows_.view(count, levels));
   count = 0;
   for (Fault& fault : faults_) fault.is_excused = !is_judged(fault) || are_invalid[count++] == 0;
 }
 
 std::span<const Fault> ColumnReader::faults_of(size_t row) const {
-  const auto [first, end] =
-      std::equal_range(faults_.begin(), faults_.end(), Fault{static_cast<uint32_t>(row)},
-                       [](const Fault& a, const Fault& b) { return a.row < b.row; });
-  return {first, end};
+  return std::ranges::equal_range(faults_, row, {}, &Fault::row);
 }
 
 BadValue ColumnReader::describe(const Fault& fault) const {
-  BadValue value = fault.value == Fault::kWholeArray ? array_->culprit(fault.row).describe()
+  assert(generation_ == own_batch_.generation());
+  BadValue value = fault.value == Fault::kWholeArray ? array_->bad_counter(fault.row).describe()
                                                      : reader_->describe(fault.value);
   if (!value.is_indirect && !column_.is_metadata()) {
     value.encoding =
@@ -243,11 +293,11 @@ BadValue ColumnReader::blame(const Rows& rows, size_t row, decode::Explanation w
   const FieldReader* field = array_ ? nullptr : reader_->field();
   if (field != nullptr && field->is_present(row)) return field->blame(row, std::move(why));
 
-  BadValue value = own_frame_.bad_record(rows.records[row], std::move(why));
+  BadValue value = own_batch_.bad_record(rows.records[row], std::move(why));
   value.bytes = {};
   if (column_.is_metadata()) return value;
   const layout::Address& address = column_.origin.address;
-  value.field = own_frame_.table().layout().spelling_of(*address.item) +
+  value.field = own_batch_.table().layout().spelling_of(*address.item) +
                 layout::subscript_suffix(address.fixed);
   value.position = layout::offset_of(address);
   return value;

@@ -9,13 +9,13 @@ namespace cobol_fdw::scan {
 
 using decode::Status;
 
-Expansion::Expansion(RecordBatch& frame, const layout::Address& address, Filling filling)
-    : frame_(frame),
+Expansion::Expansion(RecordBatch& batch, const layout::Address& address, Filling filling)
+    : batch_(batch),
       address_(address),
-      tables_(layout::tables_of(*address.item)),
+      occurs_items_(layout::occurs_items_of(*address.item)),
       free_levels_(address.free_levels()),
       drops_filling_(filling == Filling::None && free_levels_ > 1 &&
-                     address.item->uneven_table != nullptr) {}
+                     address.item->uneven_item != nullptr) {}
 
 void Expansion::start(const Rows& rows, Mask wanted) {
   rows_ = rows;
@@ -28,7 +28,7 @@ void Expansion::start(const Rows& rows, Mask wanted) {
 
   instances_.resize(rows.size());
   for (uint32_t row = 0; row < rows.size(); ++row) instances_[row] = {row, rows.records[row]};
-  for (size_t level = 0; level < tables_.size(); ++level) measure_level(level);
+  for (size_t level = 0; level < occurs_items_.size(); ++level) measure_level(level);
   for (size_t i = 0; i < rows.size(); ++i) {
     uint32_t count = status_[i] == Status::Ok;
     for (const uint32_t dimension : dimensions(i)) count *= dimension;
@@ -37,24 +37,24 @@ void Expansion::start(const Rows& rows, Mask wanted) {
   }
 }
 
-// Replaces the instances of one level's table by those of the next level's.
+// Replaces the instances of one level's OCCURS item by those of the next level's.
 void Expansion::measure_level(size_t level) {
-  const layout::Item& table = *tables_[level];
-  const OccursCounts* extent = table.is_elastic() ? &frame_.extent(table) : nullptr;
+  const layout::Item& occurs_item = *occurs_items_[level];
+  const OccursCounts* counts = occurs_item.size_varies() ? &batch_.counts(occurs_item) : nullptr;
   const size_t bound = address_.bound_levels();
-  const bool has_inner = level + 1 < tables_.size();
+  const bool has_inner = level + 1 < occurs_items_.size();
 
   inner_instances_.clear();
   for (const auto [row, slot] : instances_) {
     if (status_[row] != Status::Ok) continue;
-    if (extent != nullptr && extent->culprit(slot)) {
+    if (counts != nullptr && counts->bad_counter(slot)) {
       status_[row] = Status::BadCounter;
       bad_counters_.resize(rows_.size());
-      bad_counters_[row] = extent->culprit(slot);
+      bad_counters_[row] = counts->bad_counter(slot);
       continue;
     }
     uint32_t first = 0;
-    uint32_t end = extent != nullptr ? extent->counts[slot] : table.occurs;
+    uint32_t end = counts != nullptr ? counts->used[slot] : occurs_item.occurs;
     if (level >= bound) {
       uint32_t& dimension = dimensions_[row * free_levels_ + level - bound];
       dimension = std::max(dimension, end);
@@ -65,9 +65,9 @@ void Expansion::measure_level(size_t level) {
       end = std::min(end, first + 1);
     }
     if (!has_inner || first >= end) continue;
-    if (!table.is_uneven()) inner_instances_.push_back({row, slot});
-    for (uint32_t subscript = first; table.is_uneven() && subscript < end; ++subscript) {
-      inner_instances_.push_back({row, extent->element_slot(slot, subscript)});
+    if (!occurs_item.is_uneven()) inner_instances_.push_back({row, slot});
+    for (uint32_t subscript = first; occurs_item.is_uneven() && subscript < end; ++subscript) {
+      inner_instances_.push_back({row, counts->element_slot(slot, subscript)});
     }
   }
   instances_.swap(inner_instances_);
@@ -75,12 +75,12 @@ void Expansion::measure_level(size_t level) {
 
 bool Expansion::is_in_use(const Rows& elements, size_t element) const {
   uint32_t slot = elements.records[element];
-  for (size_t level = 0; level < tables_.size(); ++level) {
-    if (!tables_[level]->is_elastic()) continue;
-    const OccursCounts& extent = frame_.extent(*tables_[level]);
+  for (size_t level = 0; level < occurs_items_.size(); ++level) {
+    if (!occurs_items_[level]->size_varies()) continue;
+    const OccursCounts& counts = batch_.counts(*occurs_items_[level]);
     const uint32_t subscript = elements.subscripts_of(element)[level];
-    if (subscript >= extent.counts[slot]) return false;
-    if (tables_[level]->is_uneven()) slot = extent.element_slot(slot, subscript);
+    if (subscript >= counts.used[slot]) return false;
+    if (occurs_items_[level]->is_uneven()) slot = counts.element_slot(slot, subscript);
   }
   return true;
 }
@@ -99,7 +99,7 @@ Rows Expansion::next(size_t most) {
 Rows Expansion::next_with_filling(size_t most) {
   const size_t total = std::min(most, remaining_);
   remaining_ -= total;
-  elements_.reserve(total, tables_.size());
+  elements_.reserve(total, occurs_items_.size());
   for (size_t filled = 0; filled < total;) {
     const size_t count = std::min(element_counts_[row_] - element_, total - filled);
     append_elements(filled, count);
@@ -110,11 +110,11 @@ Rows Expansion::next_with_filling(size_t most) {
       element_ = 0;
     }
   }
-  return elements_.view(total, tables_.size());
+  return elements_.view(total, occurs_items_.size());
 }
 
 void Expansion::append_elements(size_t first, size_t count) {
-  const size_t levels = tables_.size();
+  const size_t levels = occurs_items_.size();
   const uint32_t record = rows_.records[row_];
   const uint32_t start = rows_.starts[row_];
   for (size_t i = 0; i < count; ++i) {

@@ -16,7 +16,7 @@ using layout::Item;
 
 constexpr uint8_t kFirstBeyondAscii = 0x80;
 
-// Without an early exit, so that the loop is vectorized.
+// The loop has no early exit, so that it is vectorized.
 bool is_ascii(Bytes bytes) {
   uint8_t seen = 0;
   for (const uint8_t byte : bytes) seen |= byte;
@@ -106,7 +106,7 @@ size_t LineWidths::character_size(Bytes bytes) {
 // The reader pads lines to the layout's width in bytes, which leaves them short of characters.
 void LineWidths::pad(records::Batch& batch) {
   const auto is_short = [&](uint32_t length) { return length < batch.padded_to; };
-  if (std::none_of(lengths_.begin(), lengths_.end(), is_short)) return;
+  if (std::ranges::none_of(lengths_, is_short)) return;
 
   std::vector<uint32_t> starts;
   std::vector<uint64_t> offsets;

@@ -27,14 +27,14 @@ Error unmeasurable(const BadValue& value) {
 
 class Measurer {
  public:
-  // One record at a time gives vectors nothing to gain.
+  // Vector kernels gain nothing on one record at a time.
   explicit Measurer(const table::Table& table)
-      : table_(table), frame_(table, decode::Kernels::Scalar) {
+      : table_(table), batch_(table, decode::Kernels::Scalar) {
     if (const auto& text = table.options().records.length_field) {
       for (const copybook::Reference& name : expression_.emplace(*text).fields())
         add_length_field(name);
     } else if (table.shape().reads_parents()) {
-      parents_.emplace(frame_);
+      parents_.emplace(batch_);
     }
   }
 
@@ -49,7 +49,7 @@ class Measurer {
  private:
   void load(const records::Remainder& rest, bool is_last) {
     const size_t length = std::min<size_t>(rest.bytes.size(), table_.layout().length());
-    frame_.load(rest.bytes.first(length), rest.opens_file, is_last);
+    batch_.load(rest.bytes.first(length), rest.opens_file, is_last);
     if (parents_) parents_->track(rest.opens_file);
   }
 
@@ -68,12 +68,12 @@ class Measurer {
       throw table::unsuitable("record_length_field", item,
                               "is not a whole number at a fixed offset");
     }
-    length_fields_.emplace_back(frame_, Place{{&item}, item.field}, layout::TypeKind::Bigint);
+    length_fields_.emplace_back(batch_, FieldRef{{&item}, item.field}, layout::TypeKind::Bigint);
     length_fields_end_ = std::max(length_fields_end_, item.offset + item.field.size);
   }
 
   size_t evaluate(const table::LengthExpression& expression) {
-    if (frame_.lengths()[0] < length_fields_end_) return length_fields_end_;
+    if (batch_.lengths()[0] < length_fields_end_) return length_fields_end_;
     const auto invalid = [](const FieldReader& field, std::string reason) {
       return unmeasurable(
                  field.blame(0, {ErrorKind::Framing, "invalid length", std::move(reason), ""}))
@@ -81,7 +81,7 @@ class Measurer {
     };
     operands_.clear();
     for (FieldReader& field : length_fields_) {
-      const decode::Values& values = field.read(frame_.rows(), {});
+      const decode::Values& values = field.read(batch_.rows(), {});
       if (is_fault(values.status[0])) throw unmeasurable(field.describe(0));
       if (values.status[0] != decode::Status::Ok) throw invalid(field, "It is blank.");
       operands_.push_back(values.integers[0]);
@@ -99,7 +99,7 @@ class Measurer {
 
   // Only the views at the end of a record decide its length; others keep their storage's size.
   uint32_t end_of(const Item& item) {
-    if (item.is_table() || item.children.empty()) return own_end(item);
+    if (item.has_occurs() || item.children.empty()) return own_end(item);
     const Item& storage = *item.children.back()->storage;
     if (!storage.has_alternatives()) return end_of(storage);
     if (const Item* view = view_in_use(storage)) return end_of(*view);
@@ -112,7 +112,7 @@ class Measurer {
       throw unmeasurable()
           .with_detail(concat("The views of ", quote(storage.name()),
                               " differ in length, and no rule says which this record uses."))
-          .with_evidence(concat("It begins with ", hex_excerpt(frame_.batch().record(0)), "."))
+          .with_evidence(concat("It begins with ", hex_excerpt(batch_.raw().record(0)), "."))
           .with_hint("Give every type of record a view in the option rules.");
     }
     return end;
@@ -122,15 +122,16 @@ class Measurer {
     const uint32_t full_end = item.offset + item.total_size();
     const Item* last = item.last_to_shrink();
     if (last == nullptr) return full_end;
-    const OccursCounts& extent = frame_.extent(*last);
-    if (const BadCounter culprit = extent.culprit(0)) throw unmeasurable(culprit.describe());
-    return full_end - extent.shifts[0];
+    const OccursCounts& counts = batch_.counts(*last);
+    if (const BadCounter bad_counter = counts.bad_counter(0))
+      throw unmeasurable(bad_counter.describe());
+    return full_end - counts.shifts[0];
   }
 
   const Item* view_in_use(const Item& storage) {
     const table::Shape& shape = table_.shape();
     if (const table::StorageRules* rules = shape.rules_of(storage)) {
-      const uint32_t choice = frame_.choices(*rules)[0];
+      const uint32_t choice = batch_.choices(*rules)[0];
       if (choice < rules->rules.size()) return rules->rules[choice].view;
     }
     for (const Item* view : storage.views) {
@@ -140,7 +141,7 @@ class Measurer {
   }
 
   const table::Table& table_;
-  RecordBatch frame_;
+  RecordBatch batch_;
   std::optional<ParentTracker> parents_;
   std::optional<table::LengthExpression> expression_;
   std::deque<FieldReader> length_fields_;

@@ -1,6 +1,8 @@
 // Columns that hold facts about a record. Each fact is written out as if it were a field, so that
 // the decoders fit it to the column's type.
 
+#include "cobol_fdw/scan/fields/metadata_reader.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -11,7 +13,7 @@
 #include "cobol_fdw/layout/types.hpp"
 #include "cobol_fdw/scan/errors/auditor.hpp"
 #include "cobol_fdw/scan/fields/column_reader.hpp"
-#include "cobol_fdw/scan/fields/spreader.hpp"
+#include "cobol_fdw/scan/fields/presence.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -33,7 +35,7 @@ class CellWriter {
 
   void add(uint64_t number) { store(number, add_cell(sizeof(number))); }
 
-  // The whole batch at once, where every row has a number.
+  // Sets the whole batch at once, where every row has a number.
   template <typename NumberOf>
   void set_numbers(size_t count, NumberOf number_of) {
     status_.assign(count, Status::Ok);
@@ -60,7 +62,7 @@ class CellWriter {
   }
 
  private:
-  // Big-endian, which is how a column of bytes or hexadecimal digits should show it.
+  // Numbers are big-endian, since a column of bytes or hexadecimal digits should show them so.
   static void store(uint64_t number, uint8_t* cell) {
     if (std::endian::native == std::endian::little) number = __builtin_bswap64(number);
     std::memcpy(cell, &number, sizeof(number));
@@ -105,16 +107,16 @@ Facts number_of_each_record(NumberOf number_of) {
 }
 
 // The names of the views that are known to be in use, outermost first.
-Facts views_in_use(RecordBatch& frame) {
+Facts views_in_use(RecordBatch& batch) {
   // A storage whose views have rules, or else one view that `layout` has chosen.
   struct Known {
     RedefinesGuard around;
     std::optional<StorageChoice> choice;
     const layout::Item* chosen;
   };
-  const table::Shape& shape = frame.table().shape();
+  const table::Shape& shape = batch.table().shape();
   auto storages = std::make_shared<std::vector<Known>>();
-  for (const layout::Item& item : frame.table().layout().items()) {
+  for (const layout::Item& item : batch.table().layout().items()) {
     const table::StorageRules* rules = item.storage == &item ? shape.rules_of(item) : nullptr;
     const bool is_chosen = shape.is_chosen(item) && !shape.has_rule(item);
     if (rules == nullptr && !is_chosen) continue;
@@ -123,9 +125,9 @@ Facts views_in_use(RecordBatch& frame) {
     const auto around = ruled_views_around(shape, *item.parent, levels_above(item));
     if (rules != nullptr) {
       storages->push_back(
-          {{frame, around, shape.row()}, StorageChoice(frame, *rules, shape.row()), nullptr});
+          {{batch, around, shape.row()}, StorageChoice(batch, *rules, shape.row()), nullptr});
     }
-    if (is_chosen) storages->push_back({{frame, around, shape.row()}, std::nullopt, &item});
+    if (is_chosen) storages->push_back({{batch, around, shape.row()}, std::nullopt, &item});
   }
   return [storages](const Rows& rows, CellWriter& cells) {
     std::vector<std::string> names(rows.size());
@@ -160,7 +162,7 @@ Facts bad_values(ScanContext& context) {
                                               [](const table::Column&) { return true; });
   return [auditor, &context](const Rows& rows, CellWriter& cells) {
     const Mask is_clean = auditor->audit(rows);
-    // A record can be long, and have thousands of bad values. It may also be a row's parent.
+    // A record can be long and have thousands of bad values, so each is hashed only once.
     std::map<std::pair<const uint8_t*, size_t>, std::string> hashes;
     const auto hash_of = [&](Bytes record) -> const std::string& {
       std::string& hash = hashes[{record.data(), record.size()}];
@@ -187,7 +189,7 @@ Facts parent_numbers(ScanContext& context) {
     const uint32_t parent =
         innermost != nullptr ? innermost->parent_of(record) : TrackedParent::kNone;
     if (innermost == nullptr || parent == TrackedParent::kNone) return cells.add_null();
-    cells.add(innermost->frame().record_number(parent).value());
+    cells.add(innermost->batch().record_number(parent).value());
   });
 }
 
@@ -198,29 +200,28 @@ Facts facts_of(ScanContext& context, const table::Origin& origin) {
                         [&](size_t row) { return rows.subscripts_of(row)[level] + 1; });
     };
   }
-  const RecordBatch& frame = context.frame;
-  const records::Batch& batch = frame.batch();
+  const RecordBatch& batch = context.batch;
+  const records::Batch& raw = batch.raw();
   switch (*origin.metadata) {
     case MetadataColumn::RecordNumber:
-      return number_of_each_record([&](uint32_t r) { return frame.record_number(r).value(); });
+      return number_of_each_record([&](uint32_t r) { return batch.record_number(r).value(); });
     case MetadataColumn::RecordOffset:
-      return number_of_each_record([&](uint32_t r) { return batch.offset(r); });
+      return number_of_each_record([&](uint32_t r) { return raw.offset(r); });
     case MetadataColumn::RecordLength:
-      return number_of_each_record([&](uint32_t r) { return batch.lengths[r]; });
+      return number_of_each_record([&](uint32_t r) { return raw.lengths[r]; });
     case MetadataColumn::Record:
-      return for_each_record(
-          [&](uint32_t r, CellWriter& out) { out.add(as_text(batch.record(r))); });
+      return for_each_record([&](uint32_t r, CellWriter& out) { out.add(as_text(raw.record(r))); });
     case MetadataColumn::RecordSha1:
       return for_each_record(
-          [&](uint32_t r, CellWriter& out) { out.add(context.host.sha1(batch.record(r))); });
+          [&](uint32_t r, CellWriter& out) { out.add(context.host.sha1(raw.record(r))); });
     case MetadataColumn::Filename:
       return for_each_record(
-          [&](uint32_t r, CellWriter& out) { out.add_unless_empty(frame.file(r)); });
+          [&](uint32_t r, CellWriter& out) { out.add_unless_empty(batch.file(r)); });
     case MetadataColumn::Slice:
       return number_of_each_record(
-          [slice = frame.table().options().input.slice.number](uint32_t) { return slice; });
+          [slice = batch.table().options().input.slice.number](uint32_t) { return slice; });
     case MetadataColumn::Layout:
-      return views_in_use(context.frame);
+      return views_in_use(context.batch);
     case MetadataColumn::ParentRecordNumber:
       return parent_numbers(context);
     case MetadataColumn::Errors:
@@ -232,10 +233,10 @@ Facts facts_of(ScanContext& context, const table::Origin& origin) {
 class MetadataReader final : public ValueReader {
  public:
   MetadataReader(ScanContext& context, const table::Column& column)
-      : frame_(context.frame),
+      : batch_(context.batch),
         column_(column),
         facts_(facts_of(context, column.origin)),
-        decoder_(column_decoder(column, context.host, frame_.kernels())) {}
+        decoder_(column_decoder(column, context.host, batch_.kernels())) {}
 
   decode::Values& read(const Rows& rows, Mask /*wanted*/) override {
     rows_ = rows;
@@ -257,7 +258,7 @@ class MetadataReader final : public ValueReader {
   BadValue describe(size_t row) const override {
     const Bytes bytes = writer_.bytes_of(row);
     BadValue value =
-        frame_.bad_record(rows_.records[row], decoder_->explain(bytes, values_.status[row]));
+        batch_.bad_record(rows_.records[row], decoder_->explain(bytes, values_.status[row]));
     value.why.problem += concat(" in column ", quote(column_.name));
     // The decoder's own hints are about options for fields.
     const bool is_too_large =
@@ -269,7 +270,7 @@ class MetadataReader final : public ValueReader {
   }
 
  private:
-  const RecordBatch& frame_;
+  const RecordBatch& batch_;
   const table::Column& column_;
   Facts facts_;
   std::unique_ptr<decode::Decoder> decoder_;

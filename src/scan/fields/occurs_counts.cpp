@@ -21,53 +21,53 @@ bool is_big_endian_halfword(const layout::Field& field, const ValueOptions& opti
   return field.size == 2 && !field.little_endian && options.byte_order == ByteOrder::Big;
 }
 
-// Whether a place can be found without knowing if an optional group is present.
-bool is_found_before(const Place& place, const Item& group) {
-  const Item& item = *place.address.item->owner;
+// Whether a field can be found without knowing if an optional group is present.
+bool is_found_before(const FieldRef& ref, const Item& group) {
+  const Item& item = *ref.address.item->owner;
   if (has_fixed_place(item)) return true;
-  const std::vector<const Item*> tables = layout::tables_of(item);
+  const std::vector<const Item*> tables = layout::occurs_items_of(item);
   const bool is_in_same_element =
-      place.address.fixed.empty() || !is_within(group, *tables[place.address.row_levels]);
+      ref.address.fixed.empty() || !is_within(group, *tables[ref.address.row_levels]);
   return item.id < group.id && &record_of(item) == &record_of(group) && !is_within(group, item) &&
          is_in_same_element;
 }
 
 }  // namespace
 
-std::unique_ptr<CobolCondition> make_presence_test(RecordBatch& frame, const Item& group) {
-  std::vector<Place> places;
+std::unique_ptr<CobolCondition> make_presence_test(RecordBatch& batch, const Item& group) {
+  std::vector<FieldRef> refs;
   auto test =
-      make_predicate(*frame.table().shape().presence_rule(group),
-                     rule_scope(frame, group, layout::address_in_rows(*group.parent), places));
-  for (const Place& place : places) {
-    if (place.parent != nullptr || is_found_before(place, group)) continue;
-    throw table::unsuitable("rules", *place.address.item,
+      make_condition(*batch.table().shape().presence_rule(group),
+                     rule_scope(batch, group, layout::address_in_rows(*group.parent), refs));
+  for (const FieldRef& ref : refs) {
+    if (ref.parent != nullptr || is_found_before(ref, group)) continue;
+    throw table::unsuitable("rules", *ref.address.item,
                             concat("does not come before optional group ", quote(group.name())))
         .with_detail("The field cannot be found until it is known whether the group is present.");
   }
   return test;
 }
 
-OccursCounts::OccursCounts(RecordBatch& frame, const Item& item)
-    : frame_(frame),
+OccursCounts::OccursCounts(RecordBatch& batch, const Item& item)
+    : batch_(batch),
       item_(item),
-      around_(item.parent->uneven_table),
-      unit_(item.is_table() ? item.field.size : character_size(item.field)),
-      most_(item.is_table() ? item.occurs : item.field.size / unit_) {
-  const table::Table& table = frame.table();
+      around_(item.parent->uneven_item),
+      unit_(item.has_occurs() ? item.field.size : character_size(item.field)),
+      most_(item.has_occurs() ? item.occurs : item.field.size / unit_) {
+  const table::Table& table = batch.table();
   if (table.shape().is_optional(item)) {
     basis_ = Basis::Rule;
-    rule_ = make_presence_test(frame, item);
+    rule_ = make_presence_test(batch, item);
   } else if (item.counter != nullptr) {
     basis_ = Basis::Counter;
-    Place place{layout::address_in_rows(*item.counter), item.counter->field};
+    FieldRef ref{layout::address_in_rows(*item.counter), item.counter->field};
     // The length of a VARCHAR that is NULL still says how many bytes follow it.
-    place.obeys_null_indicator = false;
-    place.trusts_rows = true;
-    counter_ = std::make_unique<FieldReader>(frame, place, layout::TypeKind::Bigint);
+    ref.obeys_null_indicator = false;
+    ref.trusts_rows = true;
+    counter_ = std::make_unique<FieldReader>(batch, ref, layout::TypeKind::Bigint);
     has_halfword_length_ =
-        !item.is_table() && is_big_endian_halfword(place.field, table.value_options());
-  } else if (item.is_variable()) {
+        !item.has_occurs() && is_big_endian_halfword(ref.field, table.value_options());
+  } else if (item.has_depending_on()) {
     basis_ = Basis::RecordLength;
     if (table.options().record_format() != RecordFormat::Variable) {
       throw error_at(item.entry->position,
@@ -85,40 +85,40 @@ OccursCounts::OccursCounts(RecordBatch& frame, const Item& item)
 
 void OccursCounts::clear() {
   for (auto& [subscript, holders] : holders_) holders.is_current = false;
-  verdicts_.clear();
+  states_.clear();
   bad_counters_.clear();
   element_slots_.clear();
   elements_.clear();
-  for (const Item* member : item_.elastic_members) frame_.unmeasured_extent(*member).clear();
+  for (const Item* member : item_.variable_members) batch_.unmeasured_counts(*member).clear();
 }
 
 void OccursCounts::measure() {
   clear();
   if (has_halfword_length_ && measure_halfword_varchar()) return;
-  const Rows rows = frame_.rows();
+  const Rows rows = batch_.rows();
   measure({rows, 0});
 
-  const uint32_t* lengths = frame_.lengths().data();
+  const uint32_t* lengths = batch_.lengths().data();
   uint32_t shortest = UINT32_MAX;
   for (size_t r = 0; r < rows.size(); ++r) shortest = std::min(shortest, lengths[r] + shifts[r]);
   shortest_ = shortest;
 }
 
-// A Db2 unload has several of these in each record, so they get a single pass. It gives up if any
-// record is out of the ordinary.
+// A Db2 unload has several VARCHARs in each record, so they are measured in a single pass. Returns
+// false, leaving the batch to the general code, if any length is bad or missing.
 bool OccursCounts::measure_halfword_varchar() {
-  const OccursCounts* before = extent_in(nullptr, item_.slides_with);
-  if ((before != nullptr && !before->is_sound()) || frame_.counts_characters()) return false;
-  const size_t size = frame_.batch().size();
-  grow(counts, size);
+  const OccursCounts* before = counts_in(nullptr, item_.slides_with);
+  if ((before != nullptr && !before->is_sound()) || batch_.counts_characters()) return false;
+  const size_t size = batch_.size();
+  grow(used, size);
   grow(shifts, size);
   if (before == nullptr) std::fill_n(shifts.begin(), size, 0);
 
-  const uint8_t* const base = frame_.batch().base;
-  const uint32_t* const starts = frame_.batch().starts.data();
-  const uint32_t* const lengths = frame_.lengths().data();
+  const uint8_t* const base = batch_.raw().base;
+  const uint32_t* const starts = batch_.raw().starts.data();
+  const uint32_t* const lengths = batch_.lengths().data();
   const uint32_t* const earlier = before != nullptr ? before->shifts.data() : shifts.data();
-  uint32_t* const own_counts = counts.data();
+  uint32_t* const own_used = used.data();
   uint32_t* const own_shifts = shifts.data();
   const uint32_t offset = item_.counter->offset;
   const uint32_t full_size = item_.field.size;
@@ -129,7 +129,7 @@ bool OccursCounts::measure_halfword_varchar() {
     const uint8_t* const length = base + starts[r] + std::min(offset - earlier[r], lengths[r]);
     const uint32_t count = length[0] << 8 | length[1];
     const uint32_t shift = earlier[r] + full_size - count * unit;
-    own_counts[r] = count;
+    own_used[r] = count;
     own_shifts[r] = shift;
     largest = std::max(largest, count);
     shortest = std::min(shortest, lengths[r] + shift);
@@ -138,19 +138,20 @@ bool OccursCounts::measure_halfword_varchar() {
   return largest <= std::min<uint32_t>(most_, INT16_MAX) && item_.offset + full_size <= shortest;
 }
 
-const OccursCounts* OccursCounts::extent_in(const Item* table, const Item* item) const {
-  return item != nullptr && item->parent->uneven_table == table ? &frame_.extent(*item) : nullptr;
+const OccursCounts* OccursCounts::counts_in(const Item* table, const Item* item) const {
+  return item != nullptr && item->parent->uneven_item == table ? &batch_.counts(*item) : nullptr;
 }
 
 void OccursCounts::measure(Range range) {
   const size_t first = range.first;
   const size_t end = first + range.rows.size();
-  for (auto* vector : {&counts, &element_sizes, &shifts}) grow(*vector, end);
-  const OccursCounts* before = extent_in(around_, item_.slides_with);
+  for (auto* vector : {&used, &element_sizes, &shifts}) grow(*vector, end);
+  const OccursCounts* before = counts_in(around_, item_.slides_with);
   find_starts(range, before);
 
-  const bool shrinks_evenly = item_.is_table() && item_.occurrence_shrinks() && !item_.is_uneven();
-  const OccursCounts* inner = shrinks_evenly ? &frame_.extent(*item_.ends_with) : nullptr;
+  const bool shrinks_evenly =
+      item_.has_occurs() && item_.occurrence_shrinks() && !item_.is_uneven();
+  const OccursCounts* inner = shrinks_evenly ? &batch_.counts(*item_.ends_with) : nullptr;
   std::fill(&element_sizes[0] + first, &element_sizes[0] + end, unit_);
   for (size_t slot = first; inner != nullptr && slot < end; ++slot) {
     element_sizes[slot] -= inner->shifts[slot] - shifts[slot];
@@ -158,13 +159,13 @@ void OccursCounts::measure(Range range) {
 
   switch (basis_) {
     case Basis::Constant:
-      std::fill(&counts[0] + first, &counts[0] + end, most_);
+      std::fill(&used[0] + first, &used[0] + end, most_);
       break;
     case Basis::Counter:
       count_from_counter(range);
       break;
     case Basis::Rule:
-      std::ranges::copy(rule_->test(range.rows), &counts[0] + first);
+      std::ranges::copy(rule_->test(range.rows), &used[0] + first);
       break;
     case Basis::RecordLength:
       count_from_length(range);
@@ -175,11 +176,10 @@ void OccursCounts::measure(Range range) {
 
   const uint32_t unit = unit_;
   const uint32_t most = most_;
-  const bool slides = !item_.is_table() || frame_.table().layout().options().slides();
+  const bool slides = !item_.has_occurs() || batch_.table().layout().options().slides();
   const uint32_t unused_size = slides ? unit : 0;
   for (size_t slot = first; slot < end; ++slot) {
-    shifts[slot] +=
-        (most - counts[slot]) * unused_size + counts[slot] * (unit - element_sizes[slot]);
+    shifts[slot] += (most - used[slot]) * unused_size + used[slot] * (unit - element_sizes[slot]);
   }
 }
 
@@ -189,7 +189,7 @@ void OccursCounts::find_starts(Range range, const OccursCounts* before) {
   uint32_t* const own = shifts.data() + range.first;
   if (before != nullptr || around_ != nullptr) {
     const auto& earlier =
-        before != nullptr ? before->shifts : frame_.extent(*around_).element_shifts;
+        before != nullptr ? before->shifts : batch_.counts(*around_).element_shifts;
     std::copy_n(earlier.data() + range.first, rows.size(), own);
   } else {
     std::fill_n(own, rows.size(), 0);
@@ -209,40 +209,40 @@ void OccursCounts::find_starts(Range range, const OccursCounts* before) {
 void OccursCounts::count_from_counter(Range range) {
   const Rows rows = range.rows;
   const decode::Values& values = counter_->read(rows, {});
-  const uint32_t* const lengths = frame_.lengths().data();
-  const int64_t least = item_.is_table() ? item_.entry->occurs->min : 0;
+  const uint32_t* const lengths = batch_.lengths().data();
+  const int64_t least = item_.has_occurs() ? item_.entry->occurs->min : 0;
   const int64_t most = most_;
-  // The elements of an uneven table are held against the record's length as they are measured.
+  // The elements of an uneven item are checked against the record's length as they are measured.
   const bool must_fit = is_always_there_ && !item_.is_uneven();
 
   for (size_t i = 0; i < rows.size(); ++i) {
     const size_t slot = range.first + i;
     const int64_t count = values.integers[i];
     const uint32_t length = lengths[rows.records[i]];
-    counts[slot] = count;
+    used[slot] = count;
     if (values.status[i] != Status::Ok) {
       // A blank counter is as good as 0, unless that would be a guess at where other fields are.
       if (values.status[i] != Status::Null) {
-        reject(slot, Verdict::Invalid);
+        reject(slot, CounterState::Invalid);
       } else if (item_.moves_others && starts_[i] < length) {
-        reject(slot, Verdict::Blank);
+        reject(slot, CounterState::Blank);
       }
     } else if (count > most || (count < least && count != 0)) {
-      reject(slot, Verdict::OutOfRange);
+      reject(slot, CounterState::OutOfRange);
     } else if (starts_[i] + count * element_sizes[slot] > length && count > 0 && must_fit) {
-      reject(slot, Verdict::PastEnd);
+      reject(slot, CounterState::PastEnd);
     }
   }
 }
 
-// For an uneven table this is only a bound, which measure_elements() lowers.
+// For an uneven item the count is only a bound, which measure_elements() lowers.
 void OccursCounts::count_from_length(Range range) {
   for (size_t i = 0; i < range.rows.size(); ++i) {
     const size_t slot = range.first + i;
-    const uint32_t length = frame_.lengths()[range.rows.records[i]];
+    const uint32_t length = batch_.lengths()[range.rows.records[i]];
     const uint32_t rest = length - std::min(starts_[i], length);
     const uint32_t element = item_.is_uneven() ? 1 : std::max(element_sizes[slot], 1U);
-    counts[slot] = std::min((rest + element - 1) / element, most_);
+    used[slot] = std::min((rest + element - 1) / element, most_);
   }
 }
 
@@ -250,11 +250,11 @@ void OccursCounts::find_bad_counters(Range range, const OccursCounts* before,
                                      const OccursCounts* inner) {
   const size_t end = range.first + range.rows.size();
   for (size_t slot = range.first; inner != nullptr && !inner->is_sound() && slot < end; ++slot) {
-    if (counts[slot] > 0) blame(slot, inner->culprit(slot));
+    if (used[slot] > 0) blame(slot, inner->bad_counter(slot));
   }
   // An earlier counter that is bad is the cause of whatever is wrong with this one.
   for (size_t slot = range.first; before != nullptr && !before->is_sound() && slot < end; ++slot) {
-    blame(slot, before->culprit(slot));
+    blame(slot, before->bad_counter(slot));
   }
 }
 
@@ -265,10 +265,10 @@ void OccursCounts::measure_elements(Range range) {
   unfinished_.clear();
   for (uint32_t row = 0; row < rows.size(); ++row) {
     const size_t slot = range.first + row;
-    if (culprit(slot)) counts[slot] = 0;
+    if (bad_counter(slot)) used[slot] = 0;
     first_elements_[slot] = element_slots_.size();
-    element_slots_.resize(element_slots_.size() + counts[slot]);
-    if (counts[slot] > 0) unfinished_.push_back(row);
+    element_slots_.resize(element_slots_.size() + used[slot]);
+    if (used[slot] > 0) unfinished_.push_back(row);
   }
 
   const size_t levels = rows.levels + 1;
@@ -290,63 +290,63 @@ void OccursCounts::measure_elements(Range range) {
       elements_.push_back({slot, subscript});
     }
     const Rows elements = element_rows_.view(count, levels);
-    for (const Item* member : item_.elastic_members) {
-      frame_.unmeasured_extent(*member).measure({elements, first});
+    for (const Item* member : item_.variable_members) {
+      batch_.unmeasured_counts(*member).measure({elements, first});
     }
 
-    const OccursCounts* last = extent_in(&item_, item_.ends_with);
+    const OccursCounts* last = counts_in(&item_, item_.ends_with);
     size_t kept = 0;
     for (size_t i = 0; i < count; ++i) {
       const uint32_t row = unfinished_[i];
       if (last != nullptr) {
         end_shifts_[row] = last->shifts[first + i];
-        blame(range.first + row, last->culprit(first + i));
+        blame(range.first + row, last->bad_counter(first + i));
       }
       if (has_next_element(range, row, subscript)) unfinished_[kept++] = row;
     }
     unfinished_.resize(kept);
   }
   for (size_t row = 0; row < rows.size(); ++row) {
-    if (counts[range.first + row] > 0) shifts[range.first + row] = end_shifts_[row];
+    if (used[range.first + row] > 0) shifts[range.first + row] = end_shifts_[row];
   }
 }
 
-// Called when an element of an uneven table has been measured.
+// Settles an uneven item's count once one of its elements has been measured.
 bool OccursCounts::has_next_element(Range range, size_t row, uint32_t subscript) {
   const size_t slot = range.first + row;
   const uint32_t end = starts_[row] + (subscript + 1) * unit_ - (end_shifts_[row] - shifts[slot]);
-  const uint32_t length = frame_.lengths()[range.rows.records[row]];
-  if (culprit(slot)) {
-    counts[slot] = 0;
+  const uint32_t length = batch_.lengths()[range.rows.records[row]];
+  if (bad_counter(slot)) {
+    used[slot] = 0;
   } else if (basis_ == Basis::Counter && end > length) {
-    reject(slot, Verdict::PastEnd);
+    reject(slot, CounterState::PastEnd);
   } else if (basis_ == Basis::RecordLength && end >= length) {
-    counts[slot] = subscript + 1;
+    used[slot] = subscript + 1;
   }
-  return subscript + 1 < counts[slot];
+  return subscript + 1 < used[slot];
 }
 
-void OccursCounts::reject(size_t slot, Verdict verdict) {
-  if (verdicts_.size() <= slot) verdicts_.resize(slot + 1);
-  verdicts_[slot] = verdict;
-  counts[slot] = 0;
+void OccursCounts::reject(size_t slot, CounterState state) {
+  if (states_.size() <= slot) states_.resize(slot + 1);
+  states_[slot] = state;
+  used[slot] = 0;
   blame(slot, {this, static_cast<uint32_t>(slot)});
 }
 
-void OccursCounts::blame(size_t slot, BadCounter culprit) {
-  if (!culprit) return;
+void OccursCounts::blame(size_t slot, BadCounter bad_counter) {
+  if (!bad_counter) return;
   if (bad_counters_.size() <= slot) bad_counters_.resize(slot + 1);
-  bad_counters_[slot] = culprit;
+  bad_counters_[slot] = bad_counter;
 }
 
 const Presence& OccursCounts::holders_of(uint32_t subscript) const {
   auto& [presence, is_current] = holders_[subscript];
   if (std::exchange(is_current, true)) return presence;
-  const size_t size = frame_.batch().size();
+  const size_t size = batch_.size();
   presence.reserve(size);
-  std::transform(counts.data(), counts.data() + size, presence.status.begin(),
+  std::transform(used.data(), used.data() + size, presence.status.begin(),
                  [=](uint32_t count) { return static_cast<Status>(subscript >= count); });
-  presence.list(frame_.batch().starts);
+  presence.list(batch_.raw().starts);
   return presence;
 }
 
@@ -355,35 +355,35 @@ BadValue OccursCounts::describe(size_t slot) const {
   std::vector<uint32_t> subscripts;
   uint32_t record = slot;
   for (const Item* table = around_; table != nullptr; table = table->parent->occurs_item) {
-    const Element element = frame_.extent(*table).elements_[record];
+    const Element element = batch_.counts(*table).elements_[record];
     subscripts.insert(subscripts.begin(), element.subscript);
     record = element.slot;
   }
   const Rows row{
-      {&record, 1}, frame_.batch().starts.subspan(record, 1), subscripts, subscripts.size()};
+      {&record, 1}, batch_.raw().starts.subspan(record, 1), subscripts, subscripts.size()};
   const int64_t count = counter_->read(row, {}).integers[0];
-  if (verdict(slot) == Verdict::Invalid) return counter_->describe(0);
-  return counter_->blame(0, explain(verdict(slot), count, frame_.lengths()[record]));
+  if (state(slot) == CounterState::Invalid) return counter_->describe(0);
+  return counter_->blame(0, explain(state(slot), count, batch_.lengths()[record]));
 }
 
-decode::Explanation OccursCounts::explain(Verdict verdict, int64_t count,
+decode::Explanation OccursCounts::explain(CounterState state, int64_t count,
                                           uint32_t record_length) const {
   const std::string name = quote(item_.name());
   const std::string too_few =
       concat(", but the record ends after ", count_of(record_length, "byte"), ".");
-  if (!item_.is_table()) {
+  if (!item_.has_occurs()) {
     return {
         ErrorKind::InvalidValue, "invalid VARCHAR length",
-        verdict == Verdict::PastEnd
+        state == CounterState::PastEnd
             ? concat("It promises ", count_of(count, "character"), " of field ", name, too_few)
             : concat("It is ", count, ", and field ", name, " holds 0 to ", most_, " characters."),
         "Check that the copybook is this file's, and the options varchar and null_indicators."};
   }
   decode::Explanation why{ErrorKind::InvalidValue, "invalid counter", "", ""};
-  if (verdict == Verdict::Blank) {
+  if (state == CounterState::Blank) {
     why.reason = concat("It is blank, so the fields after table ", name, " cannot be found.");
     why.hint = "If the table always has its full size, set the option odo to 'max'.";
-  } else if (verdict == Verdict::OutOfRange) {
+  } else if (state == CounterState::OutOfRange) {
     why.reason = concat("It is ", count, ", and table ", name, " occurs ", item_.entry->occurs->min,
                         " to ", most_, " times.");
     why.hint = "Check that the copybook is this file's, and the option byte_order if it is binary.";
@@ -394,7 +394,7 @@ decode::Explanation OccursCounts::explain(Verdict verdict, int64_t count,
 }
 
 BadValue BadCounter::describe() const {
-  BadValue value = extent->describe(slot);
+  BadValue value = counts->describe(slot);
   value.is_indirect = true;
   return value;
 }

@@ -1,10 +1,11 @@
-// Binds a condition's names to places, and joins its comparisons.
+// Binds a condition's names to fields, and joins its comparisons.
 
 #include "cobol_fdw/scan/rules/cobol_condition.hpp"
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/scan/fields/expansion.hpp"
+#include "cobol_fdw/scan/rules/comparisons.hpp"
 #include "cobol_fdw/scan/rules/parent_tracker.hpp"
 
 namespace cobol_fdw::scan {
@@ -12,11 +13,11 @@ namespace {
 
 using copybook::Condition;
 using Kind = Condition::Kind;
+using Conditions = std::vector<std::unique_ptr<CobolCondition>>;
 
 class Junction final : public CobolCondition {
  public:
-  Junction(Kind kind, std::vector<std::unique_ptr<CobolCondition>> operands)
-      : kind_(kind), operands_(std::move(operands)) {}
+  Junction(Kind kind, Conditions operands) : kind_(kind), operands_(std::move(operands)) {}
 
   Mask test(const Rows& rows) override {
     const bool is_and = kind_ == Kind::And;
@@ -36,35 +37,35 @@ class Junction final : public CobolCondition {
 
  private:
   Kind kind_;
-  std::vector<std::unique_ptr<CobolCondition>> operands_;
+  Conditions operands_;
   std::vector<uint8_t> result_;
 };
 
 class AtFilePlace final : public CobolCondition {
  public:
-  AtFilePlace(const RecordBatch& frame, table::FilePlace place) : frame_(frame), place_(place) {}
+  AtFilePlace(const RecordBatch& batch, table::FilePlace which) : batch_(batch), which_(which) {}
 
   Mask test(const Rows& rows) override {
     result_.resize(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {
       const uint32_t record = rows.records[i];
       result_[i] =
-          place_ == table::FilePlace::First ? frame_.is_first(record) : frame_.is_last(record);
+          which_ == table::FilePlace::First ? batch_.is_first(record) : batch_.is_last(record);
     }
     return result_;
   }
 
  private:
-  const RecordBatch& frame_;
-  table::FilePlace place_;
+  const RecordBatch& batch_;
+  table::FilePlace which_;
   std::vector<uint8_t> result_;
 };
 
 class AnyElement final : public CobolCondition {
  public:
-  AnyElement(RecordBatch& frame, const layout::Address& address,
+  AnyElement(RecordBatch& batch, const layout::Address& address,
              std::unique_ptr<CobolCondition> test, bool holds_for_bad_counter)
-      : expansion_(frame, address),
+      : expansion_(batch, address),
         test_(std::move(test)),
         holds_for_bad_counter_(holds_for_bad_counter) {}
 
@@ -95,10 +96,6 @@ class AnyElement final : public CobolCondition {
   std::vector<uint8_t> result_;
 };
 
-std::unique_ptr<CobolCondition> never() {
-  return std::make_unique<Junction>(Kind::Or, std::vector<std::unique_ptr<CobolCondition>>());
-}
-
 Error unsuitable(const ConditionScope& scope, const layout::Item& item, std::string_view what) {
   return {ErrorKind::OptionValue,
           concat(scope.asker, " names ", quote(item.name()), ", which ", what)};
@@ -110,7 +107,7 @@ Error only_in_rules(const ConditionScope& scope, std::string_view words) {
 
 // The parent from which OF PARENT reads a field.
 TrackedParent* parent_for(const layout::Item& item, const ConditionScope& scope) {
-  const table::Shape& shape = scope.frame.table().shape();
+  const table::Shape& shape = scope.batch.table().shape();
   if (scope.ruled == nullptr) throw only_in_rules(scope, "OF PARENT");
   const std::optional<size_t> index = shape.parent_holding(item);
   if (!index) {
@@ -124,35 +121,35 @@ TrackedParent* parent_for(const layout::Item& item, const ConditionScope& scope)
     throw table::unsuitable("rules", *scope.ruled,
                             "is in a table of a parent and cannot depend on another record");
   }
-  return &(*scope.frame.parents)[*index];
+  return &(*scope.batch.parents)[*index];
 }
 
 // The whole of the item that a name means, which may be a level 88 name.
-Place whole_place(const copybook::Reference& reference, const ConditionScope& scope) {
-  const layout::Layout& layout = scope.frame.table().layout();
+FieldRef whole_ref(const copybook::Reference& reference, const ConditionScope& scope) {
+  const layout::Layout& layout = scope.batch.table().layout();
   const table::RuleName name = table::rule_name(layout, reference);
   const layout::Item& item = layout.resolve(name.reference, scope.asker);
   const layout::Address context =
       name.is_of_parent ? layout::Address{&layout.root()} : scope.context;
-  Place place{layout::address_of(item, reference.subscripts, context), item.field};
-  if (name.is_of_parent) place.parent = parent_for(item, scope);
+  FieldRef ref{layout::address_of(item, reference.subscripts, context), item.field};
+  if (name.is_of_parent) ref.parent = parent_for(item, scope);
 
-  const std::vector<const layout::Item*> tables = layout::tables_of(item);
-  for (size_t level = place.address.bound_levels(); level < tables.size(); ++level) {
+  const std::vector<const layout::Item*> tables = layout::occurs_items_of(item);
+  for (size_t level = ref.address.bound_levels(); level < tables.size(); ++level) {
     if (!tables[level]->may_be_optional())
       throw unsuitable(scope, item, "is in a table and needs subscripts");
-    place.address.fixed.push_back(0);
+    ref.address.fixed.push_back(0);
   }
-  return place;
+  return ref;
 }
 
-Place place_in(const copybook::Reference& reference, const ConditionScope& scope) {
-  Place place = whole_place(reference, scope);
-  const layout::Item& item = *place.address.item;
+FieldRef ref_in(const copybook::Reference& reference, const ConditionScope& scope) {
+  FieldRef ref = whole_ref(reference, scope);
+  const layout::Item& item = *ref.address.item;
   if (item.role == layout::Role::Condition) {
     throw unsuitable(scope, item, "is a level 88 name and cannot be compared");
   }
-  if (!reference.substring) return place;
+  if (!reference.substring) return ref;
 
   // Part of a field is text, whatever the whole is.
   const uint64_t unit = layout::character_size(item.field);
@@ -162,19 +159,19 @@ Place place_in(const copybook::Reference& reference, const ConditionScope& scope
   if (first >= characters || count == 0 || first + count > characters) {
     throw unsuitable(scope, item, concat("has only ", count_of(characters, "character")));
   }
-  place.displacement = first * unit;
-  place.field = {};
-  place.field.kind = item.field.is_text() ? item.field.kind : layout::FieldKind::Text;
-  place.field.size = count * unit;
-  return place;
+  ref.displacement = first * unit;
+  ref.field = {};
+  ref.field.kind = item.field.is_text() ? item.field.kind : layout::FieldKind::Text;
+  ref.field.size = count * unit;
+  return ref;
 }
 
-// What a field is compared with: if it is no name, then most likely a text without its quotes.
-Place object_in(const copybook::Reference& reference, const ConditionScope& scope) {
+// Resolves what a field is compared with. An unknown name is most likely a text without its quotes.
+FieldRef object_in(const copybook::Reference& reference, const ConditionScope& scope) {
   try {
-    return place_in(reference, scope);
+    return ref_in(reference, scope);
   } catch (Error& error) {
-    const layout::Layout& layout = scope.frame.table().layout();
+    const layout::Layout& layout = scope.batch.table().layout();
     if (layout.matches(table::rule_name(layout, reference).reference).empty()) {
       error.hint = concat("To compare with text, put it in quotes.", error.hint.empty() ? "" : " ",
                           error.hint);
@@ -183,9 +180,9 @@ Place object_in(const copybook::Reference& reference, const ConditionScope& scop
   }
 }
 
-// Text is compared byte by byte, where a one-byte null indicator of X'FF' is above zero and X'00'
-// is below it.
-void check_sign_test(const Condition& condition, const Place& subject,
+// Refuses a sign test on text. Bytes compare without a sign, so a null indicator of X'FF' would
+// never be negative.
+void check_sign_test(const Condition& condition, const FieldRef& subject,
                      const ConditionScope& scope) {
   const auto* literal = std::get_if<copybook::Literal>(&condition.object);
   const bool is_negative = literal != nullptr && literal->kind == copybook::Literal::Kind::Number &&
@@ -200,16 +197,16 @@ void check_sign_test(const Condition& condition, const Place& subject,
                         " NOT = LOW-VALUE. To compare with text, put it in quotes."));
 }
 
-// Whether a test reads a parent, in a frame whose records have none.
+// Whether a test reads a parent, in a batch whose records have none.
 bool lacks_parent(const Condition& test, const ConditionScope& scope) {
-  return scope.frame.parents == nullptr &&
-         table::says_of_parent(scope.frame.table().layout(), test);
+  return scope.batch.parents == nullptr &&
+         table::says_of_parent(scope.batch.table().layout(), test);
 }
 
 std::unique_ptr<CobolCondition> bind(const Condition& condition, const ConditionScope& scope,
-                                     const Place* known_subject);
+                                     const FieldRef* known_subject);
 
-std::unique_ptr<CobolCondition> bind_name(Place name, const ConditionScope& scope) {
+std::unique_ptr<CobolCondition> bind_name(FieldRef name, const ConditionScope& scope) {
   const layout::Item& item = *name.address.item;
   if (item.role != layout::Role::Condition) {
     throw unsuitable(scope, item, "is not a level 88 name")
@@ -221,19 +218,19 @@ std::unique_ptr<CobolCondition> bind_name(Place name, const ConditionScope& scop
 
 // A level 88 name's comparisons have a known subject, even where its own name is ambiguous.
 std::unique_ptr<CobolCondition> bind_test(const Condition& test, const ConditionScope& scope,
-                                          const Place* known_subject) {
-  if (const auto place = table::file_place(scope.frame.table().layout(), test)) {
+                                          const FieldRef* known_subject) {
+  if (const auto which = table::file_place(scope.batch.table().layout(), test)) {
     if (scope.ruled == nullptr) throw only_in_rules(scope, test.subject.name);
-    return std::make_unique<AtFilePlace>(scope.frame, *place);
+    return std::make_unique<AtFilePlace>(scope.batch, *which);
   }
-  if (test.kind == Kind::Name) return bind_name(whole_place(test.subject, scope), scope);
+  if (test.kind == Kind::Name) return bind_name(whole_ref(test.subject, scope), scope);
 
-  const auto noted = [&](const Place& place) {
-    if (scope.places_read != nullptr) scope.places_read->push_back(place);
-    return place;
+  const auto noted = [&](const FieldRef& ref) {
+    if (scope.refs_read != nullptr) scope.refs_read->push_back(ref);
+    return ref;
   };
-  const Place subject =
-      noted(known_subject != nullptr ? *known_subject : place_in(test.subject, scope));
+  const FieldRef subject =
+      noted(known_subject != nullptr ? *known_subject : ref_in(test.subject, scope));
   if (test.kind == Kind::IsNumeric) return make_numeric_test(subject, scope);
   if (const auto* other = std::get_if<copybook::Reference>(&test.object)) {
     return make_comparison(subject, test.relation, noted(object_in(*other, scope)), scope);
@@ -243,13 +240,15 @@ std::unique_ptr<CobolCondition> bind_test(const Condition& test, const Condition
 }
 
 std::unique_ptr<CobolCondition> bind(const Condition& condition, const ConditionScope& scope,
-                                     const Place* known_subject) {
+                                     const FieldRef* known_subject) {
   check_interrupts();
   if (condition.kind != Kind::Not && condition.kind != Kind::And && condition.kind != Kind::Or) {
-    if (scope.ruled != nullptr && lacks_parent(condition, scope)) return never();
+    // An OR of nothing never holds.
+    if (scope.ruled != nullptr && lacks_parent(condition, scope))
+      return std::make_unique<Junction>(Kind::Or, Conditions());
     return bind_test(condition, scope, known_subject);
   }
-  std::vector<std::unique_ptr<CobolCondition>> operands;
+  Conditions operands;
   operands.reserve(condition.operands.size());
   for (const Condition& operand : condition.operands) {
     operands.push_back(bind(operand, scope, known_subject));
@@ -259,25 +258,25 @@ std::unique_ptr<CobolCondition> bind(const Condition& condition, const Condition
 
 }  // namespace
 
-ConditionScope rule_scope(RecordBatch& frame, const layout::Item& ruled,
-                          const layout::Address& context, std::vector<Place>& places_read) {
-  return {frame, context, frame.table().value_options(), "option \"rules\"", &places_read, &ruled};
+ConditionScope rule_scope(RecordBatch& batch, const layout::Item& ruled,
+                          const layout::Address& context, std::vector<FieldRef>& refs_read) {
+  return {batch, context, batch.table().value_options(), "option \"rules\"", &refs_read, &ruled};
 }
 
-std::unique_ptr<CobolCondition> make_predicate(const Condition& condition,
+std::unique_ptr<CobolCondition> make_condition(const Condition& condition,
                                                const ConditionScope& scope) {
   return bind(condition, scope, nullptr);
 }
 
-std::unique_ptr<CobolCondition> make_predicate(const layout::Address& name,
+std::unique_ptr<CobolCondition> make_condition(const layout::Address& name,
                                                const ConditionScope& scope) {
   return bind_name({name, name.item->field}, scope);
 }
 
-std::unique_ptr<CobolCondition> any_element(RecordBatch& frame, const layout::Address& address,
+std::unique_ptr<CobolCondition> any_element(RecordBatch& batch, const layout::Address& address,
                                             std::unique_ptr<CobolCondition> test,
                                             bool holds_for_bad_counter) {
-  return std::make_unique<AnyElement>(frame, address, std::move(test), holds_for_bad_counter);
+  return std::make_unique<AnyElement>(batch, address, std::move(test), holds_for_bad_counter);
 }
 
 }  // namespace cobol_fdw::scan

@@ -1,10 +1,10 @@
 // COBOL's comparisons: numbers by value, and everything else by its bytes, padded with spaces.
 
+#include "cobol_fdw/scan/rules/comparisons.hpp"
+
 #include <algorithm>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/scan/fields/field_reader.hpp"
-#include "cobol_fdw/scan/rules/cobol_condition.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -31,7 +31,7 @@ layout::Field with_any_sign(layout::Field field) {
   return field;
 }
 
-// Bytes, followed by a pattern without end.
+// Bytes that are followed by their padding, repeated without end.
 struct Padded {
   std::string_view bytes;
   std::string_view padding;
@@ -54,13 +54,13 @@ class ByteOperand {
   // Against text, a zoned integer counts as its digits without their sign.
   enum class Against { Bytes, Text };
 
-  ByteOperand(const Place& place, const ConditionScope& scope, Against against = Against::Bytes)
-      : locator_(scope.frame, place),
-        field_(place.field),
+  ByteOperand(const FieldRef& ref, const ConditionScope& scope, Against against = Against::Bytes)
+      : locator_(scope.batch, ref),
+        field_(ref.field),
         options_(with_hardware_signs(scope.options)),
         drops_sign_(against == Against::Text && field_.kind == layout::FieldKind::Zoned &&
                     field_.scale <= 0),
-        space_(decode::encoded_space(place.field, *scope.options.encoding)) {}
+        space_(decode::encoded_space(ref.field, *scope.options.encoding)) {}
 
   void locate(const Rows& rows) { locator_.locate(rows, {}); }
   bool is_present(size_t row) const { return locator_.status_of(row) == Status::Ok; }
@@ -98,22 +98,18 @@ class ByteOperand {
   std::string digits_;
 };
 
-class BytesAgainstLiteral final : public CobolCondition {
+class BytesAgainstLiteral {
  public:
-  BytesAgainstLiteral(const Place& subject, Relation relation, std::string bytes, bool repeated,
+  BytesAgainstLiteral(const FieldRef& subject, Relation relation, std::string bytes, bool repeated,
                       ByteOperand::Against against, const ConditionScope& scope)
       : subject_(subject, scope, against), relation_(relation), bytes_(std::move(bytes)) {
     literal_ = repeated && !bytes_.empty() ? Padded{{}, bytes_} : Padded{bytes_, subject_.space()};
   }
 
-  Mask test(const Rows& rows) override {
-    subject_.locate(rows);
-    result_.resize(rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      result_[i] = subject_.is_present(i) &&
-                   holds(relation_, compare_padded(subject_.at(i), literal_, subject_.size()));
-    }
-    return result_;
+  void prepare(const Rows& rows) { subject_.locate(rows); }
+  bool holds_at(size_t row) {
+    return subject_.is_present(row) &&
+           holds(relation_, compare_padded(subject_.at(row), literal_, subject_.size()));
   }
 
  private:
@@ -121,10 +117,10 @@ class BytesAgainstLiteral final : public CobolCondition {
   Relation relation_;
   std::string bytes_;
   Padded literal_;
-  std::vector<uint8_t> result_;
 };
 
-// The rarer comparisons: `prepare` reads the operands, and `holds_at` judges a row.
+// Makes a condition of a comparison, whose `prepare` reads the operands and `holds_at` judges a
+// row.
 template <typename Operands>
 class RowByRow final : public CobolCondition {
  public:
@@ -144,10 +140,10 @@ class RowByRow final : public CobolCondition {
 };
 
 struct TwoByteFields {
-  TwoByteFields(const Place& a, Relation how, const Place& b, const ConditionScope& scope)
+  TwoByteFields(const FieldRef& a, Relation how, const FieldRef& b, const ConditionScope& scope)
       : subject(a, scope, against(b)), object(b, scope, against(a)), relation(how) {}
 
-  static ByteOperand::Against against(const Place& other) {
+  static ByteOperand::Against against(const FieldRef& other) {
     return other.field.is_text() ? ByteOperand::Against::Text : ByteOperand::Against::Bytes;
   }
 
@@ -166,9 +162,9 @@ struct TwoByteFields {
 };
 
 struct OnlyDigits {
-  OnlyDigits(const Place& place, const ConditionScope& scope)
-      : subject(place, scope),
-        zero(decode::encode_text("0", place.field, *scope.options.encoding).value_or("0")) {}
+  OnlyDigits(const FieldRef& ref, const ConditionScope& scope)
+      : subject(ref, scope),
+        zero(decode::encode_text("0", ref.field, *scope.options.encoding).value_or("0")) {}
 
   void prepare(const Rows& rows) { subject.locate(rows); }
   bool holds_at(size_t row) {
@@ -187,8 +183,8 @@ struct OnlyDigits {
 };
 
 struct ValidDecimal {
-  ValidDecimal(const Place& place, const ConditionScope& scope)
-      : subject(scope.frame, place), field(place.field), options(scope.options) {}
+  ValidDecimal(const FieldRef& ref, const ConditionScope& scope)
+      : subject(scope.batch, ref), field(ref.field), options(scope.options) {}
 
   void prepare(const Rows& rows) { subject.locate(rows, {}); }
   bool holds_at(size_t row) const {
@@ -211,9 +207,9 @@ double float_at(const Values& values, size_t row) {
 
 // Without a relation, any valid number passes.
 struct NumberAgainstLiteral {
-  NumberAgainstLiteral(const Place& place, std::optional<Relation> how, Decimal number,
+  NumberAgainstLiteral(const FieldRef& ref, std::optional<Relation> how, Decimal number,
                        const ConditionScope& scope)
-      : subject(number_reader(scope.frame, place, scope.options)), relation(how), object(number) {}
+      : subject(number_reader(scope.batch, ref, scope.options)), relation(how), object(number) {}
 
   void prepare(const Rows& rows) { subject.read(rows, {}); }
   bool holds_at(size_t row) const {
@@ -230,9 +226,9 @@ struct NumberAgainstLiteral {
 };
 
 struct TwoNumbers {
-  TwoNumbers(const Place& a, Relation how, const Place& b, const ConditionScope& scope)
-      : subject(number_reader(scope.frame, a, scope.options)),
-        object(number_reader(scope.frame, b, scope.options)),
+  TwoNumbers(const FieldRef& a, Relation how, const FieldRef& b, const ConditionScope& scope)
+      : subject(number_reader(scope.batch, a, scope.options)),
+        object(number_reader(scope.batch, b, scope.options)),
         relation(how) {}
 
   void prepare(const Rows& rows) {
@@ -259,7 +255,7 @@ bool is_characters(const layout::Field& field) {
          field.kind != FieldKind::Binary && field.kind != FieldKind::Float;
 }
 
-std::string encode(const Literal& literal, const Place& subject, const ConditionScope& scope) {
+std::string encode(const Literal& literal, const FieldRef& subject, const ConditionScope& scope) {
   if (literal.kind == Literal::Kind::Bytes) return literal.text;
   const std::string field = quote(subject.address.item->name());
   if (!literal.repeated && !is_characters(subject.field)) {
@@ -275,15 +271,15 @@ std::string encode(const Literal& literal, const Place& subject, const Condition
 
 }  // namespace
 
-FieldReader number_reader(RecordBatch& frame, const Place& place, const ValueOptions& options) {
-  const layout::ColumnType type{place.field.is_float() ? layout::TypeKind::Double
-                                                       : layout::TypeKind::Numeric};
-  return {frame, place,
-          decode::make_decoder(with_any_sign(place.field), type, with_hardware_signs(options),
-                               frame.kernels())};
+FieldReader number_reader(RecordBatch& batch, const FieldRef& ref, const ValueOptions& options) {
+  const layout::ColumnType type{ref.field.is_float() ? layout::TypeKind::Double
+                                                     : layout::TypeKind::Numeric};
+  return {batch, ref,
+          decode::make_decoder(with_any_sign(ref.field), type, with_hardware_signs(options),
+                               batch.kernels())};
 }
 
-std::unique_ptr<CobolCondition> make_comparison(const Place& subject, Relation relation,
+std::unique_ptr<CobolCondition> make_comparison(const FieldRef& subject, Relation relation,
                                                 const Literal& object,
                                                 const ConditionScope& scope) {
   if (object.kind == Literal::Kind::Number && is_number(subject.field)) {
@@ -293,20 +289,21 @@ std::unique_ptr<CobolCondition> make_comparison(const Place& subject, Relation r
   // SPACES asks whether the field is blank, sign and all.
   const bool is_text =
       object.kind == Literal::Kind::Text && !(object.repeated && object.text == " ");
-  return std::make_unique<BytesAgainstLiteral>(
+  return std::make_unique<RowByRow<BytesAgainstLiteral>>(
       subject, relation, encode(object, subject, scope), object.repeated,
       is_text ? ByteOperand::Against::Text : ByteOperand::Against::Bytes, scope);
 }
 
-std::unique_ptr<CobolCondition> make_comparison(const Place& subject, Relation relation,
-                                                const Place& object, const ConditionScope& scope) {
+std::unique_ptr<CobolCondition> make_comparison(const FieldRef& subject, Relation relation,
+                                                const FieldRef& object,
+                                                const ConditionScope& scope) {
   if (is_number(subject.field) && is_number(object.field)) {
     return std::make_unique<RowByRow<TwoNumbers>>(subject, relation, object, scope);
   }
   return std::make_unique<RowByRow<TwoByteFields>>(subject, relation, object, scope);
 }
 
-std::unique_ptr<CobolCondition> make_numeric_test(const Place& subject,
+std::unique_ptr<CobolCondition> make_numeric_test(const FieldRef& subject,
                                                   const ConditionScope& scope) {
   using layout::FieldKind;
   const FieldKind kind = subject.field.kind;

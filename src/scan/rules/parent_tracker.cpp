@@ -23,10 +23,10 @@ void TrackedParent::start_batch(bool opens_file) {
   store_.add_empty();
   if (latest != kNone) store_.add(parents_, latest);
   carried_ = store_.size();
-  is_own_.assign(children_.batch().size(), 0);
+  is_own_.assign(children_.size(), 0);
 }
 
-// Returns whether they differ from those found before.
+// Finds the records of this view, and returns whether they differ from those found before.
 bool TrackedParent::find_own_records() {
   const Mask in_use = guard_.in_use(children_.rows());
   if (std::equal(in_use.begin(), in_use.end(), is_own_.begin())) return false;
@@ -51,7 +51,7 @@ void TrackedParent::link(const TrackedParent* above) {
     latest_[record + 1] = latest;
   }
   store_.load_into(parents_);
-  if (parents_.batch().padded_to > 0) parents_.blank_out(kNone);
+  if (parents_.raw().padded_to > 0) parents_.blank_out(kNone);
 }
 
 void TrackedParent::find_served_records() {
@@ -67,7 +67,7 @@ Rows TrackedParent::map_rows(const Rows& rows, RowBuffer& buffer, ParentOf paren
   buffer.reserve(rows.size(), 0);
   for (size_t i = 0; i < rows.size(); ++i) {
     buffer.records[i] = parent_of(rows.records[i]);
-    buffer.starts[i] = parents_.batch().starts[buffer.records[i]];
+    buffer.starts[i] = parents_.raw().starts[buffer.records[i]];
   }
   return buffer.view(rows.size(), 0);
 }
@@ -80,56 +80,57 @@ Rows TrackedParent::parents_before(const Rows& rows, RowBuffer& buffer) const {
   return map_rows(rows, buffer, [this](uint32_t record) { return latest_[record]; });
 }
 
-ParentTracker::ParentTracker(RecordBatch& frame) : frame_(frame) {
-  for (const table::Parent& parent : frame.table().shape().parents()) {
-    ancestors_.push_back(std::make_unique<TrackedParent>(frame, parent));
+ParentTracker::ParentTracker(RecordBatch& batch) : batch_(batch) {
+  for (const table::Parent& parent : batch.table().shape().parents()) {
+    parents_.push_back(std::make_unique<TrackedParent>(batch, parent));
   }
-  frame.parents = this;
+  batch.parents = this;
 }
 
 // Where rules say OF PARENT, which records are parents depends on which earlier ones are. So the
 // batch is first taken to have none, and is judged again until nothing changes. Each round settles
 // at least one more parent, and in practice a whole level of them.
 void ParentTracker::track(bool opens_file) {
-  const bool is_circular = frame_.table().shape().reads_parents();
-  for (const auto& ancestor : ancestors_) {
-    ancestor->start_batch(opens_file);
-    if (is_circular) ancestor->link(nullptr);
+  const bool is_circular = batch_.table().shape().reads_parents();
+  for (const auto& parent : parents_) {
+    parent->start_batch(opens_file);
+    if (is_circular) parent->link(nullptr);
   }
   while (link_all() && is_circular) {
     check_interrupts();
-    frame_.forget_findings();
+    batch_.forget_findings();
   }
-  for (const auto& ancestor : ancestors_) ancestor->find_served_records();
+  for (const auto& parent : parents_) parent->find_served_records();
 }
 
 // Returns whether any view's records have changed.
 bool ParentTracker::link_all() {
-  const table::Shape& shape = frame_.table().shape();
+  const table::Shape& shape = batch_.table().shape();
   bool has_changed = false;
-  for (const auto& ancestor : ancestors_) has_changed |= ancestor->find_own_records();
-  // A parent is stored with its choices of views, and those cannot be made while stores change.
-  if (shape.reads_parents() && frame_.batch().size() > 0) frame_.provenance(0);
-  for (size_t i = 0; i < ancestors_.size(); ++i) {
+  for (const auto& parent : parents_) has_changed |= parent->find_own_records();
+  // A parent is stored with its choices of views. Those read the stores, so they are made here,
+  // before any store changes.
+  if (shape.reads_parents() && batch_.size() > 0) batch_.provenance(0);
+  for (size_t i = 0; i < parents_.size(); ++i) {
     const std::optional<size_t> above = shape.parents()[i].above;
-    ancestors_[i]->link(above ? ancestors_[*above].get() : nullptr);
+    parents_[i]->link(above ? parents_[*above].get() : nullptr);
   }
   return has_changed;
 }
 
 bool ParentTracker::is_parent(size_t record) const {
-  const table::Shape& shape = frame_.table().shape();
-  for (size_t i = 0; i < ancestors_.size(); ++i) {
-    if (ancestors_[i]->is_own_[record] != 0 && !shape.is_chosen(*shape.parents()[i].view))
+  const table::Shape& shape = batch_.table().shape();
+  for (size_t i = 0; i < parents_.size(); ++i) {
+    if (parents_[i]->is_own_[record] != 0 && !shape.is_chosen(*shape.parents()[i].view))
       return true;
   }
   return false;
 }
 
 TrackedParent* ParentTracker::innermost(size_t record) const {
-  for (size_t i = ancestors_.size(); i-- > 0;) {
-    if (frame_.table().shape().parents()[i].has_columns && ancestors_[i]->serves(record)) {
-      return ancestors_[i].get();
+  for (size_t i = parents_.size(); i-- > 0;) {
+    if (batch_.table().shape().parents()[i].has_columns && parents_[i]->serves(record)) {
+      return parents_[i].get();
     }
   }
   return nullptr;

@@ -1,4 +1,4 @@
-#include "cobol_fdw/decode/stages.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "test/unit/decode/column.hpp"
 
 namespace cobol_fdw::decode {

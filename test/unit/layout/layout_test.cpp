@@ -1,4 +1,4 @@
-// Where items are, and what their columns are called.
+// Where items are.
 
 #include "cobol_fdw/layout/layout.hpp"
 
@@ -6,7 +6,6 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/copybook.hpp"
-#include "cobol_fdw/table/names.hpp"
 
 namespace cobol_fdw::layout {
 namespace {
@@ -31,23 +30,6 @@ uint32_t size_of(const std::string& clauses, BinarySize binary_size = BinarySize
   LayoutOptions options;
   options.binary_size = binary_size;
   return lay_out(concat("01 A ", clauses, "."), options).length();
-}
-
-// The name of each occurrence of each elementary item, each checked to lead back to it.
-std::string column_names(const std::string& text) {
-  const Layout layout = lay_out(text);
-  const table::Names names(layout);
-  std::vector<std::string> all;
-  for (const Item& item : layout.items()) {
-    if (item.role != Role::Elementary) continue;
-    uint64_t occurrences = 1;
-    for (const Item* table : tables_of(item)) occurrences *= table->occurs;
-    for (uint64_t occurrence = 0; occurrence < occurrences; ++occurrence) {
-      all.push_back(names.name_of(item, occurrence));
-      EXPECT_EQ(names.find(all.back()), table::Names::Occurrence(&item, occurrence)) << all.back();
-    }
-  }
-  return join(all, " ");
 }
 
 TEST(Sizes, FollowPictureAndUsage) {
@@ -108,8 +90,8 @@ TEST(Offsets, RenamesSpanTheirItems) {
 TEST(Offsets, WhatFollowsAVariableTableSlidesUnlessOdoIsMax) {
   const std::string text = "01 R. 05 N PIC 9. 05 T PIC XX OCCURS 0 TO 5 DEPENDING N. 05 Z PIC X.";
   const Layout sliding = lay_out(text);
-  ASSERT_EQ(sliding.elastic_tables().size(), 1U);
-  EXPECT_EQ(sliding.items().back().slides_with, sliding.elastic_tables().front());
+  ASSERT_EQ(sliding.variable_items().size(), 1U);
+  EXPECT_EQ(sliding.items().back().slides_with, sliding.variable_items().front());
   LayoutOptions full_size;
   full_size.odo = Odo::Max;
   EXPECT_EQ(lay_out(text, full_size).items().back().slides_with, nullptr);
@@ -121,7 +103,7 @@ TEST(Lookup, TakesTheNearestNamesakeInTheSameRecord) {
         concat("01 Q. 05 N PIC 9. 01 R. 05 F. 10 N PIC 9. 05 G. 10 N PIC 9. 10 H. 15 T PIC X "
                "OCCURS 5 DEPENDING ",
                name, ". 01 S. 05 N PIC 9."));
-    const Item* counter = layout.elastic_tables().front()->counter;
+    const Item* counter = layout.variable_items().front()->counter;
     return counter != nullptr ? path_of(*counter) : "none";
   };
   EXPECT_EQ(counter_of("N"), "R.G.N");
@@ -168,28 +150,6 @@ TEST(Sync, PadsTheEndOfEachElement) {
             "R@0+17 A@0+1 T@1+8 C@1+1 B@4+4");
   EXPECT_EQ(places("01 R. 05 T OCCURS 2. 10 B PIC S9(4) COMP SYNC. 10 G. 15 C PIC X. 15 D PIC XX."),
             "R@0+12 T@0+6 B@0+2 G@2+3 C@2+1 D@3+2");
-}
-
-TEST(ColumnNames, NumberRepeats) {
-  EXPECT_EQ(column_names("01 R. 05 PIC X. 05 FILLER. 10 PIC X. 10 A-B PIC X. 05 a_b PIC X. "
-                         "05 XMAX PIC X."),
-            "filler filler_1 a_b a_b_1 xmax_1");
-}
-
-TEST(ColumnNames, CountStraightThroughNestedTables) {
-  EXPECT_EQ(column_names("01 R. 05 T OCCURS 2. 10 A PIC X OCCURS 2. 10 B7 PIC X."),
-            "a a1 a2 a3 b7 b7_1");
-}
-
-TEST(ColumnNames, PreferWhatIsWritten) {
-  EXPECT_EQ(column_names("01 R. 05 A PIC X OCCURS 3. 05 A1 PIC X."), "a a1_1 a2 a1");
-  EXPECT_EQ(column_names("01 R. 05 A PIC X. 05 A PIC X. 05 A-1 PIC X."), "a a_2 a_1");
-}
-
-TEST(ColumnNames, StayWithinAnIdentifier) {
-  const std::string name(70, 'N');
-  EXPECT_EQ(column_names(concat("01 R. 05 ", name, "-A PIC X. 05 ", name, "-B PIC X.")),
-            concat(std::string(63, 'n'), ' ', std::string(61, 'n'), "_1"));
 }
 
 }  // namespace

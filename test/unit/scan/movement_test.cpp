@@ -185,9 +185,9 @@ TEST(Movement, UnnestGivesARowForEachElementWritten) {
 void walk(RecordMap& map, const Item& item, std::string_view record, FieldKey& key,
           FieldValues& found) {
   std::vector<uint32_t>& subscripts = std::get<2>(key);
-  const uint32_t count = item.is_table() ? map.count(item, subscripts).count : 1;
+  const uint32_t count = item.has_occurs() ? map.count(item, subscripts).count : 1;
   for (uint32_t i = 0; i < count; ++i) {
-    if (item.is_table()) subscripts.push_back(i);
+    if (item.has_occurs()) subscripts.push_back(i);
     for (const Item* child : item.children) walk(map, *child, record, key, found);
     if (item.role == layout::Role::Elementary && item.field.is_text() &&
         !map.is_null(item, subscripts)) {
@@ -196,7 +196,7 @@ void walk(RecordMap& map, const Item& item, std::string_view record, FieldKey& k
       std::get<1>(key) = item.name();
       found[key] = text.substr(0, text.find('#'));
     }
-    if (item.is_table()) subscripts.pop_back();
+    if (item.has_occurs()) subscripts.pop_back();
   }
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cobol_fdw/pg/server/postgres.hpp"
-#include "cobol_fdw/scan/errors/bad_value.hpp"
+#include "cobol_fdw/scan/errors/error_policy.hpp"
 
 // What a scan tells the server and the user of itself. All of this is called from C++.
 namespace cobol_fdw::pg {

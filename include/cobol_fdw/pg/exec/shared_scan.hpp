@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/pg/server/postgres.hpp"
 #include "cobol_fdw/records/reader.hpp"
-#include "cobol_fdw/scan/errors/bad_value.hpp"
+#include "cobol_fdw/scan/errors/error_policy.hpp"
 
 namespace cobol_fdw::pg {
 

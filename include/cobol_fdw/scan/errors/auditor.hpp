@@ -26,7 +26,7 @@ class RowAuditor {
   // Returns which rows have no bad value.
   Mask audit(const Rows& rows);
 
-  // The bad values of a row of the last audit, each once.
+  // Reports each bad value of a row of the last audit once.
   void list(size_t row, const Listener& report) const;
 
  private:
@@ -44,14 +44,14 @@ class RowAuditor {
   std::vector<uint8_t> is_clean_;
 };
 
-// The same for whole records, each of which `unnest` may make many rows.
+// Finds the bad values of whole records, each of which `unnest` may make into many rows.
 class RecordAuditor {
  public:
   RecordAuditor(ScanContext& context, size_t most_rows,
                 Constraints constraints = Constraints::Ignored);
 
-  // Returns which records have no bad value. With a listener, it is told of those that there are:
-  // once for each row that shows them, and not in the order of their records.
+  // Returns which records have no bad value. A listener is told of each bad value once for each row
+  // that shows it, in no particular order.
   Mask audit(const Rows& records, const Listener& report = nullptr);
 
  private:

@@ -12,7 +12,7 @@
 
 namespace cobol_fdw::scan {
 
-// A conversion error, with all that is told of it. The views last as long as the batch.
+// Everything that is reported about a bad value. Its spans last as long as their batch is loaded.
 struct BadValue {
   decode::Explanation why;
   std::string field;           // with its subscripts; empty where the whole record is at fault
@@ -20,15 +20,15 @@ struct BadValue {
   uint32_t position = 0;       // in the record
   Bytes bytes;
   std::string_view encoding;  // in which the bytes are spelt out
-  bool is_indirect = false;   // the bytes are not the column's own, but those of a counter, for one
+  bool is_indirect = false;   // the bytes are another field's, such as a counter's
 
   std::string_view file;  // empty for a program's output, or a value
   uint64_t record_number = 0;
   uint64_t record_offset = 0;
   Bytes record;
 
-  // Equal for the same bytes of one file, however they were come upon. Values that have no bytes
-  // are told apart by their messages.
+  // Two reports of the same bytes of a file have one identity. Those without bytes are told apart
+  // by their messages.
   using Identity = std::tuple<uint64_t, uint32_t, size_t, std::string>;
   Identity identity() const {
     return {record_number, position, bytes.size(), bytes.empty() ? message() : ""};
@@ -45,17 +45,6 @@ class ValueError : public Error {
   ValueError(const BadValue& value, std::optional<size_t> column_read);
 
   std::optional<size_t> column;  // whose bytes the evidence shows, if it is one column's
-};
-
-// What a scan has met. Plain numbers, so that workers can add theirs up.
-struct ScanCounters {
-  uint64_t records_read = 0;
-  uint64_t records_rejected = 0;  // under on_error 'null' or 'skip'
-  uint64_t values_nulled = 0;     // under on_error 'null'
-  uint64_t view_values = 0;       // invalid in a view without a rule
-  uint64_t rows_filtered = 0;     // by the query's conditions
-
-  ScanCounters& operator+=(const ScanCounters& other);
 };
 
 }  // namespace cobol_fdw::scan

@@ -8,24 +8,24 @@
 
 namespace cobol_fdw::scan {
 
-// Tells where every view of a storage has an invalid field. Without rules, invalid bytes are taken
-// to belong to another view, but in these rows there is no other that they could belong to.
+// Finds the rows in which every view of a storage has an invalid field. Without rules, invalid
+// bytes are excused as belonging to another view, but in these rows no view could own them.
 class InvalidViews {
  public:
-  InvalidViews(RecordBatch& frame, const layout::Item& storage);
+  InvalidViews(RecordBatch& batch, const layout::Item& storage);
 
   // False if some view takes any bytes, as one of plain text does in most code pages.
   bool are_possible() const { return test_ != nullptr; }
 
-  // The rows have a subscript for each table around the storage.
+  // The rows have a subscript for each OCCURS around the storage.
   Mask test(const Rows& rows);
 
  private:
   enum class Finding : uint8_t { Unknown, SomeValid, AllInvalid };
 
-  const RecordBatch& frame_;
+  const RecordBatch& batch_;
   std::unique_ptr<CobolCondition> test_;
-  // By record, for a storage in no table, since each of its columns may ask.
+  // Kept by record for a storage outside any OCCURS, since each of its columns may ask.
   std::vector<Finding> findings_;
   uint64_t generation_ = 0;
   std::vector<uint8_t> mask_;

@@ -5,23 +5,23 @@
 #include <map>
 #include <vector>
 
-#include "cobol_fdw/scan/rules/views.hpp"
+#include "cobol_fdw/scan/rules/redefines_guard.hpp"
 
 namespace cobol_fdw::scan {
 
-// Finds the records of a frame that are bad as a whole, because their length says that their fields
-// may not be where the copybook and options put them.
+// Finds the records of a batch that are bad as a whole, because their length shows that their
+// fields may not be where the copybook and options put them.
 class RecordCheck {
  public:
-  explicit RecordCheck(RecordBatch& frame);
+  explicit RecordCheck(RecordBatch& batch);
 
-  // Judges the frame's batch, and returns whether any record is bad.
+  // Checks the records now loaded, and returns whether any is bad.
   bool judge();
 
   bool is_bad(size_t record) const { return findings_[record].flaw != Flaw::None; }
   BadValue describe(size_t record) const;
 
-  // Of a bad record: the position up to which its fields are where they seem to be.
+  // The position in a bad record up to which its fields are sure to be in place.
   uint32_t sure_end(size_t record) const;
 
  private:
@@ -37,14 +37,14 @@ class RecordCheck {
   struct Finding {
     Flaw flaw = Flaw::None;
     uint32_t end = 0;                    // where the record should have ended
-    const layout::Item* item = nullptr;  // the table or VARCHAR that is in doubt
+    const layout::Item* item = nullptr;  // the OCCURS item or VARCHAR that is in doubt
   };
 
   // The views of a storage that has no rules, by their lengths.
   using ViewLengths = std::multimap<uint32_t, const layout::Item*>;
 
-  // The view without a rule that an ending is in. A record that has the length of one of its
-  // alternatives is taken to use that instead.
+  // A view without a rule that a record is assumed to use, unless the record has the length of one
+  // of the view's alternatives.
   struct Guess {
     const layout::Item* view = nullptr;
     const ViewLengths* lengths = nullptr;
@@ -52,20 +52,21 @@ class RecordCheck {
     bool is_ruled_out(uint32_t length) const;
   };
 
-  // What is taken to have its full size, and has fields after it.
+  // The items that are assumed to have their full size, and that have fields after them.
   struct Suspects {
     const layout::Item* varchar = nullptr;  // the first
     std::vector<const layout::Item*> tables;
   };
 
-  // A view that reaches to the end of its record, and whose length settles an option that is unset.
+  // A view that ends its record. The record's length then shows whether the default of an unset
+  // option, odo or varchar, is right.
   struct Ending {
     RedefinesGuard guard;
     uint32_t least;  // the least and most that its end can be, with nothing shrunk
     uint32_t most;
     const layout::Item* last = nullptr;    // the last item in it that shrinks
     const layout::Item* table = nullptr;   // the last with DEPENDING ON that moves fields
-    const layout::Item* holder = nullptr;  // the outermost elastic table that this is, or is in
+    const layout::Item* holder = nullptr;  // the outermost variable item around `table`
     Suspects suspects;
     Guess guess;
   };
@@ -82,7 +83,7 @@ class RecordCheck {
   const layout::Item* layout_of(size_t record) const;
   decode::Explanation explain_too_long(size_t record) const;
 
-  RecordBatch& frame_;
+  RecordBatch& batch_;
   bool doubts_sliding_ = false;
   bool doubts_full_tables_ = false;
   bool doubts_varchar_ = false;

@@ -5,9 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "cobol_fdw/scan/fields/code_memo.hpp"
 #include "cobol_fdw/scan/fields/expansion.hpp"
 #include "cobol_fdw/scan/fields/field_reader.hpp"
-#include "cobol_fdw/scan/rules/views.hpp"
+#include "cobol_fdw/scan/rules/redefines_guard.hpp"
 #include "cobol_fdw/scan/scan_context.hpp"
 
 namespace cobol_fdw::scan {
@@ -17,28 +18,25 @@ struct Fault {
 
   uint32_t row = 0;
   uint32_t value = 0;  // its index in the values, which differs from the row in an array column
-  // It is in a view that may well not be in use, so it is NULL whatever on_error says.
+  // The value is in a view that may not be in use, so it is NULL whatever on_error says.
   bool is_excused = false;
 };
 
-// Reads one column for rows of the current batch. Bad values are only marked and listed; what
-// becomes of them is for whoever uses their rows to say.
+// Reads one column for rows of the current batch. It only marks and lists bad values; a Stage
+// decides what becomes of them.
 class ColumnReader {
  public:
   ColumnReader(ScanContext& context, const table::Column& column);
 
   const table::Column& column() const { return column_; }
 
-  // Where the bytes are that alone decide the value, if they have the same place in every record.
-  struct FixedPlace {
-    uint32_t offset;
-    uint32_t size;
-  };
-  std::optional<FixedPlace> fixed_place() const;
+  // The bytes that alone decide the value, if they have the same offset in every record.
+  std::optional<FixedBytes> fixed_bytes() const;
 
   void read(const Rows& rows);
 
-  // One for each row or, in an array column, the elements of all rows in turn.
+  // A value for each row or, in an array column, the elements of all rows in turn. They last until
+  // the next read.
   decode::Values& values() const { return *values_; }
   const Expansion* array() const { return array_ ? &*array_ : nullptr; }
 
@@ -53,7 +51,7 @@ class ColumnReader {
   // Whether the column can have a fault that is not excused.
   bool may_be_at_fault() const;
 
-  // A row's value as a bad one, for a constraint that it breaks. `rows` are those last read.
+  // Describes a row's value as breaking a constraint. `rows` are those last read.
   BadValue blame(const Rows& rows, size_t row, decode::Explanation why) const;
 
  private:
@@ -63,11 +61,11 @@ class ColumnReader {
   void excuse_faults(const Rows& rows, const Rows& elements);
 
   const table::Column& column_;
-  const RecordBatch& own_frame_;
-  RecordBatch* frame_ = nullptr;  // which has the field: that of the rows, or of their parents
+  const RecordBatch& own_batch_;
+  RecordBatch* batch_ = nullptr;  // own_batch_, or that of the rows' parents
   const layout::Item* unruled_storage_ = nullptr;
   RowBuffer faulty_rows_;
-  const TrackedParent* ancestor_ = nullptr;
+  TrackedParent* parent_ = nullptr;
   RowBuffer parent_rows_;
   std::optional<RedefinesGuard> array_guard_;
   std::optional<Expansion> array_;
@@ -78,11 +76,12 @@ class ColumnReader {
   std::vector<uint8_t> wanted_;
   decode::Values* values_ = nullptr;
   std::vector<Fault> faults_;
+  uint64_t generation_ = 0;  // that of own_batch_ at the last read, for assertions
 };
 
 decode::Explanation null_violation(const table::Column& column);
 
-// How a column's values will come, which takes no data to tell.
+// The form that a column's values will have, which is known without reading data.
 struct ValueForm {
   decode::Form form = decode::Form::Integer;
   int scale = 0;
@@ -92,11 +91,5 @@ ValueForm form_of(const table::Column& column, Host& host);
 // The decoder of a column that is not a level 88 name.
 std::unique_ptr<decode::Decoder> column_decoder(const table::Column& column, Host& host,
                                                 decode::Kernels kernels);
-
-// The other kinds of column than plain fields.
-std::unique_ptr<ValueReader> make_condition_reader(RecordBatch& frame, const table::Column& column,
-                                                   const layout::Address& address);
-std::unique_ptr<ValueReader> make_metadata_reader(ScanContext& context,
-                                                  const table::Column& column);
 
 }  // namespace cobol_fdw::scan

@@ -10,20 +10,20 @@
 
 namespace cobol_fdw::scan {
 
-// Turns rows into a row for each element in use of the tables that an address leaves free. It
+// Makes a row of each element in use, for the OCCURS items that an address gives no subscript. It
 // serves both `unnest` and arrays.
 class Expansion {
  public:
-  // An array is a rectangle, so where the elements of an uneven table hold different numbers of
-  // inner ones, it is filled out with rows in which every field is absent.
+  // An array must be a rectangle. Where elements hold different numbers of inner elements, it is
+  // filled out with rows in which every field is absent.
   enum class Filling { None, Rectangle };
-  Expansion(RecordBatch& frame, const layout::Address& address,
+  Expansion(RecordBatch& batch, const layout::Address& address,
             Filling filling = Filling::Rectangle);
 
   // An empty mask wants all rows.
   void start(const Rows& rows, Mask wanted);
 
-  // The next elements, in storage order and with a subscript for every table; none at the end.
+  // The next elements in storage order, each with all its subscripts, or none at the end.
   Rows next(size_t most);
 
   // These describe the rows given to start(). Only those whose status is Ok have elements.
@@ -32,12 +32,13 @@ class Expansion {
   std::span<const uint32_t> dimensions(size_t row) const {
     return {dimensions_.data() + row * free_levels_, free_levels_};
   }
-  BadCounter culprit(size_t row) const {
+  BadCounter bad_counter(size_t row) const {
     return is_fault(status_[row]) ? bad_counters_[row] : BadCounter();
   }
 
  private:
-  // A table in one row, of which there are as many as the uneven tables around it have elements.
+  // One occurrence of an OCCURS item in a row. There is one for each element of the uneven items
+  // around it.
   struct Instance {
     uint32_t row;
     uint32_t slot;
@@ -48,9 +49,9 @@ class Expansion {
   Rows next_with_filling(size_t most);
   void append_elements(size_t first, size_t count);
 
-  RecordBatch& frame_;
+  RecordBatch& batch_;
   layout::Address address_;
-  std::vector<const layout::Item*> tables_;
+  std::vector<const layout::Item*> occurs_items_;
   size_t free_levels_;
   bool drops_filling_;
 
@@ -62,8 +63,8 @@ class Expansion {
   std::vector<Instance> instances_;
   std::vector<Instance> inner_instances_;
   std::vector<uint8_t> in_use_;
-  size_t row_ = 0;      // the next element is of this row,
-  size_t element_ = 0;  // and has this number in it
+  size_t row_ = 0;      // the row of the next element
+  size_t element_ = 0;  // that element's number in its row
   size_t remaining_ = 0;
   RowBuffer elements_;
 };

@@ -4,7 +4,7 @@
 
 #include "cobol_fdw/decode/decoder.hpp"
 #include "cobol_fdw/scan/fields/locator.hpp"
-#include "cobol_fdw/scan/fields/spreader.hpp"
+#include "cobol_fdw/scan/fields/presence.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -18,7 +18,7 @@ class ValueReader {
   // Rows that are not wanted are NULL; an empty mask wants them all.
   virtual decode::Values& read(const Rows& rows, Mask wanted) = 0;
 
-  // Of a fault in the last call, while its rows are unchanged.
+  // Describes a fault of the last read, whose rows must not have changed.
   virtual BadValue describe(size_t row) const = 0;
 
   // The field that gives the values, if there is just one.
@@ -28,22 +28,22 @@ class ValueReader {
 // Locates a field and decodes it.
 class FieldReader final : public ValueReader {
  public:
-  FieldReader(RecordBatch& frame, const Place& place, std::unique_ptr<decode::Decoder> decoder);
+  FieldReader(RecordBatch& batch, const FieldRef& ref, std::unique_ptr<decode::Decoder> decoder);
 
-  // Reads on no column's behalf, under the table's options.
-  FieldReader(RecordBatch& frame, const Place& place, layout::TypeKind type);
+  // For a field that is no column, such as a counter. The table's options apply.
+  FieldReader(RecordBatch& batch, const FieldRef& ref, layout::TypeKind type);
 
   // Cuts the text of a VARCHAR to its length.
   void obey_length_prefix();
 
-  // Counts it as a fault when a counter's value does not suit its table.
+  // Makes it a fault when a counter's value does not suit its OCCURS clause.
   void check_as_counter();
 
   decode::Values& read(const Rows& rows, Mask wanted) override;
   BadValue describe(size_t row) const override;
   const FieldReader* field() const override { return this; }
 
-  // The field in a row as a bad value, for a fault that the caller has found.
+  // Describes the field in a row as a bad value, for a fault that the caller has found.
   BadValue blame(size_t row, decode::Explanation why) const;
 
   bool is_present(size_t row) const { return locator_.status_of(row) == decode::Status::Ok; }
@@ -53,12 +53,12 @@ class FieldReader final : public ValueReader {
   void mark_miscounts();
   const OccursCounts* miscounted(size_t row) const;
 
-  RecordBatch& frame_;
-  Place place_;
+  RecordBatch& batch_;
+  FieldRef ref_;
   Locator locator_;
   std::unique_ptr<decode::Decoder> decoder_;
   std::unique_ptr<FieldReader> length_prefix_;
-  std::vector<const layout::Item*> counted_tables_;
+  std::vector<const layout::Item*> counted_items_;
   Spreader spreader_;
   decode::Values values_;
 };

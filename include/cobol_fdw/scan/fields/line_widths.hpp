@@ -16,7 +16,7 @@ namespace cobol_fdw::scan {
 // A batch of plain ASCII costs one pass over its bytes, and nothing else.
 class LineWidths {
  public:
-  // Null where the question does not arise, or the answer is bytes.
+  // Returns null where widths are in bytes, or every character is one byte.
   static std::unique_ptr<LineWidths> make(const table::Table& table);
 
   explicit LineWidths(const table::Table& table);
@@ -24,22 +24,22 @@ class LineWidths {
   // The batch may be pointed at copies of its lines, which have the layout's width in characters.
   void load(records::Batch& batch);
 
-  // Under widths 'characters', whether the batch has a multibyte character. Only then do the two
-  // functions after this apply.
+  // Whether widths is 'characters' and the batch has a multibyte character. lengths() and byte_at()
+  // may be called only if so.
   bool counts_characters() const { return by_characters_ && !wide_.empty(); }
 
-  // In characters, without padding.
+  // The length of each line in characters, without padding.
   std::span<const uint32_t> lengths() const { return lengths_; }
 
   // The offset in a line of the character at a position, which may be in the padding.
   uint32_t byte_at(size_t record, uint32_t position) const;
 
-  // With `widths` unset, whether the batch has a multibyte character. Only then do the two
-  // functions after this apply.
+  // Whether widths is unset and the batch has a multibyte character. is_doubtful() and explain()
+  // may be called only if so.
   bool has_doubts() const { return !by_characters_ && !wide_.empty(); }
 
-  // Whether bytes and characters give a line different fields, and its length does not speak for
-  // bytes. `layout` is the 01 that is in use, or null if that is not known.
+  // Whether bytes and characters give a line different fields, and its length in bytes is not a
+  // layout's. `layout` is the 01 that is in use, or null if that is not known.
   bool is_doubtful(size_t record, const layout::Item* layout) const;
   decode::Explanation explain(size_t record) const;
 

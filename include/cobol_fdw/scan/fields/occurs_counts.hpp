@@ -11,45 +11,47 @@
 
 namespace cobol_fdw::scan {
 
-// How far an elastic item reaches in each record of a frame. This is the one place that works out
+// How much of a variable item each record of a batch uses. This is the one place that works out
 // what moves fields: DEPENDING ON, unpadded VARCHARs and optional groups.
 //
-// An extent has an entry for each slot. A slot is a record or, for an item inside an uneven table,
-// an element of that table. Such a table measures its members for the first element of every
-// record, then for every second element, and so on, so that each step still works on a batch.
+// There is an entry for each slot. A slot is a record or, for an item inside an uneven item, one of
+// that item's elements. An uneven item measures its members in the first element of every record,
+// then in the second, and so on, so that each step still works on a batch.
 class OccursCounts {
  public:
-  OccursCounts(RecordBatch& frame, const layout::Item& item);
+  OccursCounts(RecordBatch& batch, const layout::Item& item);
 
-  // For an item in no uneven table. The extents before it must be up to date.
+  // Measures an item that is in no uneven item. Earlier items must have been measured.
   void measure();
 
   const layout::Item& item() const { return item_; }
 
-  // These three only ever grow, and always have a slot 0.
-  std::vector<uint32_t> counts = {0};         // of elements, or of a VARCHAR's characters
-  std::vector<uint32_t> element_sizes = {0};  // of a table whose elements all shrink alike
+  // These three vectors are by slot. They only ever grow, and always have a slot 0.
+  std::vector<uint32_t> used = {0};           // of elements, or of a VARCHAR's characters
+  std::vector<uint32_t> element_sizes = {0};  // of an OCCURS whose elements all shrink alike
   std::vector<uint32_t> shifts = {0};         // how much earlier what follows the item starts
 
   // The counter, of this item or another, that makes a slot's entries meaningless.
-  BadCounter culprit(size_t slot) const {
+  BadCounter bad_counter(size_t slot) const {
     return slot < bad_counters_.size() ? bad_counters_[slot] : BadCounter();
   }
   bool is_sound() const { return bad_counters_.empty(); }
 
   // Whether this item's own counter is a number, but not one that the item or record allows.
-  bool is_miscounted(size_t slot) const { return verdict(slot) >= Verdict::OutOfRange; }
+  bool is_miscounted(size_t slot) const { return state(slot) >= CounterState::OutOfRange; }
 
   BadValue describe(size_t slot) const;
 
-  // For an item in no uneven table: a bound below the length that each record would have if
-  // nothing up to here had shrunk.
+  // A bound below the length that each record would have if nothing up to here had shrunk. The item
+  // must be in no uneven item.
   uint32_t shortest() const { return shortest_; }
 
-  // For such an item: the records that have this element, which are listed once for all its fields.
+  // The records that have an element, listed once for all its fields. The item must be in no uneven
+  // item.
   const Presence& holders_of(uint32_t subscript) const;
 
-  // For an uneven table: the slot of an element in use, and how much earlier each element starts.
+  // Only for an uneven item: the slot of an element in use, and how much earlier each element
+  // starts.
   uint32_t element_slot(size_t slot, uint32_t subscript) const {
     return element_slots_[first_elements_[slot] + subscript];
   }
@@ -57,7 +59,7 @@ class OccursCounts {
 
  private:
   enum class Basis { Constant, Counter, Rule, RecordLength };
-  enum class Verdict : uint8_t { Good, Invalid, Blank, OutOfRange, PastEnd };
+  enum class CounterState : uint8_t { Good, Invalid, Blank, OutOfRange, PastEnd };
 
   struct Holders {
     Presence presence;
@@ -65,7 +67,7 @@ class OccursCounts {
   };
 
   struct Element {
-    uint32_t slot;  // of its table
+    uint32_t slot;  // that of the uneven item itself
     uint32_t subscript;
   };
 
@@ -85,18 +87,18 @@ class OccursCounts {
   bool has_next_element(Range range, size_t row, uint32_t subscript);
   void find_bad_counters(Range range, const OccursCounts* before, const OccursCounts* inner);
 
-  // The extent of an item, if that has the slots of this table's elements, or of records for null.
-  const OccursCounts* extent_in(const layout::Item* table, const layout::Item* item) const;
-  Verdict verdict(size_t slot) const {
-    return slot < verdicts_.size() ? verdicts_[slot] : Verdict::Good;
+  // The counts of an item, if the innermost uneven item around it is `around`, which may be null.
+  const OccursCounts* counts_in(const layout::Item* around, const layout::Item* item) const;
+  CounterState state(size_t slot) const {
+    return slot < states_.size() ? states_[slot] : CounterState::Good;
   }
-  void reject(size_t slot, Verdict verdict);
-  void blame(size_t slot, BadCounter culprit);
-  decode::Explanation explain(Verdict verdict, int64_t count, uint32_t record_length) const;
+  void reject(size_t slot, CounterState state);
+  void blame(size_t slot, BadCounter bad_counter);
+  decode::Explanation explain(CounterState state, int64_t count, uint32_t record_length) const;
 
-  RecordBatch& frame_;
+  RecordBatch& batch_;
   const layout::Item& item_;
-  const layout::Item* around_;  // the innermost uneven table around the item
+  const layout::Item* around_;  // the innermost uneven item around this one
   uint32_t unit_;               // the full size of what is counted
   uint32_t most_;
   Basis basis_ = Basis::Constant;
@@ -105,8 +107,8 @@ class OccursCounts {
   bool is_always_there_ = true;  // no DEPENDING ON lies between the item and its slot
   bool has_halfword_length_ = false;
 
-  std::vector<uint32_t> starts_;   // by row of the range: where the item is in its record
-  std::vector<Verdict> verdicts_;  // these two end at their last slot that is at fault
+  std::vector<uint32_t> starts_;      // by row of the range: where the item is in its record
+  std::vector<CounterState> states_;  // these two end at their last slot that is at fault
   std::vector<BadCounter> bad_counters_;
   uint32_t shortest_ = 0;
   mutable std::map<uint32_t, Holders> holders_;  // by subscript
@@ -119,8 +121,8 @@ class OccursCounts {
   RowBuffer element_rows_;
 };
 
-// The test of whether an optional group is present, for rows with a subscript for each table around
-// it. Throws if the rule reads a field whose place depends on the answer.
-std::unique_ptr<CobolCondition> make_presence_test(RecordBatch& frame, const layout::Item& group);
+// Makes the test of whether an optional group is present, for rows with a subscript for each OCCURS
+// around it. Throws if the rule reads a field whose offset depends on the answer.
+std::unique_ptr<CobolCondition> make_presence_test(RecordBatch& batch, const layout::Item& group);
 
 }  // namespace cobol_fdw::scan

@@ -17,8 +17,20 @@ struct Presence {
 
   void reserve(size_t row_count);
 
-  // Fills in the rest, once each status is Ok or Null. `starts` may be `offsets` itself.
+  // Fills in `rows`, `offsets` and `count`, once each status is Ok or Null. `starts` may be
+  // `offsets`.
   void list(std::span<const uint32_t> starts);
+};
+
+// Turns values for only the rows that have a field into values for all rows.
+class Spreader {
+ public:
+  // `present` lists the rows whose status in `located` is Ok.
+  void spread(decode::Values& values, std::span<const uint32_t> present,
+              std::span<const decode::Status> located);
+
+ private:
+  decode::Values spare_;
 };
 
 }  // namespace cobol_fdw::scan

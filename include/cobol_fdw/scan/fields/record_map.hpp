@@ -13,13 +13,13 @@ namespace cobol_fdw::scan {
 // through a record item by item, whichever views are in use. Subscripts count from 0.
 class RecordMap {
  public:
-  explicit RecordMap(const table::Table& table) : frame_(table, decode::Kernels::Scalar) {}
+  explicit RecordMap(const table::Table& table) : batch_(table, decode::Kernels::Scalar) {}
 
   // The record needs kBufferMargin readable bytes around it.
-  void load(Bytes record) { frame_.load(record); }
-  RecordBatch& frame() { return frame_; }
+  void load(Bytes record) { batch_.load(record); }
+  RecordBatch& batch() { return batch_; }
 
-  // Where there is a bad counter, the other members of these mean nothing.
+  // In these two results, the other members mean nothing if `bad_counter` is set.
   struct Span {
     uint32_t offset = 0;
     uint32_t size = 0;  // less what the item leaves unused, but not cut at the record's end
@@ -30,10 +30,10 @@ class RecordMap {
     const layout::Item* bad_counter = nullptr;
   };
 
-  // An occurrence in use, with a subscript for each table that the item is, or is in.
+  // Finds an occurrence in use, given a subscript for each OCCURS at or around the item.
   Span find(const layout::Item& item, std::span<const uint32_t> subscripts);
 
-  // The elements in use, with a subscript for each table around this one.
+  // Counts the elements in use, given a subscript for each OCCURS around this one.
   Count count(const layout::Item& table, std::span<const uint32_t> subscripts);
 
   // Whether an item's null indicator is set.
@@ -43,7 +43,7 @@ class RecordMap {
   Rows row_at(std::span<const uint32_t> subscripts) const;
   const Locator& locate(const layout::Item& item, std::span<const uint32_t> subscripts);
 
-  RecordBatch frame_;
+  RecordBatch batch_;
   std::unordered_map<const layout::Item*, Locator> locators_;
   std::unordered_map<const layout::Item*, Expansion> expansions_;
 };

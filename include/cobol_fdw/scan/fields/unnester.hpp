@@ -5,12 +5,12 @@
 
 namespace cobol_fdw::scan {
 
-// What it takes to turn records into the elements of the table that `unnest` names.
+// What it takes to turn records into the elements of the OCCURS item that `unnest` names.
 struct Unnester {
-  explicit Unnester(RecordBatch& frame)
-      : expansion(frame, {frame.table().shape().row().item}, Expansion::Filling::None),
-        filter(frame, frame.table().shape().row()),
-        is_checked(frame.table().shape().is_checked(*frame.table().shape().row().item)) {}
+  explicit Unnester(RecordBatch& batch)
+      : expansion(batch, {batch.table().shape().row().item}, Expansion::Filling::None),
+        filter(batch, batch.table().shape().row()),
+        is_checked(batch.table().shape().is_checked(*batch.table().shape().row().item)) {}
 
   Expansion expansion;
   LayoutFilter filter;

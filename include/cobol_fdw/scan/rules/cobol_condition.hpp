@@ -11,7 +11,7 @@
 
 namespace cobol_fdw::scan {
 
-// A COBOL condition on the rows of a frame. A comparison on a field that is invalid or absent is
+// A COBOL condition on the rows of a batch. A comparison on a field that is invalid or absent is
 // false, so there are no faults.
 class CobolCondition {
  public:
@@ -21,44 +21,31 @@ class CobolCondition {
   virtual Mask test(const Rows& rows) = 0;
 };
 
-// Where a condition stands.
+// What a condition's names are resolved against.
 struct ConditionScope {
-  RecordBatch& frame;
+  RecordBatch& batch;
   layout::Address context;  // gives the subscripts that its fields lack
   const ValueOptions& options;
-  std::string asker;                          // for messages: option "rules"
-  std::vector<Place>* places_read = nullptr;  // if set, told of each
+  std::string asker;                           // for messages: option "rules"
+  std::vector<FieldRef>* refs_read = nullptr;  // if set, collects the fields that are read
   // In a rule, the storage or optional group that it is for. Only rules can look at other records.
   const layout::Item* ruled = nullptr;
 };
 
-ConditionScope rule_scope(RecordBatch& frame, const layout::Item& ruled,
-                          const layout::Address& context, std::vector<Place>& places_read);
+ConditionScope rule_scope(RecordBatch& batch, const layout::Item& ruled,
+                          const layout::Address& context, std::vector<FieldRef>& refs_read);
 
-std::unique_ptr<CobolCondition> make_predicate(const copybook::Condition& condition,
+std::unique_ptr<CobolCondition> make_condition(const copybook::Condition& condition,
                                                const ConditionScope& scope);
 
-// The predicate of the level 88 item at an address.
-std::unique_ptr<CobolCondition> make_predicate(const layout::Address& name,
+// Makes the condition of the level 88 item at an address.
+std::unique_ptr<CobolCondition> make_condition(const layout::Address& name,
                                                const ConditionScope& scope);
 
-// Holds for the rows in which a test holds for some element of the tables that an address leaves
-// free. The test may be null, for one that never does.
-std::unique_ptr<CobolCondition> any_element(RecordBatch& frame, const layout::Address& address,
+// Makes a condition that holds where `test` holds for some element of the OCCURS items that an
+// address gives no subscript. A null `test` never holds.
+std::unique_ptr<CobolCondition> any_element(RecordBatch& batch, const layout::Address& address,
                                             std::unique_ptr<CobolCondition> test,
                                             bool holds_for_bad_counter);
-
-// A numeric field as conditions read it: with the signs that the hardware takes, whatever the
-// options allow.
-FieldReader number_reader(RecordBatch& frame, const Place& place, const ValueOptions& options);
-
-// The leaves of a predicate, in comparisons.cpp.
-std::unique_ptr<CobolCondition> make_comparison(const Place& subject, copybook::Relation relation,
-                                                const copybook::Literal& object,
-                                                const ConditionScope& scope);
-std::unique_ptr<CobolCondition> make_comparison(const Place& subject, copybook::Relation relation,
-                                                const Place& object, const ConditionScope& scope);
-std::unique_ptr<CobolCondition> make_numeric_test(const Place& subject,
-                                                  const ConditionScope& scope);
 
 }  // namespace cobol_fdw::scan

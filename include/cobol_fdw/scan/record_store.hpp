@@ -18,11 +18,12 @@ class RecordStore {
 
   void clear();
   void truncate(size_t size);  // to at least one record
-  void add(RecordBatch& frame, size_t record);
+  void add(RecordBatch& batch, size_t record);
   void add_empty();
 
-  // The frame shows these records until they are changed. Those that are bad have no fields.
-  void load_into(RecordBatch& frame);
+  // Loads the copies into a batch, which is valid until the store changes. Bad records are blanked
+  // out.
+  void load_into(RecordBatch& batch);
 
  private:
   std::vector<uint8_t> bytes_;

@@ -1,7 +1,7 @@
 #pragma once
 
-// The parts from which make_decoder() builds a decoder: a source, which reads a field as what it
-// is, and stages, each of which brings the values of another decoder nearer to the column's type.
+// The parts from which make_decoder() builds a decoder. The innermost reads a field as what it is,
+// and each adapter around it brings the values nearer to the column's type.
 
 #include <algorithm>
 #include <memory>
@@ -31,32 +31,33 @@ class LoneCell {
   uint32_t size_;
 };
 
-// Passes everything on to its source, except what a stage overrides.
-class Stage : public Decoder {
+// Passes everything on to the inner decoder, except what a subclass overrides.
+class Adapter : public Decoder {
  public:
-  explicit Stage(DecoderPtr source) : source_(std::move(source)) {}
+  explicit Adapter(DecoderPtr inner) : inner_(std::move(inner)) {}
 
-  void decode(const Cells& cells, Values& out) override { source_->decode(cells, out); }
-  Explanation explain(Bytes bytes, Status fault) override { return source_->explain(bytes, fault); }
-  Form form() const override { return source_->form(); }
-  int scale() const override { return source_->scale(); }
-  bool needs_server() const override { return source_->needs_server(); }
+  void decode(const Cells& cells, Values& out) override { inner_->decode(cells, out); }
+  Explanation explain(Bytes bytes, Status fault) override { return inner_->explain(bytes, fault); }
+  Form form() const override { return inner_->form(); }
+  int scale() const override { return inner_->scale(); }
+  bool needs_server() const override { return inner_->needs_server(); }
 
  protected:
-  // For a stage that changes values in place: `check` gives the status of each row that is Ok.
+  // For an adapter that changes values in place: `check` gives the status of each row that is Ok.
   template <typename Check>
   void check_each(const Cells& cells, Values& out, Check check) {
-    source_->decode(cells, out);
+    inner_->decode(cells, out);
     for (size_t row = 0; row < out.count; ++row) {
       if (out.status[row] != Status::Ok) continue;
       if (const Status status = check(row); status != Status::Ok) out.mark(row, status);
     }
   }
 
-  // For a stage that makes new values: `convert` is given the source's, and sets a row of `out`.
+  // For an adapter that makes new values: `convert` is given the inner ones, and sets a row of
+  // `out`.
   template <typename Convert>
   void convert_each(const Cells& cells, Values& out, Convert convert) {
-    source_->decode(cells, inputs_);
+    inner_->decode(cells, inputs_);
     out.reset(form(), cells.count(), scale());
     for (size_t row = 0; row < out.count; ++row) {
       Status status = inputs_.status[row];
@@ -65,26 +66,24 @@ class Stage : public Decoder {
     }
   }
 
-  // What the source makes of one cell, as row 0.
+  // What the inner decoder makes of one cell, as row 0.
   const Values& input_for(Bytes bytes) {
-    source_->decode(LoneCell(bytes).cells(), inputs_);
+    inner_->decode(LoneCell(bytes).cells(), inputs_);
     return inputs_;
   }
 
  private:
-  DecoderPtr source_;
+  DecoderPtr inner_;
   Values inputs_;
 };
 
-// For a number that a type could only hold rounded.
+// Explains that a type could only hold a number rounded.
 Explanation would_round(std::string_view number, std::string_view type);
 
 // Whether a decimal number in text is, or prints as, the nearest float. Other text passes.
 bool fits_float(std::string_view number, Precision precision);
 
-// Sources.
-DecoderPtr read_bytes(const layout::Field& field);
-DecoderPtr read_hex(const layout::Field& field);
+// The decoders that read a field as what it is.
 DecoderPtr read_text(const layout::Field& field, const ValueOptions& options, Kernels kernels);
 DecoderPtr read_float(const layout::Field& field, const ValueOptions& options);
 DecoderPtr print_hex_float(const layout::Field& field, const ValueOptions& options);
@@ -94,30 +93,29 @@ DecoderPtr read_external_float(const layout::Field& field, const ValueOptions& o
 DecoderPtr read_decimal(const layout::Field& field, const layout::ColumnType& type,
                         const ValueOptions& options, Kernels kernels);
 
-// Stages that take exact numbers or floats.
-DecoderPtr decimal_to_float(DecoderPtr source, Precision precision);
-DecoderPtr double_to_real(DecoderPtr source);
-DecoderPtr print_decimal(DecoderPtr source);
-DecoderPtr print_float(DecoderPtr source, Precision precision, bool may_use_exponent);
+// Adapters that take exact numbers or floats.
+DecoderPtr decimal_to_float(DecoderPtr inner, Precision precision);
+DecoderPtr double_to_real(DecoderPtr inner);
+DecoderPtr print_decimal(DecoderPtr inner);
+DecoderPtr print_float(DecoderPtr inner, Precision precision, bool may_use_exponent);
 
 // The digits alone, without a decimal point, and with zeros before them up to the width.
-DecoderPtr print_digits(DecoderPtr source, size_t width);
+DecoderPtr print_digits(DecoderPtr inner, size_t width);
 
-// Stages that take text.
-DecoderPtr limit_length(DecoderPtr source, size_t characters);
-DecoderPtr leave_to_server(DecoderPtr source, const layout::ColumnType& type);
+// Adapters that take text.
+DecoderPtr limit_length(DecoderPtr inner, size_t characters);
+DecoderPtr leave_to_server(DecoderPtr inner, const layout::ColumnType& type);
 
 inline bool is_datetime(layout::TypeKind kind) {
   return kind >= layout::TypeKind::Date && kind <= layout::TypeKind::Timestamp;
 }
 
-// For date, time and timestamp columns. The source is text, or the field's exact number.
-DecoderPtr to_datetime(DecoderPtr source, const layout::Field& field,
-                       const layout::ColumnType& type, const ValueOptions& options);
+// For date, time and timestamp columns. The inner decoder gives text, or the field's exact number.
+DecoderPtr to_datetime(DecoderPtr inner, const layout::Field& field, const layout::ColumnType& type,
+                       const ValueOptions& options);
 
-// The last stage of all: the fields that are NULL for being filled with spaces, low-values or
-// high-values.
-DecoderPtr null_if_blank(DecoderPtr source, const layout::Field& field,
+// The outermost adapter, which gives NULL for a field of spaces, low-values or high-values.
+DecoderPtr null_if_blank(DecoderPtr inner, const layout::Field& field,
                          const layout::ColumnType& type, const ValueOptions& options);
 
 }  // namespace cobol_fdw::decode

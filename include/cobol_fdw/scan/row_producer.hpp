@@ -3,7 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "cobol_fdw/base/held_error.hpp"
 #include "cobol_fdw/scan/errors/auditor.hpp"
+#include "cobol_fdw/scan/errors/error_policy.hpp"
 #include "cobol_fdw/scan/fields/unnester.hpp"
 #include "cobol_fdw/scan/input.hpp"
 #include "cobol_fdw/scan/rules/layout_filter.hpp"
@@ -11,7 +13,7 @@
 
 namespace cobol_fdw::scan {
 
-// Loads an input's records into a context, no more than so many at a time.
+// Loads an input's records into a context's batch, at most `most_records` at a time.
 class RecordLoader {
  public:
   RecordLoader(ScanContext& context, size_t most_records)
@@ -20,28 +22,30 @@ class RecordLoader {
   void open(OpenInput opened);
   const OpenInput& opened() const { return input_; }
 
-  // The records now in the frame that are the scan's own, which may be none; nothing at the end.
+  // Loads the next records, and returns those that are the scan's own, which may be none. Returns
+  // nothing at the end.
   std::optional<Rows> load();
 
  private:
   ScanContext& context_;
   size_t most_records_;
   OpenInput input_;
-  const records::Batch* batch_ = nullptr;
-  size_t batch_used_ = 0;
+  const records::Batch* raw_ = nullptr;
+  size_t raw_used_ = 0;
   std::optional<size_t> file_;
 };
 
 // Turns records into a table's rows, before any of the query's conditions: it applies `rules`,
 // `layout` and `unnest`, and deals with records that are bad as a whole.
-class RowSource {
+class RowProducer {
  public:
-  RowSource(ScanContext& context, ScanCounters& counters, size_t most_rows);
+  RowProducer(ScanContext& context, ScanCounters& counters, size_t most_rows);
 
   void open(OpenInput opened);
   const OpenInput& opened() const { return loader_.opened(); }
 
-  // Some rows, which may be none, or nothing at the end. The rows before an error come first.
+  // Returns the next rows, which may be none, or nothing at the end. An error is thrown only after
+  // the rows before it have been returned.
   std::optional<Rows> next();
 
  private:
@@ -53,23 +57,26 @@ class RowSource {
   Rows stop_at(const Rows& rows, size_t row, const BadValue& value);
 
   ScanContext& context_;
-  RecordBatch& frame_;
+  RecordBatch& batch_;
   ScanCounters& counters_;
   size_t most_rows_;
-  OnError on_error_;
+  ErrorPolicy policy_;
 
   RecordLoader loader_;
   LayoutFilter record_filter_;
   std::optional<RecordAuditor> auditor_;
   std::optional<Unnester> unnester_;
 
-  std::optional<ValueError> pending_;
+  HeldError error_;
   std::vector<uint8_t> mask_;
   RowBuffer records_;
   RowBuffer elements_;
 };
 
-// How many rows to work on at a time, so that the values of these columns stay in the cache.
+// Whether every record is one row, whatever it holds.
+bool has_row_for_each_record(const table::Table& table);
+
+// How many rows to work on at a time, so that the values of these columns stay in the CPU's cache.
 size_t rows_per_batch(const table::Table& table, const std::vector<size_t>& columns);
 
 }  // namespace cobol_fdw::scan
