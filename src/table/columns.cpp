@@ -98,10 +98,11 @@ class Generator {
   std::vector<GeneratedColumn> columns_;
 };
 
-std::vector<const Item*> unruled_alternatives(const Layout& layout, const Shape& shape) {
-  for (const Item& item : layout.items()) {
-    if (item.views.size() < 2) continue;
-    std::vector<const Item*> groups = item.views;
+// Views that are left out are not entered, since a copybook may have hundreds of them.
+std::vector<const Item*> unruled_alternatives(const Item& item, const Shape& shape) {
+  for (const Item* child : item.children) {
+    if (child->views.empty() && shape.is_left_out(*child)) continue;
+    std::vector<const Item*> groups = child->views;
     std::erase_if(groups, [&](const Item* view) {
       return view->role != Role::Group || shape.is_left_out(*view);
     });
@@ -109,6 +110,9 @@ std::vector<const Item*> unruled_alternatives(const Layout& layout, const Shape&
     std::erase_if(
         groups, [&](const Item* view) { return shape.has_rule(*view) || shape.is_chosen(*view); });
     if (shown > 1 && !groups.empty()) return groups;
+    if (shape.is_left_out(*child)) continue;
+    groups = unruled_alternatives(*child, shape);
+    if (!groups.empty()) return groups;
   }
   return {};
 }
@@ -144,7 +148,7 @@ GeneratedColumns generate_columns(const Layout& layout, const Shape& shape, cons
     result.columns = generator.generate(OccursAs::Arrays);
     result.fell_back_to_arrays = true;
   }
-  result.unruled_alternatives = unruled_alternatives(layout, shape);
+  result.unruled_alternatives = unruled_alternatives(layout.root(), shape);
   return result;
 }
 

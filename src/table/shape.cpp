@@ -13,6 +13,12 @@ using layout::Item;
 using layout::Layout;
 using layout::Role;
 
+// The items within another have the ids that follow its own, up to this one.
+size_t last_id_within(const Item& item) {
+  const size_t last = item.children.empty() ? item.id : last_id_within(*item.children.back());
+  return item.aliases.empty() ? last : std::max(last, last_id_within(*item.aliases.back()));
+}
+
 bool is_plain_text(const Item* item) {
   return item->role == Role::Elementary && item->field.is_text();
 }
@@ -64,12 +70,9 @@ void Shape::choose(const Item& view) {
 void Shape::leave_out_alternatives() {
   for (const Item* view : chosen_) {
     for (const Item* other : view->storage->views) {
-      marks_[other->id].is_left_out = other != view && !marks_[other->id].leads_to_parent;
-    }
-  }
-  for (const Item& item : layout_->items()) {
-    if (item.parent != nullptr && marks_[item.parent->id].is_left_out) {
-      marks_[item.id].is_left_out = true;
+      if (other == view || marks_[other->id].leads_to_parent) continue;
+      for (size_t id = other->id, last = last_id_within(*other); id <= last; ++id)
+        marks_[id].is_left_out = true;
     }
   }
 }
