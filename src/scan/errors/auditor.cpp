@@ -87,9 +87,9 @@ void RowAuditor::list(size_t row, const Listener& report) const {
     for (const Fault& fault : reader->faults_of(row)) {
       if (!fault.is_excused) report_once(reader->describe(fault));
     }
-    for (const Violation& violation :
-         std::ranges::equal_range(violations, row, {}, &Violation::row)) {
-      report_once(reader->blame(rows_, row, violation.why));
+    for (auto found = std::ranges::lower_bound(violations, row, {}, &Violation::row);
+         found != violations.end() && found->row == row; ++found) {
+      report_once(reader->blame(rows_, row, found->why));
     }
   }
 }

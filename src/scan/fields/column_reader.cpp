@@ -275,7 +275,8 @@ void ColumnReader::excuse_faults(const Rows& rows, const Rows& elements) {
 }
 
 std::span<const Fault> ColumnReader::faults_of(size_t row) const {
-  return std::ranges::equal_range(faults_, row, {}, &Fault::row);
+  return {std::ranges::lower_bound(faults_, row, {}, &Fault::row),
+          std::ranges::upper_bound(faults_, row, {}, &Fault::row)};
 }
 
 BadValue ColumnReader::describe(const Fault& fault) const {
