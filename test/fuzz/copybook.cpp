@@ -6,7 +6,7 @@
 #include <set>
 
 #include "cobol_fdw/layout/types.hpp"
-#include "cobol_fdw/table/columns.hpp"
+#include "cobol_fdw/table/binder.hpp"
 #include "support/case.hpp"
 
 namespace cobol_fdw::fuzz {
@@ -30,7 +30,7 @@ void check_items(const layout::Layout& layout) {
 }
 
 bool is_same(const Origin& a, const Origin& b) {
-  return a.source == b.source && a.is_index == b.is_index && a.address.item == b.address.item &&
+  return a.metadata == b.metadata && a.is_index == b.is_index && a.address.item == b.address.item &&
          a.address.row_levels == b.address.row_levels && a.address.fixed == b.address.fixed;
 }
 
