@@ -21,7 +21,8 @@ PKG_CONFIG ?= pkg-config
 PACKAGES = icu-uc libhwy zlib libzstd
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbz2
 CORE_CXXFLAGS := -std=c++20 -I$(ROOT)/include -I$(ROOT) $(shell $(PKG_CONFIG) --cflags $(PACKAGES)) \
-	-fPIC -fvisibility=hidden -ffp-contract=off -ftree-vectorize -Wall -Wextra $(if $(WERROR),-Werror)
+	-fPIC -fvisibility=hidden -ffp-contract=off -ftree-vectorize -Wall -Wextra $(if $(WERROR),-Werror) \
+	$(if $(ASSERTIONS),,-DNDEBUG)
 SHLIB_LINK = $(CORE_LIBS) -lstdc++ -lm -Wl,--version-script=$(ROOT)/src/pg/exports.map
 
 # PGXS would compile JIT bitcode without our flags.

@@ -25,7 +25,7 @@ FUZZERS := $(basename $(notdir $(wildcard $(ROOT)/test/fuzz/*.cpp)))
 FUZZ_OBJS := $(patsubst build/%,%,$(CORE_OBJS) $(call objects_of,test/fuzz/support/*.cpp))
 FUZZ_CXX ?= clang++
 FUZZ_IGNORED := $(ROOT)/test/fuzz/ignore.txt
-SANITIZED := -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all \
+SANITIZED := -O1 -UNDEBUG -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all \
 	-fsanitize=fuzzer-no-link,address,undefined \
 	-fsanitize-ignorelist=$(FUZZ_IGNORED) -fsanitize-coverage-ignorelist=$(FUZZ_IGNORED)
 COUNTED := -O0 -fprofile-instr-generate -fcoverage-mapping

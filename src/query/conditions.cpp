@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "cobol_fdw/query/evaluator.hpp"
+#include "cobol_fdw/query/key_numbers.hpp"
 #include "cobol_fdw/query/order.hpp"
 
 namespace cobol_fdw::query {
@@ -112,47 +113,44 @@ Match match_constant(Relation relation, const Constant& constant, const Collatio
   }
   const auto& text = std::get<std::string>(constant);
   if (relation == Relation::Equal) {
-    return match_texts([whole = Prefix(text)](std::string_view value) { return whole.equals(value); });
+    return match_texts(
+        [whole = Prefix(text)](std::string_view value) { return whole.equals(value); });
   }
   return match_texts([=](std::string_view value) {
     return holds(relation, collation ? collation(value, text) : value.compare(text));
   });
 }
 
-// Those constants that hold a T, in order.
-template <typename T, typename Less>
-std::vector<T> sorted(const std::vector<Constant>& constants, Less less) {
-  std::vector<T> values;
-  for (const Constant& constant : constants) {
-    if (const T* value = std::get_if<T>(&constant)) values.push_back(*value);
-  }
-  std::sort(values.begin(), values.end(), less);
-  return values;
+Match search_floats(const std::vector<Constant>& constants) {
+  const auto less = [](double a, double b) { return compare_floats(a, b) < 0; };
+  std::vector<double> set;
+  set.reserve(constants.size());
+  for (const Constant& constant : constants) set.push_back(std::get<double>(constant));
+  std::ranges::sort(set, less);
+  return match_floats([set = std::move(set), less](double value) {
+    return std::ranges::binary_search(set, value, less);
+  });
 }
 
 Match search_set(const std::vector<Constant>& constants) {
-  const auto float_less = [](double a, double b) { return compare_floats(a, b) < 0; };
-  if (auto set = sorted<double>(constants, float_less); !set.empty()) {
-    return match_floats([set = std::move(set), float_less](double value) {
-      return std::binary_search(set.begin(), set.end(), value, float_less);
-    });
-  }
-  if (auto set = sorted<std::string>(constants, std::less()); !set.empty()) {
-    return match_texts([set = std::move(set)](std::string_view value) {
-      return std::binary_search(set.begin(), set.end(), value, std::less());
-    });
-  }
-  std::vector<Int128> set;
+  if (std::holds_alternative<double>(constants.front())) return search_floats(constants);
+  Dictionary hashed;
+  std::vector<Int128> wides;
   for (const Constant& constant : constants) {
-    if (const Threshold number = std::get<Threshold>(constant); number.is_exact) {
-      set.push_back(number.floor);
+    if (const auto* text = std::get_if<std::string>(&constant)) {
+      const std::string padded = *text + std::string(sizeof(uint64_t), ' ');
+      hashed.insert(std::string_view(padded.data(), text->size()));
+    } else if (const auto [number, is_exact] = std::get<Threshold>(constant); is_exact) {
+      if (number == static_cast<int64_t>(number)) hashed.insert(static_cast<int64_t>(number));
+      wides.push_back(number);
     }
   }
-  std::sort(set.begin(), set.end());
-  return [set = std::move(set)](const Values& values, Mask, Truths rows) {
-    for (size_t row = 0; row < rows.size(); ++row) {
-      rows[row] = std::binary_search(set.begin(), set.end(), values.decimal(row).unscaled);
-    }
+  std::ranges::sort(wides);
+  return [hashed = std::move(hashed), wides = std::move(wides)](const Values& values, Mask,
+                                                                Truths rows) mutable {
+    if (values.form != Form::Wide) return hashed.find_each(values, rows);
+    match_each(values.wides, rows,
+               [&](Int128 value) { return std::ranges::binary_search(wides, value); });
   };
 }
 
@@ -165,14 +163,15 @@ Match match_any(const std::vector<Constant>& constants) {
   for (const Constant& constant : constants) {
     matches.push_back(match_constant(Relation::Equal, constant, {}));
   }
-  return [matches, found = std::vector<uint8_t>()](const Values& values, Mask, Truths rows) mutable {
-    std::ranges::fill(rows, 0);
-    found.resize(rows.size());
-    for (const Match& match : matches) {
-      match(values, {}, found);
-      std::transform(rows.begin(), rows.end(), found.begin(), rows.begin(), std::bit_or());
-    }
-  };
+  return
+      [matches, found = std::vector<uint8_t>()](const Values& values, Mask, Truths rows) mutable {
+        std::ranges::fill(rows, 0);
+        found.resize(rows.size());
+        for (const Match& match : matches) {
+          match(values, {}, found);
+          std::transform(rows.begin(), rows.end(), found.begin(), rows.begin(), std::bit_or());
+        }
+      };
 }
 
 // A value against an operand, which is evaluated when the first row gets to it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "cobol_fdw/query/order.hpp"
 
@@ -142,6 +143,10 @@ class TopRows final : public scan::SqlFilter {
   bool has_bound_ = false;
 };
 
+void add_columns(const Expression& expression, std::set<size_t>& columns) {
+  for (const size_t column : expression.columns()) columns.insert(column);
+}
+
 }  // namespace
 
 void add_condition(scan::Scan& scan, Evaluation& evaluation, const Expression& condition,
@@ -155,15 +160,24 @@ void add_condition(scan::Scan& scan, Evaluation& evaluation, const Expression& c
                    .is_repeatable = !condition.contains(is_volatile)});
 }
 
-void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
-                  size_t count, std::vector<size_t> checked_columns) {
-  for (const SortKey& key : keys) {
-    for (const size_t column : key.expression.columns()) checked_columns.push_back(column);
+void add_join_filters(scan::Scan& scan, Evaluation& evaluation,
+                      std::span<const Expression> conditions,
+                      const std::vector<size_t>& checked_columns) {
+  std::set<size_t> columns(checked_columns.begin(), checked_columns.end());
+  for (const Expression& condition : conditions) add_columns(condition, columns);
+  for (const Expression& condition : conditions) {
+    scan.add_filter({columns.begin(), columns.end()},
+                    std::make_unique<ConditionFilter>(condition, evaluation, Decide()),
+                    {.may_fail = &condition == &conditions.front(), .is_repeatable = true});
   }
-  std::ranges::sort(checked_columns);
-  checked_columns.erase(std::unique(checked_columns.begin(), checked_columns.end()),
-                        checked_columns.end());
-  scan.add_filter(checked_columns, std::make_unique<TopRows>(keys, count, evaluation),
+}
+
+void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
+                  size_t count, const std::vector<size_t>& checked_columns) {
+  std::set<size_t> columns(checked_columns.begin(), checked_columns.end());
+  for (const SortKey& key : keys) add_columns(key.expression, columns);
+  scan.add_filter({columns.begin(), columns.end()},
+                  std::make_unique<TopRows>(keys, count, evaluation),
                   {.may_fail = true, .is_repeatable = false});
 }
 

@@ -76,15 +76,20 @@ inline uint32_t Dictionary::code_of_word(uint64_t word) {
   return slot.code != kNoCode ? slot.code : add(slot, word);
 }
 
+inline Dictionary::Slot& Dictionary::slot_of_text(std::string_view text, uint64_t word) {
+  return find(word, [&](const Slot& candidate) {
+    if (text.size() < sizeof(word)) return true;
+    const char* known = &texts_[candidate.text];
+    return std::string_view(known + sizeof(word), word_at(known)) == text;
+  });
+}
+
 inline uint32_t Dictionary::code_of_text(std::string_view text) {
   const uint64_t size = text.size();
   if (size < sizeof(size)) return code_of_word(short_text_word(text));
 
   const uint64_t word = long_text_word(text);
-  Slot& slot = find(word, [&](const Slot& candidate) {
-    const char* known = &texts_[candidate.text];
-    return std::string_view(known + sizeof(size), word_at(known)) == text;
-  });
+  Slot& slot = slot_of_text(text, word);
   if (slot.code != kNoCode) return slot.code;
   slot.text = texts_.size();
   texts_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(text);
@@ -128,8 +133,9 @@ void Dictionary::look_up(const Values& values, std::span<uint32_t> codes) {
       return code_of_text({reinterpret_cast<const char*>(&values.wides[row]), sizeof(Int128)});
     });
   } else if (values.form == Form::Float) {
-    look_up_each(values, codes,
-                 [&](size_t row) { return code_of_word(std::bit_cast<uint64_t>(values.floats[row])); });
+    look_up_each(values, codes, [&](size_t row) {
+      return code_of_word(std::bit_cast<uint64_t>(values.floats[row]));
+    });
   } else if (values.all_ok) {
     look_up_words(codes, [=](size_t row) { return integers[row]; });
   } else {
@@ -139,6 +145,26 @@ void Dictionary::look_up(const Values& values, std::span<uint32_t> codes) {
 
 void Dictionary::look_up_pairs(std::span<uint32_t> codes, std::span<const uint32_t> others) {
   look_up_words(codes, [=](size_t row) { return uint64_t{codes[row]} << 32 | others[row]; });
+}
+
+void Dictionary::insert(int64_t number) {
+  code_of_word(number);
+}
+
+void Dictionary::insert(std::string_view text) {
+  code_of_text(text);
+}
+
+void Dictionary::find_each(const Values& values, std::span<uint8_t> found) {
+  for (size_t row = 0; row < found.size(); ++row) {
+    if (values.form != Form::Text) {
+      found[row] = find(values.integers[row], [](const Slot&) { return true; }).code != kNoCode;
+      continue;
+    }
+    const std::string_view text = values.text(row);
+    const uint64_t word = text.size() < sizeof(word) ? short_text_word(text) : long_text_word(text);
+    found[row] = slot_of_text(text, word).code != kNoCode;
+  }
 }
 
 size_t KeyNumbers::memory() const {

@@ -65,6 +65,7 @@ std::string what_is(const Item& item) {
 
 std::string where_is(const Address& address) {
   std::string where = concat("offset ", offset_of(address), ", length ", address.item->field.size);
+  if (address.item->slides_with != nullptr) where += ", sliding";
   const std::vector<const Item*> tables = occurs_items_of(*address.item);
   for (size_t level = 0; level < tables.size(); ++level) {
     if (level >= address.row_levels && level < address.bound_levels()) continue;
@@ -76,7 +77,7 @@ std::string where_is(const Address& address) {
 }  // namespace
 
 std::string to_string(const RememberedPlace& place) {
-  return join({place.where, place.what, place.type, place.options}, kSeparator);
+  return join({place.where, place.what, place.type, place.options, place.path}, kSeparator);
 }
 
 RememberedPlace parse_place(std::string_view text) {
@@ -86,7 +87,7 @@ RememberedPlace parse_place(std::string_view text) {
     parts.emplace_back(text.substr(start, end - start));
     start = end + kSeparator.size();
   }
-  if (parts.size() == 4) return {parts[0], parts[1], parts[2], parts[3]};
+  if (parts.size() == 5) return {parts[0], parts[1], parts[2], parts[3], parts[4]};
   throw Error(ErrorKind::OptionValue, concat("invalid value for option \"place\": ", quote(text)))
       .with_hint("Leave this option to the function cobol_refresh.");
 }
@@ -110,7 +111,7 @@ RememberedPlace PlaceMaker::place_of(const Address& address,
                                      const std::optional<std::string>& field_option,
                                      FloatFormat float_format) const {
   return {where_is(address), what_is(*address.item), generated_type(address, float_format),
-          digest(field_option)};
+          digest(field_option), path_of(*address.item)};
 }
 
 }  // namespace cobol_fdw::table

@@ -25,7 +25,7 @@ CONTENTS = """
     SELECT * FROM totals ORDER BY 1"""
 COLUMNS = """
     SELECT ftrelid::regclass::text, ftoptions, attname, format_type(atttypid, atttypmod),
-           attfdwoptions, col_description(attrelid, attnum)
+           ARRAY(SELECT unnest(attfdwoptions) ORDER BY 1), col_description(attrelid, attnum)
       FROM pg_foreign_table
       JOIN pg_attribute ON attrelid = ftrelid AND attnum > 0 AND NOT attisdropped
      ORDER BY 1, attnum"""

@@ -121,6 +121,17 @@ SELECT * FROM cobol_decode(NULL::account, ebcdic('c3'));
 ALTER FOREIGN TABLE account ALTER b SET NOT NULL;
 CALL fails('SELECT b FROM account');
 
+-- A column keeps to its group when a namesake takes its offset.
+CALL start_with('05 G. 10 A PIC 9. 05 Z PIC XX.', '12x');
+CALL edit('05 F. 10 A PIC 9. 05 G. 10 A PIC 9. 05 Z PIC X.');
+SELECT * FROM cobol_refresh('account');
+SELECT a FROM account;
+
+-- A field also moves when a table before it starts to vary.
+CALL start_with('05 N PIC 9. 05 O PIC X OCCURS 3. 05 Z PIC 9.', '01234');
+CALL edit('05 N PIC 9. 05 O PIC X OCCURS 0 TO 3 DEPENDING ON N. 05 Z PIC 9.');
+CALL fails('SELECT z FROM account');
+
 -- Each partition has its own version of the copybook, and gets its columns from its parent.
 CALL start_with('05 DAY PIC 9. 05 A PIC 9. 05 B PIC X.', '21x');
 CALL write_file('old.dat', ebcdic('15'));

@@ -91,8 +91,47 @@ SELECT query, result.* FROM unnest(ARRAY[
   'word, rank() OVER (ORDER BY sum(id)) FROM @ GROUP BY 1',
   'count(DISTINCT word) FROM @', 'sum(id + 1) FROM @', 'count(*) FILTER (WHERE capital) FROM @',
   'stddev(amount) FROM @', 'sum(id) FROM @ WHERE id % 2 = 0', 'sum(id) FROM @ GROUP BY ROLLUP (word)',
-  'sum(id) FROM @ GROUP BY lower(word)'
+  'sum(id) FROM @ GROUP BY lower(word)', '''a''::text, count(*) FROM @ GROUP BY ROLLUP (1)',
+  'a, b, count(*) FROM (SELECT small a, small b FROM @) x GROUP BY ROLLUP (a, b)',
+  'count(DISTINCT g) FROM @, LATERAL unnest(ARRAY[small + random()]) g'
 ]) query, compare('SELECT ' || query, 'Pushed Down Aggregates') result;
+
+-- A small table's keys filter the scan, and groups are joined in place of rows.
+CREATE TABLE wanted AS SELECT n * 150 AS key, (ARRAY['a', 'AB', NULL])[n % 3 + 1] AS name FROM generate_series(1, 30) n;
+ANALYZE wanted;
+SELECT query, result.* FROM unnest(ARRAY[
+  'id, amount FROM @ JOIN wanted ON key = id', 'id FROM @ WHERE id IN (SELECT key FROM wanted WHERE key < 500)',
+  'sum(amount) FROM @ WHERE EXISTS (SELECT FROM wanted WHERE key = id AND name = ''a'')',
+  'id FROM @ WHERE word IN (SELECT name FROM wanted WHERE key = 150)',
+  'id, key FROM @ LEFT JOIN wanted ON key = id', 'id FROM @ WHERE NOT EXISTS (SELECT FROM wanted WHERE key = id)',
+  'count(*) FILTER (WHERE id > 1 / (SELECT 0)) FROM @ JOIN wanted ON key + 7 = small'
+]) query, compare('SELECT ' || query, 'Join Keys') result;
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT * FROM compare('SELECT sum(amount) FROM @ JOIN wanted a ON a.name = word JOIN wanted b ON b.name = word', 'Pushed Down Aggregates');
+RESET enable_hashjoin;
+RESET enable_nestloop;
+
+-- More keys than the planner expects, and than fit in memory.
+INSERT INTO wanted SELECT n, 'b' FROM generate_series(1, 400) n;
+SET work_mem = '64kB';
+SELECT * FROM compare('SELECT id FROM @ JOIN wanted ON key = id', '');
+RESET work_mem;
+
+-- The second file has a partial record, so it cannot be opened.
+CALL write_records('part1.dat', $$SELECT int4send(n) FROM generate_series(0, 4999) n$$);
+CALL write_records('part2.dat', $$SELECT hex('00')$$);
+CREATE FOREIGN TABLE parts () SERVER files
+  OPTIONS (filename 'part?.dat', include 'filename, record_number, record_offset', copybook_text '01 N PIC S9(9) COMP.');
+CREATE TABLE listed (name, is_loaded) AS VALUES ('part1.dat', false), ('part2.dat', true), (NULL, true);
+SELECT count(*) FROM parts;
+SELECT count(*) FROM parts JOIN listed ON name = filename WHERE NOT is_loaded;
+SELECT count(*) FROM parts WHERE NOT EXISTS (SELECT FROM listed WHERE name = filename AND is_loaded);
+
+-- A plain file is read only where the wanted records are.
+ALTER FOREIGN TABLE parts OPTIONS (SET filename 'part1.dat');
+SELECT n FROM parts WHERE record_number > 4000.5 AND record_offset <= 16008;
+SELECT trim(line) FROM plan('SELECT n FROM parts WHERE record_number BETWEEN 4000 AND 4002', 'ANALYZE') line WHERE line ~ 'Records Read';
 
 -- More groups than the planner expects, and than fit in memory.
 ALTER FOREIGN TABLE scan ALTER id SET (n_distinct = 2);

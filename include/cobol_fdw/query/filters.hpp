@@ -11,6 +11,12 @@ using Decide = std::function<void(std::span<const uint32_t> rows, std::span<uint
 void add_condition(scan::Scan& scan, Evaluation& evaluation, const Expression& condition,
                    Decide decide);
 
+// Drops the rows that a join would, by conditions that decide every row. Each row still meets the
+// bad values of `checked_columns`, as it would have on its way to that join.
+void add_join_filters(scan::Scan& scan, Evaluation& evaluation,
+                      std::span<const Expression> conditions,
+                      const std::vector<size_t>& checked_columns);
+
 struct SortKey {
   Expression expression;
   bool is_descending = false;
@@ -21,6 +27,6 @@ struct SortKey {
 // Drops the rows that cannot be among the first `count` in an order, or tie with them. Every row
 // still meets the bad values of `checked_columns`, as it would have on its way to a sort.
 void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
-                  size_t count, std::vector<size_t> checked_columns);
+                  size_t count, const std::vector<size_t>& checked_columns);
 
 }  // namespace cobol_fdw::query

@@ -15,6 +15,7 @@ struct RememberedPlace {
   std::string what;     // "COMP-3 S9(7)V9(2)"
   std::string type;     // that a generated column had for it
   std::string options;  // a digest of those that it was laid out under
+  std::string path;     // "ORDER.SHIP-TO.ZIP", which tells the field from a new namesake
 
   bool operator==(const RememberedPlace&) const = default;
 

@@ -104,6 +104,10 @@ void explain(const Execution& execution, ExplainState* out) {
   explainer.names("Columns Decoded", table, plan.columns);
   explainer.conditions("Pushed Down Filter", plan.conditions.pushed());
   explainer.conditions("Row Filter", plan.conditions.residual());
+  std::vector<size_t> join_keys;
+  for (const query::Expression& filter : pushdown.join_filters)
+    join_keys.push_back(filter.columns().front());
+  explainer.names("Pushed Down Join Keys", table, join_keys);
   if (pushdown.makes_groups) {
     explainer.group_columns("Pushed Down Group Key", false);
     explainer.group_columns("Pushed Down Aggregates", true);
@@ -114,7 +118,7 @@ void explain(const Execution& execution, ExplainState* out) {
   const scan::ScanCounters& counters = execution.counters();
   explainer.number("Records Read", counters.records_read);
   explainer.number("Records Rejected", counters.records_rejected);
-  if (!plan.conditions.all().empty() || !pushdown.sort_keys.empty()) {
+  if (!plan.conditions.all().empty() || !pushdown.sort_keys.empty() || !join_keys.empty()) {
     explainer.number("Rows Removed by Scan", counters.rows_filtered);
   }
 }

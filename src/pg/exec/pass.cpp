@@ -66,6 +66,40 @@ bool never_fails(const scan::ColumnReader& reader) {
                              [](const auto& character) { return character.size > 0; });
 }
 
+// The records that can pass the first conditions, as far as those compare `record_number` or
+// `record_offset` with a constant. Nothing else would have been read of the other records.
+records::RecordRange wanted_records(BoundPlan& plan) {
+  using copybook::Relation;
+  using Kind = query::Expression::Kind;
+  const table::Table& table = plan.table->table();
+  records::RecordRange range;
+  if (!scan::has_row_for_each_record(table)) return range;
+  for (const query::Expression& filter : plan.pushdown.filters) {
+    if (filter.kind != Kind::Compare || filter.relation == Relation::NotEqual) break;
+    const query::Expression& subject = filter.arguments.front();
+    const query::Expression& operand = filter.arguments.back();
+    if (subject.kind != Kind::Column || subject.type.kind != layout::TypeKind::Bigint ||
+        operand.kind != Kind::Operand || !plan.expressions.is_at_hand(operand)) {
+      break;
+    }
+    const std::optional<MetadataColumn> metadata = table.columns()[subject.index].origin.metadata;
+    const bool is_offset = metadata == MetadataColumn::RecordOffset;
+    if (!is_offset && metadata != MetadataColumn::RecordNumber) break;
+
+    const std::vector<query::Constant> value = plan.expressions.evaluate(operand, subject.type);
+    const auto* bound = std::get_if<query::Threshold>(&value.front());
+    if (bound == nullptr) break;
+    const auto first_from = [&](Int128 least) {
+      const auto number = static_cast<uint64_t>(std::clamp<Int128>(least, 0, INT64_MAX));
+      return is_offset ? scan::first_number_from(table, number) : number;
+    };
+    const Int128 floor = std::min<Int128>(bound->floor, INT64_MAX);
+    if (!holds(filter.relation, -1)) range.begin = std::max(range.begin, first_from(floor));
+    if (!holds(filter.relation, 1)) range.end = std::min(range.end, first_from(floor + 1));
+  }
+  return range;
+}
+
 }  // namespace
 
 BoundPlan::BoundPlan(ForeignScanState* scan_node)
@@ -111,7 +145,7 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files
   const table::Table& table = plan.table->table();
   scan_.holds_errors_back = shared == nullptr;
   scan_.on_batch = [this] { report_progress(); };
-  scan_.open(scan::open_input(table, std::move(files), shared));
+  scan_.open(scan::open_input(table, std::move(files), shared, wanted_records(plan)));
   const auto abilities = storage::storage_for(table.options().input)->abilities();
   progress_.emplace(plan.plan.access.relation, !abilities.can_reread, scan_.reader().bytes_total());
 }
@@ -127,12 +161,18 @@ void Pass::add_filters(BoundPlan& plan) {
     };
     query::add_condition(scan_, evaluation_, pushdown.filters[index], decide);
   }
-  if (pushdown.sort_keys.empty()) return;
+  if (pushdown.join_filters.empty() && pushdown.sort_keys.empty()) return;
 
   std::vector<size_t> checked = plan.output_columns;
+  for (const GroupColumn& column : pushdown.group_columns) {
+    for (const query::Expression& expression : column.expressions) {
+      std::ranges::copy(expression.columns(), std::back_inserter(checked));
+    }
+  }
   std::erase_if(checked, [&](size_t column) { return never_fails(scan_.column(column)); });
-  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count,
-                      std::move(checked));
+  query::add_join_filters(scan_, evaluation_, pushdown.join_filters, checked);
+  if (pushdown.sort_keys.empty()) return;
+  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count, checked);
 }
 
 void Pass::report_progress() {

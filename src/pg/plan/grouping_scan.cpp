@@ -14,17 +14,19 @@ namespace {
 bool may_be_rechecked(const PlannerInfo* root) {
   for (; root != nullptr; root = root->parent_root) {
     const CmdType command = root->parse->commandType;
-    if ((command != CMD_SELECT && command != CMD_INSERT) || root->parse->rowMarks != NIL) return true;
+    if ((command != CMD_SELECT && command != CMD_INSERT) || root->parse->rowMarks != NIL)
+      return true;
   }
   return false;
 }
 
-bool match_groups(const RelOptInfo* rel, const PathTarget* target, bool is_joined, PushedWork& work) {
+bool match_groups(const RelOptInfo* rel, const PathTarget* target, bool is_joined,
+                  PushedWork& work) {
   return push_down(rel, work, [&](Matcher& matcher, Pushdown& pushdown) {
     pushdown.makes_groups = true;
     for (Expr* expression : Each<Expr>(target->exprs)) {
-      std::optional<GroupColumn> column = match_group_column(matcher, expression);
-      if (!column || (is_joined && std::ranges::any_of(column->expressions, may_raise))) return false;
+      std::optional<GroupColumn> column = match_group_column(matcher, expression, is_joined);
+      if (!column) return false;
       pushdown.group_columns.push_back(std::move(*column));
     }
     return true;
@@ -88,8 +90,8 @@ Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
   const Cost startup =
       planned.startup_cost + planned.run_cost / divisor + rows * width * batch_operation_cost();
   const Cost total = startup + results * (cpu_tuple_cost + 2 * width * cpu_operator_cost);
-  Path* path = make_upper_path(root, as_grouped(rel, target), target, results, startup, total,
-                               pack(work));
+  Path* path =
+      make_upper_path(root, as_grouped(rel, target), target, results, startup, total, pack(work));
   set_workers(path, is_parallel ? planned.workers : 0);
   return path;
 }
@@ -122,7 +124,8 @@ ForeignScan* make_grouping_plan(PlannerInfo* /*root*/, ForeignPath* path, List* 
   }
   ScanPlan plan = planned.plan;
   plan.pushdown = work.pushdown;
-  return make_foreignscan(targets, NIL, 0, work.expressions, pack(plan), scan_targets, NIL, nullptr);
+  return make_foreignscan(targets, NIL, 0, work.expressions, pack(plan), scan_targets, NIL,
+                          nullptr);
 }
 
 }  // namespace cobol_fdw::pg

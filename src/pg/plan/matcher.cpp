@@ -19,7 +19,8 @@ using query::family_of;
 using Comparison = copybook::Relation;
 using Kind = Expression::Kind;
 
-// A quotient has 16 to 24 decimal places, unless it is tiny. That leaves 14 digits before the point.
+// A quotient has 16 to 24 decimal places, unless it is tiny. That leaves 14 digits before the
+// point.
 constexpr int kScaleOfCalls = 24;
 
 Oid type_of(const Expr* expression) {
@@ -92,7 +93,8 @@ Matcher::Match Matcher::value(Expr* expression) {
   Match found = native(expression);
   // One call for all that depends on a single column is quicker than a call and more work.
   const TypeKind kind = kind_of(expression);
-  const bool is_better_called = found && kind != TypeKind::Numeric && found->columns().size() == 1 &&
+  const bool is_better_called = found && kind != TypeKind::Numeric &&
+                                found->columns().size() == 1 &&
                                 found->contains(std::mem_fn(&Expression::is_call));
   if (found && !is_better_called) return found;
   expressions_ = list_truncate(expressions_, known);
@@ -108,9 +110,11 @@ Matcher::Match Matcher::identity(Expr* expression) {
   int16 length = 0;
   bool is_by_value = false;
   char alignment = 0;
-  call_server([&] { get_typlenbyvalalign(type_of(expression), &length, &is_by_value, &alignment); });
+  call_server(
+      [&] { get_typlenbyvalalign(type_of(expression), &length, &is_by_value, &alignment); });
   if (!is_by_value && (length != -1 || alignment == TYPALIGN_DOUBLE)) return std::nullopt;
-  return call(expression, ExpressionType{TypeKind::Other, is_by_value ? Form::Integer : Form::Text});
+  return call(expression,
+              ExpressionType{TypeKind::Other, is_by_value ? Form::Integer : Form::Text});
 }
 
 Matcher::Match Matcher::condition(Expr* expression) {
@@ -118,6 +122,16 @@ Matcher::Match Matcher::condition(Expr* expression) {
   Match found = call(expression, ExpressionType{});
   if (found) found->kind = Kind::VolatileCall;
   return found;
+}
+
+// An operand may fail when it is worked out, and a pattern when it is matched.
+bool Matcher::is_harmless(const Expression& expression) const {
+  return !may_raise(expression) && !expression.contains([&](const Expression& part) {
+    if (part.kind != Kind::Operand) return part.kind == Kind::Like;
+    const Expr* value = argument_at(expressions_, part.index);
+    const auto* parameter = AS_NODE(Param, value);
+    return !IsA(value, Const) && (parameter == nullptr || parameter->paramkind != PARAM_EXTERN);
+  });
 }
 
 // The Vars of other relations become parameters, which stay the same during a scan.
@@ -252,7 +266,9 @@ Matcher::Match Matcher::operation(const OpExpr* operation) {
   if (!(is_number(left) && is_number(right)) && !(is_date(left) && is_date(right))) {
     return std::nullopt;
   }
-  const auto of_kind = [&](Kind kind) { return combine(kind, operation->opresulttype, operation->args); };
+  const auto of_kind = [&](Kind kind) {
+    return combine(kind, operation->opresulttype, operation->args);
+  };
   if (name == "-") return of_kind(is_prefix ? Kind::Negate : Kind::Subtract);
   if (name == "+" && !is_prefix) return of_kind(Kind::Add);
   if (name == "*") return of_kind(Kind::Multiply);

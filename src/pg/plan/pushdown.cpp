@@ -1,5 +1,7 @@
 #include "cobol_fdw/pg/plan/pushdown.hpp"
 
+#include <utility>
+
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/query/typing.hpp"
@@ -16,6 +18,7 @@ using Kind = GroupColumn::Kind;
 template <typename Whole, typename Coder>
 void code(Whole& pushdown, Coder& coder) {
   coder.each(pushdown.filters, [&](auto& filter) { coder.expression(filter); });
+  coder.each(pushdown.join_filters, [&](auto& filter) { coder.expression(filter); });
   coder.number(pushdown.makes_groups);
   coder.each(pushdown.group_columns, [&](auto& column) {
     coder.number(column.kind);
@@ -58,25 +61,41 @@ struct Reader {
   }
 };
 
-bool bind_columns(Expression& expression, const BoundTable& table) {
+// A column may come in other units than it did for the planner, unless the type of another part
+// was worked out from its own.
+bool bind_columns(Expression& expression, const BoundTable& table, bool may_differ = true) {
   if (expression.kind != Expression::Kind::Column) {
-    return std::ranges::all_of(expression.arguments,
-                               [&](Expression& argument) { return bind_columns(argument, table); });
+    const bool is_mere_test = expression.is_condition() &&
+                              (expression.kind != Expression::Kind::Compare ||
+                               expression.arguments.back().kind == Expression::Kind::Operand);
+    return std::ranges::all_of(expression.arguments, [&](Expression& argument) {
+      return bind_columns(argument, table, is_mere_test || expression.is_call());
+    });
   }
   const std::optional<size_t> column = table.column_of(static_cast<AttrNumber>(expression.index));
   if (!column || table.column(*column).is_array) return false;
   expression.index = static_cast<int>(*column);
-  const query::ExpressionType now = type_of_column(table, *column);
-  return now.form == expression.type.form && now.scale == expression.type.scale;
+  const query::ExpressionType old = std::exchange(expression.type, type_of_column(table, *column));
+  const query::ExpressionType& now = expression.type;
+  const bool are_plain = now.form != decode::Form::Opaque && old.form != decode::Form::Opaque;
+  return now == old || (may_differ && are_plain);
 }
 
 std::optional<Kind> kind_of(const Aggref* aggregate) {
-  constexpr std::pair<std::string_view, Kind> kNames[] = {
-      {"count", Kind::Count},        {"sum", Kind::Sum},           {"avg", Kind::Average},
-      {"min", Kind::Min},            {"bool_and", Kind::Min},      {"every", Kind::Min},
-      {"max", Kind::Max},            {"bool_or", Kind::Max},       {"variance", Kind::Variance},
-      {"var_samp", Kind::Variance},  {"var_pop", Kind::Variance},  {"stddev", Kind::Variance},
-      {"stddev_samp", Kind::Variance}, {"stddev_pop", Kind::Variance}};
+  constexpr std::pair<std::string_view, Kind> kNames[] = {{"count", Kind::Count},
+                                                          {"sum", Kind::Sum},
+                                                          {"avg", Kind::Average},
+                                                          {"min", Kind::Min},
+                                                          {"bool_and", Kind::Min},
+                                                          {"every", Kind::Min},
+                                                          {"max", Kind::Max},
+                                                          {"bool_or", Kind::Max},
+                                                          {"variance", Kind::Variance},
+                                                          {"var_samp", Kind::Variance},
+                                                          {"var_pop", Kind::Variance},
+                                                          {"stddev", Kind::Variance},
+                                                          {"stddev_samp", Kind::Variance},
+                                                          {"stddev_pop", Kind::Variance}};
   if (aggregate->aggdistinct != NIL || aggregate->aggorder != NIL ||
       aggregate->aggfnoid >= FirstGenbkiObjectId) {
     return std::nullopt;
@@ -135,10 +154,45 @@ std::optional<Expression> counted_value(Matcher& matcher, Expr* argument) {
   return query::typed_choice(Expression::Kind::Case, TypeKind::Boolean, {*test, *some});
 }
 
+std::optional<GroupColumn> group_column(Matcher& matcher, Expr* expression) {
+  const auto* aggregate = AS_NODE(Aggref, expression);
+  if (aggregate == nullptr) {
+    // The groups are only partial, so a later step merges values that are equal but not identical.
+    const std::optional<Expression> key = matcher.identity(expression);
+    return key ? std::optional(GroupColumn{Kind::Key, {*key}}) : std::nullopt;
+  }
+
+  const std::optional<Kind> kind = kind_of(aggregate);
+  if (!kind) return std::nullopt;
+  if (aggregate->aggstar && aggregate->aggfilter == nullptr) return GroupColumn{*kind};
+
+  Expr* argument = aggregate->aggstar ? nullptr : linitial_node(TargetEntry, aggregate->args)->expr;
+  std::optional<Expression> value = argument == nullptr   ? any_value(matcher)
+                                    : kind == Kind::Count ? counted_value(matcher, argument)
+                                                          : matcher.value(argument);
+  if (!value || (kind != Kind::Count && !takes(*kind, value->type, aggregate->inputcollid))) {
+    return std::nullopt;
+  }
+  if (aggregate->aggfilter != nullptr) {
+    const std::optional<Expression> filter = matcher.value(aggregate->aggfilter);
+    if (!filter) return std::nullopt;
+    value = Expression{
+        .kind = Expression::Kind::Case, .type = value->type, .arguments = {*filter, *value}};
+  }
+
+  GroupColumn column{*kind, {*value}};
+  if (kind != Kind::Variance) return column;
+  const std::optional<Expression> square = square_of(*value);
+  if (!square) return std::nullopt;
+  column.expressions.push_back(*square);
+  return column;
+}
+
 }  // namespace
 
 void Pushdown::for_each(const std::function<void(Expression&)>& function) {
   std::ranges::for_each(filters, function);
+  std::ranges::for_each(join_filters, function);
   for (GroupColumn& column : group_columns) std::ranges::for_each(column.expressions, function);
   for (query::SortKey& key : sort_keys) function(key.expression);
 }
@@ -179,37 +233,20 @@ std::vector<Expression> match_filters(Matcher& matcher, const List* conditions,
   return filters;
 }
 
-std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression) {
-  const auto* aggregate = AS_NODE(Aggref, expression);
-  if (aggregate == nullptr) {
-    // The groups are only partial, so a later step merges values that are equal but not identical.
-    const std::optional<Expression> key = matcher.identity(expression);
-    return key ? std::optional(GroupColumn{Kind::Key, {*key}}) : std::nullopt;
+std::vector<Expression> match_join_filters(Matcher& matcher, const List* conditions) {
+  std::vector<Expression> filters;
+  for (Expr* condition : Each<Expr>(conditions)) {
+    std::optional<Expression> filter = matcher.value(condition);
+    if (filter && !may_raise(*filter)) filters.push_back(std::move(*filter));
   }
+  return filters;
+}
 
-  const std::optional<Kind> kind = kind_of(aggregate);
-  if (!kind) return std::nullopt;
-  if (aggregate->aggstar && aggregate->aggfilter == nullptr) return GroupColumn{*kind};
-
-  Expr* argument = aggregate->aggstar ? nullptr : linitial_node(TargetEntry, aggregate->args)->expr;
-  std::optional<Expression> value = argument == nullptr   ? any_value(matcher)
-                                    : kind == Kind::Count ? counted_value(matcher, argument)
-                                                          : matcher.value(argument);
-  if (!value || (kind != Kind::Count && !takes(*kind, value->type, aggregate->inputcollid))) {
+std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression, bool is_joined) {
+  std::optional<GroupColumn> column = group_column(matcher, expression);
+  const auto is_harmless = [&](const Expression& part) { return matcher.is_harmless(part); };
+  if (column && is_joined && !std::ranges::all_of(column->expressions, is_harmless))
     return std::nullopt;
-  }
-  if (aggregate->aggfilter != nullptr) {
-    const std::optional<Expression> filter = matcher.value(aggregate->aggfilter);
-    if (!filter) return std::nullopt;
-    value = Expression{
-        .kind = Expression::Kind::Case, .type = value->type, .arguments = {*filter, *value}};
-  }
-
-  GroupColumn column{*kind, {*value}};
-  if (kind != Kind::Variance) return column;
-  const std::optional<Expression> square = square_of(*value);
-  if (!square) return std::nullopt;
-  column.expressions.push_back(*square);
   return column;
 }
 

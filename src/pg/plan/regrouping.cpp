@@ -25,8 +25,9 @@ Kind kind_in_scan(Aggref* aggregate, const Rewriter& rewriter) {
   }
   unless_unreadable([&] {
     Matcher matcher(*planned_table(rewriter.rel).table, rewriter.rel, NIL);
-    const std::optional<GroupColumn> column = match_group_column(matcher, &aggregate->xpr);
-    if (column && !(rewriter.is_joined && std::ranges::any_of(column->expressions, may_raise))) {
+    const std::optional<GroupColumn> column =
+        match_group_column(matcher, &aggregate->xpr, rewriter.is_joined);
+    if (column) {
       kind = column->kind;
     }
   });
@@ -119,7 +120,8 @@ Node* rewrite(Node* node, Rewriter* rewriter) {
   const Kind kind = kind_in_scan(aggregate, *rewriter);
   if (kind == Kind::Count) return zero_if_null(total(aggregate, *rewriter));
   if (kind == Kind::Sum) return total(aggregate, *rewriter);
-  if (kind == Kind::Average && aggregate->aggtype == NUMERICOID) return average(aggregate, *rewriter);
+  if (kind == Kind::Average && aggregate->aggtype == NUMERICOID)
+    return average(aggregate, *rewriter);
   Aggref* copy = like(aggregate, aggregate->aggfnoid);
   if (kind == Kind::Min || kind == Kind::Max) return over_groups(copy->aggfnoid, copy, *rewriter);
 

@@ -19,13 +19,15 @@ RelOptInfo* largest_table(PlannerInfo* root, const RelOptInfo* input) {
 
 // Adds the Vars that are needed outside the aggregates of the scan.
 bool find_outer_vars(Node* node, std::pair<const List*, List*>* inner_and_found) {
-  if (node == nullptr || (IsA(node, Aggref) && list_member(inner_and_found->first, node))) return false;
+  if (node == nullptr || (IsA(node, Aggref) && list_member(inner_and_found->first, node)))
+    return false;
   if (IsA(node, Var)) inner_and_found->second = list_append_unique(inner_and_found->second, node);
   return walk_children(node, find_outer_vars, inner_and_found);
 }
 
 // The group keys, under their numbers, and all else that the new aggregation reads.
-PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows, const Regrouping& regrouped) {
+PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
+                              const Regrouping& regrouped) {
   PathTarget* target = create_empty_pathtarget();
   for (int i = 0; i < list_length(rows->exprs); ++i) {
     if (const Index reference = get_pathtarget_sortgroupref(rows, i)) {
@@ -49,7 +51,8 @@ PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarg
   PathTarget* target = create_empty_pathtarget();
   for (Expr* output : Each<Expr>(planned_table(rel).target->exprs)) {
     const auto* var = AS_NODE(Var, output);
-    Relids users = var != nullptr ? bms_copy(rel->attr_needed[var->varattno - rel->min_attr]) : nullptr;
+    Relids users =
+        var != nullptr ? bms_copy(rel->attr_needed[var->varattno - rel->min_attr]) : nullptr;
     const bool is_joined = !bms_is_subset(bms_del_member(users, 0), rel->relids);
     if (is_joined || list_member(needed, output)) add_column_to_pathtarget(target, output, 0);
   }
@@ -105,11 +108,13 @@ class JoinRebuilder {
   }
 
   Path* with_new_side(JoinPath* join) const {
-    const bool is_outer = bms_is_member(static_cast<int>(rel_->relid), join->outerjoinpath->parent->relids);
+    const bool is_outer =
+        bms_is_member(static_cast<int>(rel_->relid), join->outerjoinpath->parent->relids);
     const JoinType type = join->jointype;
     const bool is_kept_whole =
         type == JOIN_INNER ||
-        (is_outer ? type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI : type == JOIN_RIGHT);
+        (is_outer ? type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI
+                  : type == JOIN_RIGHT);
     Path*& side = is_outer ? join->outerjoinpath : join->innerjoinpath;
     Path* other = is_outer ? join->innerjoinpath : join->outerjoinpath;
     const Cost own_cost = std::max(join->path.total_cost - other->total_cost, side->total_cost);
@@ -157,9 +162,11 @@ List* reduced_inputs(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, Path
   if (input == rel) return grouping_scans(root, rel, target);
   List* candidates = lappend(NIL, input->cheapest_total_path);
   // Workers may have been the best choice only because there were so many rows to join.
-  for (Path* path : Each<Path>(input->pathlist)) candidates = list_append_unique_ptr(candidates, path);
+  for (Path* path : Each<Path>(input->pathlist))
+    candidates = list_append_unique_ptr(candidates, path);
   if (input->partial_pathlist != NIL) {
-    candidates = lappend(candidates, gathered(root, static_cast<Path*>(linitial(input->partial_pathlist))));
+    candidates =
+        lappend(candidates, gathered(root, static_cast<Path*>(linitial(input->partial_pathlist))));
   }
 
   List* paths = NIL;
@@ -217,16 +224,29 @@ List* aggregation_paths(PlannerInfo* root, RelOptInfo* output, Path* below, int 
   return paths;
 }
 
+// The node that renames the results finds them by their expressions. It could not tell a key that
+// a grouping set leaves NULL from an equal key, or from a constant.
+bool has_distinct_keys(PlannerInfo* root) {
+  List* seen = NIL;
+  for (Node* key :
+       Each<Node>(get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist))) {
+    if (!contain_var_clause(key) || list_member(seen, key)) return false;
+    seen = lappend(seen, key);
+  }
+  return true;
+}
+
 // A volatile function must be called once for each row, and a placeholder may have to be computed
 // from any of the table's columns.
 bool may_merge_rows(PlannerInfo* root, const RelOptInfo* input) {
   const Query* query = root->parse;
-  if (root->placeholder_list != NIL || IS_OTHER_REL(input) || input->cheapest_total_path == nullptr ||
-      (!query->hasAggs && query->groupClause == NIL)) {
+  if (root->placeholder_list != NIL || IS_OTHER_REL(input) ||
+      input->cheapest_total_path == nullptr || (!query->hasAggs && query->groupClause == NIL)) {
     return false;
   }
+  if (query->groupingSets != NIL && !has_distinct_keys(root)) return false;
   List* above = lappend(lappend(NIL, root->processed_tlist), query->havingQual);
-  if (IS_JOIN_REL(input)) above = lappend(above, query->jointree);
+  if (IS_JOIN_REL(input)) above = lappend(above, root->parse);
   return !contain_volatile_functions(as_node(above));
 }
 
@@ -241,14 +261,16 @@ void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
                regrouped)) {
     return;
   }
-  const bool has_partial_path =
-      rel == input && root->parse->groupingSets == NIL && !regrouped.keeps_aggregates &&
-      (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
+  const bool has_partial_path = rel == input && root->parse->groupingSets == NIL &&
+                                !regrouped.keeps_aggregates &&
+                                (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
   if (has_partial_path) return;
 
-  PathTarget* aggregated = aggregation_input(root, input->cheapest_total_path->pathtarget, regrouped);
+  PathTarget* aggregated =
+      aggregation_input(root, input->cheapest_total_path->pathtarget, regrouped);
   List* paths = NIL;
-  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scan_target(root, rel, aggregated)))) {
+  for (Path* below :
+       Each<Path>(reduced_inputs(root, input, rel, scan_target(root, rel, aggregated)))) {
     below = &create_projection_path(root, output, below, aggregated)->path;
     paths = list_concat(paths, aggregation_paths(root, output, below, extra->flags, regrouped));
   }

@@ -1,8 +1,10 @@
 // Planning a scan that returns rows.
 
 #include <cmath>
+#include <utility>
 
 #include "cobol_fdw/pg/plan/barriers.hpp"
+#include "cobol_fdw/pg/plan/join_keys.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/plan/read_calls.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -29,9 +31,13 @@ double column_count(const List* attributes, const RelOptInfo* rel) {
 }
 
 void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
+  if (planned.table != nullptr) restrict_joined_files(root, rel, *planned.table);
   planned.conditions = order_conditions(root, rel, planned.plan);
   planned.may_push_down =
       pushdown_is_on() && !planned.plan.access.is_behind_barrier && planned.table != nullptr;
+  if (planned.may_push_down && !planned.has_domain) {
+    planned.join_conditions = join_key_conditions(root, rel, *planned.table);
+  }
   size_t pushed_count = 0;
   planned.row_work = {planned.conditions, NIL};
   unless_unreadable([&] {
@@ -40,6 +46,9 @@ void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
     Pushdown pushdown;
     pushdown.filters = match_filters(matcher, planned.conditions, false);
     pushed_count = pushdown.filters.size();
+    if (std::cmp_equal(pushed_count, list_length(planned.conditions))) {
+      pushdown.join_filters = match_join_filters(matcher, planned.join_conditions);
+    }
     planned.row_work = {matcher.expressions(), pack_pushdown(pushdown)};
   });
 

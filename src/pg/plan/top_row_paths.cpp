@@ -19,8 +19,8 @@ bool has_exact_limit(const PlannerInfo* root) {
 
 std::optional<query::SortKey> match_sort_key(Matcher& matcher, SortGroupClause* clause,
                                              List* targets) {
-  auto* expression =
-      reinterpret_cast<Expr*>(call_server([&] { return get_sortgroupclause_expr(clause, targets); }));
+  auto* expression = reinterpret_cast<Expr*>(
+      call_server([&] { return get_sortgroupclause_expr(clause, targets); }));
   const std::optional<query::Expression> value = matcher.value(expression);
   const TypeCacheEntry* type = call_server([&] {
     return lookup_type_cache(exprType(as_node(expression)), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
@@ -37,7 +37,7 @@ std::optional<query::SortKey> match_sort_key(Matcher& matcher, SortGroupClause* 
 bool is_harmless(Matcher matcher, Expr* expression) {
   if (IsA(expression, Var) || IsA(expression, Const)) return true;
   const std::optional<query::Expression> value = matcher.value(expression);
-  return value && !may_raise(*value);
+  return value && matcher.is_harmless(*value);
 }
 
 bool match_order(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* sorted,
@@ -89,7 +89,8 @@ void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
 
     path = &create_projection_path(root, input, path, sorted)->path;
     path = &create_sort_path(root, output, path, root->sort_pathkeys, wanted)->path;
-    add_path(output, sorted == result ? path : apply_projection_to_path(root, output, path, result));
+    add_path(output,
+             sorted == result ? path : apply_projection_to_path(root, output, path, result));
     if (planned.workers == 0 || !is_parallel_safe(root, as_node(work.expressions))) break;
   }
 }

@@ -155,8 +155,8 @@ class Refresh {
       const RememberedPlace place = places_.place_of(address, {}, options.values.float_format);
       const bool is_alike = place.what == old.what && length_of(place) == length_of(old);
       const bool is_named = named.size() == 1 && named.front() == item;
-      const int likeness =
-          4 * int{is_alike} + 2 * int{offset_of(place) == offset_of(old)} + int{is_named};
+      const int likeness = 8 * int{place.path == old.path} + 4 * int{is_alike} +
+                           2 * int{offset_of(place) == offset_of(old)} + int{is_named};
       if (likeness > best_likeness) best.clear();
       if (likeness >= best_likeness) best.push_back(address);
       best_likeness = std::max(likeness, best_likeness);

@@ -28,6 +28,9 @@ class Matcher {
   // It may be volatile, too.
   Match condition(Expr* expression);
 
+  // Whether one of its matches can be evaluated for rows that the executor would never have got to.
+  bool is_harmless(const query::Expression& expression) const;
+
  private:
   enum class Inputs { None, PlainColumns, Others };
 

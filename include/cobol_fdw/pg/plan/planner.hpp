@@ -24,6 +24,7 @@ struct PlannedTable {
   ScanPlan plan;
   PathTarget* target = nullptr;  // what the rest of the query needs of the table
   List* conditions = NIL;        // expressions, in the order in which they run
+  List* join_conditions = NIL;   // see join_keys.hpp
   PushedWork row_work;           // of a scan that just returns rows
   bool may_push_down = false;
   bool has_domain = false;
@@ -62,6 +63,7 @@ bool push_down(const RelOptInfo* rel, PushedWork& work, Function match_more) {
     Pushdown pushdown;
     pushdown.filters = match_filters(matcher, planned.conditions, true);
     if (std::ssize(pushdown.filters) < list_length(planned.conditions)) return;
+    pushdown.join_filters = match_join_filters(matcher, planned.join_conditions);
     is_pushed = match_more(matcher, pushdown);
     work = {matcher.expressions(), pack_pushdown(pushdown)};
   });

@@ -18,7 +18,8 @@ struct GroupColumn {
 
 // What a scan does itself. The planner works it out, and the plan carries it to the executor.
 struct Pushdown {
-  std::vector<query::Expression> filters;  // of the first conditions
+  std::vector<query::Expression> filters;       // of the first conditions
+  std::vector<query::Expression> join_filters;  // after all the conditions; see join_keys.hpp
   bool makes_groups = false;
   std::vector<GroupColumn> group_columns;  // in the order of the scan's target list
   std::vector<query::SortKey> sort_keys;
@@ -41,7 +42,11 @@ Pushdown unpack_pushdown(const List* packed);
 std::vector<query::Expression> match_filters(Matcher& matcher, const List* conditions,
                                              bool reads_all_rows);
 
-// Of a group key or an Aggref.
-std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression);
+// Those of some join key conditions that need no call of the server.
+std::vector<query::Expression> match_join_filters(Matcher& matcher, const List* conditions);
+
+// Of a group key or an Aggref. Beneath a join, it must raise no error for a row that may be
+// dropped.
+std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression, bool is_joined);
 
 }  // namespace cobol_fdw::pg

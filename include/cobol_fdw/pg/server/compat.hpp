@@ -58,6 +58,16 @@ inline List* distinct_clause(PlannerInfo* root) {
 #endif
 }
 
+// Makes a table of one query the only one of another, with the same privileges to check.
+inline void add_copy_of_table([[maybe_unused]] const Query* from, RangeTblEntry* entry, Query* to) {
+  auto* copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+#if PG_VERSION_NUM >= 160000
+  to->rteperminfos = lappend(NIL, copyObjectImpl(getRTEPermissionInfo(from->rteperminfos, entry)));
+  copy->perminfoindex = 1;
+#endif
+  to->rtable = lappend(NIL, copy);
+}
+
 inline bool has_server_usage(Oid server, Oid role) {
 #if PG_VERSION_NUM >= 160000
   return object_aclcheck(ForeignServerRelationId, server, role, ACL_USAGE) == ACLCHECK_OK;

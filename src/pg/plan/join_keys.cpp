@@ -1,0 +1,222 @@
+#include "cobol_fdw/pg/plan/join_keys.hpp"
+
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/settings.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+// A join's clause: a column of ours against one of another table.
+struct KeyPair {
+  Expr* own;
+  Expr* other;
+  Oid operation;
+  Oid collation;
+};
+
+Var* plain_column(Expr* expression) {
+  if (auto* relabelled = AS_NODE(RelabelType, expression)) expression = relabelled->arg;
+  auto* var = AS_NODE(Var, expression);
+  return var != nullptr && var->varattno > 0 && var->varlevelsup == 0 ? var : nullptr;
+}
+
+bool is_column_of(Expr* expression, const RelOptInfo* rel) {
+  const Var* var = plain_column(expression);
+  return var != nullptr && static_cast<Index>(var->varno) == rel->relid;
+}
+
+bool is_filename(Expr* own, const BoundTable& table) {
+  const std::optional<size_t> column = table.column_of(plain_column(own)->varattno);
+  return column && table.column(*column).origin.metadata == MetadataColumn::Filename;
+}
+
+// Whether an outer join may fill a table's columns with NULLs, or show that it lacks a row.
+bool is_nullable(const PlannerInfo* root, const RelOptInfo* rel) {
+  for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
+    if (join->jointype == JOIN_SEMI) continue;
+    if (bms_overlap(rel->relids, join->syn_righthand) ||
+        (join->jointype == JOIN_FULL && bms_overlap(rel->relids, join->syn_lefthand))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool takes_joins(const PlannerInfo* root, const RelOptInfo* rel) {
+  return rel->reloptkind == RELOPT_BASEREL && root->qual_security_level == 0 &&
+         root->placeholder_list == NIL && !is_nullable(root, rel);
+}
+
+bool needs_outer_query(Node* node, void* context) {
+  if (node == nullptr) return false;
+  if (const auto* parameter = AS_NODE(Param, node)) return parameter->paramkind != PARAM_EXTERN;
+  return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+         walk_children(node, needs_outer_query, context);
+}
+
+List* conditions_of(const RelOptInfo* rel) {
+  return list_concat(extract_actual_clauses(rel->baserestrictinfo, true),
+                     extract_actual_clauses(rel->baserestrictinfo, false));
+}
+
+// The table of a key, if a second reading is sure to give the same rows and has no other effect.
+RelOptInfo* repeatable_table(PlannerInfo* root, Expr* key) {
+  const Var* var = plain_column(key);
+  if (var == nullptr || !OidIsValid(get_array_type(exprType(as_node(key))))) return nullptr;
+  RelOptInfo* rel = root->simple_rel_array[var->varno];
+  const RangeTblEntry* entry = planner_rt_fetch(var->varno, root);
+  if (rel == nullptr || rel->reloptkind != RELOPT_BASEREL || entry->rtekind != RTE_RELATION ||
+      (entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW) || entry->inh ||
+      entry->tablesample != nullptr) {
+    return nullptr;
+  }
+  Node* conditions = as_node(conditions_of(rel));
+  return contain_volatile_functions(conditions) || needs_outer_query(conditions, nullptr) ? nullptr
+                                                                                          : rel;
+}
+
+int most_keys() {
+  constexpr size_t kBytesPerKey = 64;
+  return static_cast<int>(
+      std::min<size_t>(memory_for_calls() / kBytesPerKey, INT_MAX / kBytesPerKey));
+}
+
+// ARRAY(SELECT key FROM its table WHERE that table's conditions AND key IS NOT NULL LIMIT n), where
+// n is one more than fits in memory.
+Expr* array_of_keys(PlannerInfo* root, const RelOptInfo* rel, Expr* key) {
+  NullTest* has_value = makeNode(NullTest);
+  has_value->arg = key;
+  has_value->nulltesttype = IS_NOT_NULL;
+  List* conditions = lappend(conditions_of(rel), has_value);
+  auto* parts = static_cast<List*>(
+      copyObjectImpl(lappend(lappend(NIL, key), make_ands_explicit(conditions))));
+  ChangeVarNodes(as_node(parts), static_cast<int>(rel->relid), 1, 0);
+
+  Query* query = makeNode(Query);
+  query->commandType = CMD_SELECT;
+  add_copy_of_table(root->parse, planner_rt_fetch(rel->relid, root), query);
+  RangeTblRef* from = makeNode(RangeTblRef);
+  from->rtindex = 1;
+  query->jointree = makeFromExpr(lappend(NIL, from), static_cast<Node*>(lsecond(parts)));
+  query->targetList =
+      lappend(NIL, makeTargetEntry(static_cast<Expr*>(linitial(parts)), 1, nullptr, false));
+  query->limitCount = as_node(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+                                        Int64GetDatum(most_keys() + 1), false, true));
+  query->limitOption = LIMIT_OPTION_COUNT;
+
+  SubLink* link = makeNode(SubLink);
+  link->subLinkType = ARRAY_SUBLINK;
+  link->subselect = as_node(query);
+  return reinterpret_cast<Expr*>(SS_process_sublinks(root, as_node(link), false));
+}
+
+Expr* is_among(const KeyPair& pair, Expr* keys) {
+  ScalarArrayOpExpr* test = makeNode(ScalarArrayOpExpr);
+  test->opno = pair.operation;
+  test->opfuncid = get_opcode(pair.operation);
+  test->useOr = true;
+  test->inputcollid = pair.collation;
+  test->args = lappend(lappend(NIL, pair.own), keys);
+  return &test->xpr;
+}
+
+// Where the keys did not all fit, any row may match.
+Expr* may_match(PlannerInfo* root, const RelOptInfo* other, const KeyPair& pair) {
+  Expr* keys = array_of_keys(root, other, pair.other);
+  FuncExpr* count = makeFuncExpr(F_CARDINALITY, INT4OID, lappend(NIL, keys), InvalidOid, InvalidOid,
+                                 COERCE_EXPLICIT_CALL);
+  Const* most =
+      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(most_keys()), false, true);
+  FuncExpr* are_cut = makeFuncExpr(F_INT4GT, BOOLOID, lappend(lappend(NIL, count), most),
+                                   InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+  return make_orclause(lappend(lappend(NIL, are_cut), is_among(pair, keys)));
+}
+
+// Calls a function with each equality of an inner join, IN or EXISTS, and the other side's table.
+template <typename Function>
+void for_each_equality(PlannerInfo* root, const RelOptInfo* rel, Function function) {
+  for (const EquivalenceClass* equal : Each<EquivalenceClass>(root->eq_classes)) {
+    if (equal->ec_has_const || equal->ec_has_volatile || equal->ec_broken) continue;
+    for (const EquivalenceMember* own : Each<EquivalenceMember>(equal->ec_members)) {
+      if (!is_column_of(own->em_expr, rel)) continue;
+      for (const EquivalenceMember* key : Each<EquivalenceMember>(equal->ec_members)) {
+        RelOptInfo* other = repeatable_table(root, key->em_expr);
+        const Oid operation =
+            get_opfamily_member(linitial_oid(equal->ec_opfamilies), own->em_datatype,
+                                key->em_datatype, BTEqualStrategyNumber);
+        if (other == nullptr || !OidIsValid(operation) || is_nullable(root, other)) continue;
+        function(KeyPair{own->em_expr, key->em_expr, operation, equal->ec_collation}, other);
+      }
+    }
+  }
+}
+
+// The clause of a NOT EXISTS that is all that ties its one table to the query.
+std::optional<KeyPair> sole_clause(PlannerInfo* root, const RelOptInfo* rel,
+                                   const SpecialJoinInfo* join) {
+  int index = 0;
+  if (join->jointype != JOIN_ANTI || !bms_get_singleton_member(join->syn_righthand, &index)) {
+    return std::nullopt;
+  }
+  const RelOptInfo* other = root->simple_rel_array[index];
+  if (other == nullptr || other->has_eclass_joins || list_length(other->joininfo) != 1)
+    return std::nullopt;
+  const auto* restriction = linitial_node(RestrictInfo, other->joininfo);
+  const auto* clause = AS_NODE(OpExpr, restriction->clause);
+  if (clause == nullptr || clause->opno != TextEqualOperator || restriction->is_pushed_down)
+    return std::nullopt;
+
+  KeyPair pair{static_cast<Expr*>(linitial(clause->args)),
+               static_cast<Expr*>(lsecond(clause->args)), clause->opno, clause->inputcollid};
+  if (!is_column_of(pair.own, rel)) std::swap(pair.own, pair.other);
+  const bool is_plain = is_column_of(pair.own, rel) && repeatable_table(root, pair.other) == other;
+  return is_plain ? std::optional(pair) : std::nullopt;
+}
+
+// Reading the other table twice must cost little, and its keys must leave some of ours out.
+bool is_selective(PlannerInfo* root, const RelOptInfo* rel, RelOptInfo* other, Expr* own) {
+  constexpr double kLeastRatioOfSizes = 10;
+  const double keys =
+      other->tuples * clauselist_selectivity(root, other->baserestrictinfo, 0, JOIN_INNER, nullptr);
+  EstimationInfo estimation{};
+  const double own_keys =
+      estimate_num_groups(root, lappend(NIL, own), rel->tuples, nullptr, &estimation);
+  return other->tuples * kLeastRatioOfSizes <= rel->tuples && keys <= most_keys() &&
+         (keys < own_keys || (estimation.flags & SELFLAG_USED_DEFAULT) != 0);
+}
+
+}  // namespace
+
+void restrict_joined_files(PlannerInfo* root, RelOptInfo* rel, const BoundTable& table) {
+  if (!takes_joins(root, rel)) return;
+  const auto add_restriction = [&](Expr* condition) {
+    RestrictInfo* restriction = make_simple_restrictinfo(root, condition);
+    // The join's estimate already allows for the rows that this drops.
+    restriction->norm_selec = 1;
+    rel->baserestrictinfo = lappend(rel->baserestrictinfo, restriction);
+  };
+  for_each_equality(root, rel, [&](const KeyPair& pair, const RelOptInfo* other) {
+    if (is_filename(pair.own, table)) add_restriction(may_match(root, other, pair));
+  });
+  for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
+    const std::optional<KeyPair> pair = sole_clause(root, rel, join);
+    if (!pair || !is_filename(pair->own, table)) continue;
+    Expr* keys = array_of_keys(root, repeatable_table(root, pair->other), pair->other);
+    BooleanTest* is_absent = makeNode(BooleanTest);
+    is_absent->arg = is_among(*pair, keys);
+    is_absent->booltesttype = IS_NOT_TRUE;
+    add_restriction(&is_absent->xpr);
+  }
+}
+
+List* join_key_conditions(PlannerInfo* root, const RelOptInfo* rel, const BoundTable& table) {
+  List* conditions = NIL;
+  if (!takes_joins(root, rel)) return conditions;
+  for_each_equality(root, rel, [&](const KeyPair& pair, RelOptInfo* other) {
+    if (is_filename(pair.own, table) || !is_selective(root, rel, other, pair.own)) return;
+    conditions = lappend(conditions, may_match(root, other, pair));
+  });
+  return conditions;
+}
+
+}  // namespace cobol_fdw::pg
