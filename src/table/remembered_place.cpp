@@ -22,9 +22,9 @@ using layout::Role;
 
 // The options that can give a column another field, or move that field, in an unchanged copybook.
 constexpr std::string_view kMovingOptions[] = {
-    "directory",         "copybook",  "copybook_text",   "copybook_format",
-    "copybook_encoding", "replacing", "decimal_point",   "dialect",
-    "binary_size",       "nsymbol",   "null_indicators", "unnest"};
+    "directory",       "copybook",      "copybook_text", "copybook_format", "copybook_encoding",
+    "replacing",       "decimal_point", "dialect",       "binary_size",     "nsymbol",
+    "null_indicators", "odo",           "unnest"};
 
 constexpr std::string_view kSeparator = "; ";
 
@@ -65,7 +65,9 @@ std::string what_is(const Item& item) {
 
 std::string where_is(const Address& address) {
   std::string where = concat("offset ", offset_of(address), ", length ", address.item->field.size);
-  if (address.item->slides_with != nullptr) where += ", sliding";
+  const Item* before = address.item->slides_with;
+  while (before != nullptr && !before->has_depending_on()) before = before->slides_with;
+  if (before != nullptr) where += ", sliding";
   const std::vector<const Item*> tables = occurs_items_of(*address.item);
   for (size_t level = 0; level < tables.size(); ++level) {
     if (level >= address.row_levels && level < address.bound_levels()) continue;
