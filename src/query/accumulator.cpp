@@ -125,7 +125,8 @@ inline void Accumulator::add_to_extreme(const Values& values, size_t row, size_t
   const auto wins = [&](int order) { return is_first || (wants_least ? order < 0 : order > 0); };
 
   if (values.form == Form::Float) {
-    if (wins(compare_floats(values.floats[row], floats_[group]))) floats_[group] = values.floats[row];
+    if (wins(compare_floats(values.floats[row], floats_[group])))
+      floats_[group] = values.floats[row];
   } else if (values.form == Form::Text) {
     const std::string_view text = values.text(row);
     std::string& best = texts_[group];

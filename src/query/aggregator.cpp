@@ -79,7 +79,8 @@ void Aggregator::add_total(const Aggregate& aggregate) {
   if (total == totals_.end()) {
     const ExpressionType type = input ? aggregate.argument->type : ExpressionType{};
     total = totals_.insert(
-        total, {aggregate, input,
+        total, {aggregate,
+                input,
                 {aggregate.kind, type, evaluation_.server.collation(aggregate.collation)}});
   }
   results_.push_back(&total->accumulator);

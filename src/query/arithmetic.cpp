@@ -115,7 +115,8 @@ class Arithmetic final : public Evaluator {
 
     const auto least = static_cast<uint64_t>(range_.least);
     const auto width = static_cast<uint64_t>(range_.greatest - range_.least);
-    for (size_t row = 0; row < count; ++row) fits &= static_cast<uint64_t>(out[row]) - least <= width;
+    for (size_t row = 0; row < count; ++row)
+      fits &= static_cast<uint64_t>(out[row]) - least <= width;
     return fits;
   }
 

@@ -32,7 +32,8 @@ class Call final : public Evaluator {
     const bool are_all_active = active.empty() && evaluation_.undecided().empty();
     for (size_t row = 0; row < count; ++row) {
       uint32_t unnumbered = kUnknownPlace;
-      uint32_t& place = numbers.of_rows.empty() ? unnumbered : places_by_number_[numbers.of_rows[row]];
+      uint32_t& place =
+          numbers.of_rows.empty() ? unnumbered : places_by_number_[numbers.of_rows[row]];
       if (place == kUnknownPlace && (are_all_active || evaluation_.is_active(active, row))) {
         place = results_.values.count + asked_.size();
         asked_.push_back(row);

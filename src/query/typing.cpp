@@ -52,7 +52,8 @@ std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
   return Expression{.kind = kind, .type = type, .arguments = std::move(arguments)};
 }
 
-std::optional<Expression> typed_rounding(Expression number, TypeKind result, int scale, int digits) {
+std::optional<Expression> typed_rounding(Expression number, TypeKind result, int scale,
+                                         int digits) {
   if (scale < 0 || scale > kMaxDigits || digits > kMaxDigits) return std::nullopt;
   ExpressionType type = plain_type(result);
   type.scale = type.display_scale = scale;

@@ -52,7 +52,8 @@ class Server {
   virtual void call(const Expression& call, std::span<const uint32_t> rows, CallResults& out) = 0;
 
   virtual Collation collation(uint32_t id) = 0;
-  virtual std::function<bool(std::string_view)> like(std::string_view pattern, uint32_t collation) = 0;
+  virtual std::function<bool(std::string_view)> like(std::string_view pattern,
+                                                     uint32_t collation) = 0;
 };
 
 }  // namespace cobol_fdw::query

@@ -16,15 +16,15 @@ Family family_of(layout::TypeKind kind);
 ExpressionType plain_type(layout::TypeKind kind);
 
 std::optional<Expression> typed_arithmetic(Expression::Kind kind, layout::TypeKind result,
-                                          std::vector<Expression> arguments);
+                                           std::vector<Expression> arguments);
 
 // A cast or round(). `digits` is the precision of a numeric result, or 0 if it has none.
 std::optional<Expression> typed_rounding(Expression number, layout::TypeKind result, int scale,
-                                        int digits);
+                                         int digits);
 
 // Case or Coalesce.
 Expression typed_choice(Expression::Kind kind, layout::TypeKind result,
-                       std::vector<Expression> arguments);
+                        std::vector<Expression> arguments);
 
 // The same number in smaller units, which shows as it did.
 Expression at_scale(Expression number, int scale);

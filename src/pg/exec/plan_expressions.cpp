@@ -101,7 +101,8 @@ bool PlanExpressions::holds(ExprState* condition) {
   return !result.isnull && DatumGetBool(result.value);
 }
 
-void PlanExpressions::for_each_row(const std::vector<size_t>& columns, std::span<const uint32_t> rows,
+void PlanExpressions::for_each_row(const std::vector<size_t>& columns,
+                                   std::span<const uint32_t> rows,
                                    const std::function<void(uint32_t)>& function) {
   if (makers_.size() < columns.size()) makers_.resize(columns.size());
   std::vector<DatumColumn> datums;

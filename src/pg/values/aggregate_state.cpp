@@ -36,7 +36,8 @@ Datum AggregateState::of_group(const query::Accumulator& sums, const query::Accu
 Datum AggregateState::of_value(Datum value) {
   if (opaque_) return opaque_->of_value(value);
   if (is_float(argument_type_)) {
-    return of_floats(argument_type_ == FLOAT4OID ? DatumGetFloat4(value) : DatumGetFloat8(value), 1);
+    return of_floats(argument_type_ == FLOAT4OID ? DatumGetFloat4(value) : DatumGetFloat8(value),
+                     1);
   }
   if (argument_type_ == NUMERICOID) return value;
   const int64 number = integer_in(value, argument_type_);
@@ -47,14 +48,16 @@ Datum AggregateState::of_integers(Int128 sum, uint64_t count) const {
   if (sum < PG_INT64_MIN || sum > PG_INT64_MAX) {
     ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE), errmsg("bigint out of range"));
   }
-  Datum state[] = {Int64GetDatum(static_cast<int64>(count)), Int64GetDatum(static_cast<int64>(sum))};
+  Datum state[] = {Int64GetDatum(static_cast<int64>(count)),
+                   Int64GetDatum(static_cast<int64>(sum))};
   return kind_ == GroupColumn::Kind::Average ? make_array(state, INT8OID) : state[1];
 }
 
 Datum AggregateState::of_floats(double sum, uint64_t count) const {
   if (type_ == FLOAT4OID) return DirectFunctionCall1(dtof, Float8GetDatum(sum));
   // The third element serves only the variance.
-  Datum state[] = {Float8GetDatum(static_cast<double>(count)), Float8GetDatum(sum), Float8GetDatum(0)};
+  Datum state[] = {Float8GetDatum(static_cast<double>(count)), Float8GetDatum(sum),
+                   Float8GetDatum(0)};
   return kind_ == GroupColumn::Kind::Average ? make_array(state, FLOAT8OID) : state[1];
 }
 

@@ -50,7 +50,8 @@ std::vector<query::Constant> constants_in(NullableDatum value, Oid type,
                                           const query::ExpressionType& units) {
   if (value.isnull) return {query::Constant()};
   type = call_server([&] { return getBaseType(type); });
-  if (!call_server([&] { return type_is_array(type); })) return {constant_in(value.value, type, units)};
+  if (!call_server([&] { return type_is_array(type); }))
+    return {constant_in(value.value, type, units)};
 
   Datum* values = nullptr;
   bool* nulls = nullptr;

@@ -2,7 +2,8 @@
 
 #include "cobol_fdw/pg/plan/planner.hpp"
 
-// Scans that do more than filter, and the paths that are built on them. All of this is server-style.
+// Scans that do more than filter, and the paths that are built on them. All of this is
+// server-style.
 namespace cobol_fdw::pg {
 
 // Whether a relation is one of our tables, whose scan would be all that runs beneath an upper step.

@@ -11,7 +11,7 @@ struct Regrouping {
   PathTarget* result = nullptr;  // the query's, with the new aggregates
   List* having = NIL;
   AggClauseCosts costs{};
-  List* inner_aggregates = NIL;  // that the scan computes
+  List* inner_aggregates = NIL;   // that the scan computes
   bool keeps_aggregates = false;  // which repeated rows do not affect, such as count(DISTINCT x)
 };
 
