@@ -106,6 +106,7 @@ void PlanExpressions::for_each_row(const std::vector<size_t>& columns,
                                    const std::function<void(uint32_t)>& function) {
   if (makers_.size() < columns.size()) makers_.resize(columns.size());
   std::vector<DatumColumn> datums;
+  datums.reserve(columns.size());
   for (const size_t column : columns) {
     datums.push_back(
         makers_[datums.size()].make(scan_->column(column).values(), table_.column(column).type));

@@ -75,10 +75,11 @@ bool bind_columns(Expression& expression, const BoundTable& table, bool may_diff
   const std::optional<size_t> column = table.column_of(static_cast<AttrNumber>(expression.index));
   if (!column || table.column(*column).is_array) return false;
   expression.index = static_cast<int>(*column);
-  const query::ExpressionType old = std::exchange(expression.type, type_of_column(table, *column));
-  const query::ExpressionType& now = expression.type;
-  const bool are_plain = now.form != decode::Form::Opaque && old.form != decode::Form::Opaque;
-  return now == old || (may_differ && are_plain);
+  const query::ExpressionType now = type_of_column(table, *column);
+  if (now.form == expression.type.form && now.scale == expression.type.scale) return true;
+  const query::ExpressionType old = std::exchange(expression.type, now);
+  return may_differ && now.kind == old.kind && now.form != decode::Form::Opaque &&
+         old.form != decode::Form::Opaque;
 }
 
 std::optional<Kind> kind_of(const Aggref* aggregate) {
