@@ -194,8 +194,9 @@ void check_aggregate(Chooser& chooser, scan::Scan& scan, const std::vector<Row>*
   for (const Expression& key : keys) key_pointers.push_back(&key);
 
   const Expression argument = chooser.column();
+  const bool is_exact = argument.type.form == Form::Integer || argument.type.form == Form::Wide;
   Aggregate aggregate{static_cast<Aggregate::Kind>(chooser.below(4)), &argument};
-  if (aggregate.kind == Aggregate::Kind::Sum && argument.type.form == Form::Text) aggregate = {};
+  if (aggregate.kind == Aggregate::Kind::Sum && !is_exact) aggregate = {};
 
   query::Evaluation evaluation(scan, chooser.server(), 0);
   query::Aggregator aggregator(scan, evaluation, key_pointers, {&aggregate, 1},
