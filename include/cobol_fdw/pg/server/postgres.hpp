@@ -2,7 +2,8 @@
 
 // The server's headers, which every file of pg/ takes from here.
 
-// They redefine names that these use, such as snprintf, and include ICU with C linkage.
+// They redefine names that these use, such as snprintf and gettext, and include ICU with C linkage.
+#include <libintl.h>
 #include <unicode/ucol.h>
 
 #include <algorithm>
