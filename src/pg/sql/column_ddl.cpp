@@ -121,10 +121,10 @@ std::vector<std::string> omitted_fields(const TableOptions& options) {
 void set_omitted_fields(Oid relation, const TableOptions& options,
                         const std::vector<std::string>& fields) {
   if (fields == omitted_fields(options)) return;
+  if (fields.empty()) return run_sql(alter_sql(relation) + " OPTIONS (DROP omitted_fields)");
+  const Settings settings = {{"omitted_fields", join(fields, "; ")}};
   run_sql(alter_sql(relation) +
-          (fields.empty() ? " OPTIONS (DROP omitted_fields)"
-                          : options_sql({{"omitted_fields", join(fields, "; ")}},
-                                        options.omitted_fields.empty() ? "ADD " : "SET ")));
+          options_sql(settings, options.omitted_fields.empty() ? "ADD " : "SET "));
 }
 
 }  // namespace cobol_fdw::pg
