@@ -166,7 +166,7 @@ TEST_F(FramingTest, DamagedBlocksAreNotReadAsRecords) {
 
 TEST_F(FramingTest, TheCopybookTellsLoneBlocksFromRecordsWithTheirOwnLength) {
   const std::string bytes = repeated(from_hex("000A0000 00060000 4142"), 3);
-  const auto expecting = [](std::vector<size_t> lengths, bool opens_with_halfword) {
+  const auto expecting = [](const std::vector<size_t>& lengths, bool opens_with_halfword) {
     Framing framing = variable();
     framing.expected.opens_with_halfword = opens_with_halfword;
     framing.expected.has_layout_length = [=](Bytes record) {
