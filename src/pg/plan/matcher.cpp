@@ -188,6 +188,9 @@ Matcher::Match Matcher::constant(Expr* expression) {
 Matcher::Match Matcher::call(Expr* expression, std::optional<ExpressionType> type) {
   std::vector<Expression> columns;
   if (!type || inputs_of(expression, &columns) == Inputs::Others) return std::nullopt;
+  // The values of many columns seldom repeat together, and the executor's own call is then quicker.
+  constexpr size_t kMaxInputs = 8;
+  if (columns.size() > kMaxInputs) return std::nullopt;
   return Expression{
       .kind = Kind::Call, .type = *type, .index = index_of(expression), .arguments = columns};
 }
