@@ -14,19 +14,7 @@
 extern "C" {
 PG_MODULE_MAGIC;
 
-PG_FUNCTION_INFO_V1(cobol_fdw_handler);
-PG_FUNCTION_INFO_V1(cobol_fdw_validator);
-PG_FUNCTION_INFO_V1(cobol_fdw_add_columns);
-PG_FUNCTION_INFO_V1(cobol_fdw_follow_changes);
-PG_FUNCTION_INFO_V1(cobol_refresh);
-PG_FUNCTION_INFO_V1(cobol_layout);
-PG_FUNCTION_INFO_V1(cobol_copybook);
-PG_FUNCTION_INFO_V1(cobol_check);
-PG_FUNCTION_INFO_V1(cobol_probe);
-PG_FUNCTION_INFO_V1(cobol_decode);
-PG_FUNCTION_INFO_V1(cobol_read);
-PG_FUNCTION_INFO_V1(cobol_fdw_plan_read);
-PG_FUNCTION_INFO_V1(cobol_load);
+void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 }
 #pragma GCC visibility pop
 
@@ -40,7 +28,7 @@ void _PG_init() {
   install_planner_hooks();
 }
 
-Datum cobol_fdw_handler(FunctionCallInfo /*fcinfo*/) {
+SQL_FUNCTION(cobol_fdw_handler) {
   FdwRoutine* routine = makeNode(FdwRoutine);
   routine->GetForeignRelSize = get_relation_size;
   routine->GetForeignPaths = get_paths;

@@ -2,24 +2,11 @@
 
 #include "cobol_fdw/pg/server/postgres.hpp"
 
-// All that the server finds by name in the library; the scripts in sql/ declare it.
-#pragma GCC visibility push(default)
-extern "C" {
-void _PG_init();  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
-
-Datum cobol_fdw_handler(PG_FUNCTION_ARGS);
-Datum cobol_fdw_validator(PG_FUNCTION_ARGS);
-Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS);
-
-Datum cobol_fdw_follow_changes(PG_FUNCTION_ARGS);
-Datum cobol_refresh(PG_FUNCTION_ARGS);
-Datum cobol_layout(PG_FUNCTION_ARGS);
-Datum cobol_copybook(PG_FUNCTION_ARGS);
-Datum cobol_check(PG_FUNCTION_ARGS);
-Datum cobol_probe(PG_FUNCTION_ARGS);
-Datum cobol_decode(PG_FUNCTION_ARGS);
-Datum cobol_read(PG_FUNCTION_ARGS);
-Datum cobol_fdw_plan_read(PG_FUNCTION_ARGS);
-Datum cobol_load(PG_FUNCTION_ARGS);
-}
-#pragma GCC visibility pop
+// Opens the definition of a function that the server finds by name; the scripts in sql/ declare it.
+// clang-format off
+#define SQL_FUNCTION(name)                   \
+  _Pragma("GCC visibility push(default)")    \
+  extern "C" { PG_FUNCTION_INFO_V1(name); }  \
+  _Pragma("GCC visibility pop")              \
+  Datum name([[maybe_unused]] FunctionCallInfo fcinfo)
+// clang-format on

@@ -151,7 +151,7 @@ GivenFile evaluate_filename(PlanState* node, Expr* argument, Oid relation) {
 using namespace cobol_fdw::pg;
 
 // The planner loads the library for this function, where a hook would miss a session's first query.
-Datum cobol_fdw_plan_read(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_fdw_plan_read) {
   const auto* request = AS_NODE(SupportRequestSimplify, PG_GETARG_POINTER(0));
   // Once the planner has made its relations, it is too late to change them.
   if (request != nullptr && request->root != nullptr && request->root->parse != nullptr &&

@@ -115,7 +115,7 @@ List* created_tables() {
 }  // namespace
 }  // namespace cobol_fdw::pg
 
-Datum cobol_fdw_add_columns(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_fdw_add_columns) {
   using namespace cobol_fdw::pg;
   if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) {
     ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),

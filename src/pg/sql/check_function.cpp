@@ -76,7 +76,7 @@ void list_bad_values(Oid relation, ResultSet& result) {
 }  // namespace
 }  // namespace cobol_fdw::pg
 
-Datum cobol_check(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_check) {
   using namespace cobol_fdw::pg;
   guard([&] {
     ResultSet result(fcinfo);

@@ -135,7 +135,7 @@ void follow(const EventTriggerData& event) {
 }  // namespace
 }  // namespace cobol_fdw::pg
 
-Datum cobol_fdw_follow_changes(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_fdw_follow_changes) {
   if (!CALLED_AS_EVENT_TRIGGER(fcinfo)) {
     ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
             errmsg("cobol_fdw_follow_changes can only be called as an event trigger"));

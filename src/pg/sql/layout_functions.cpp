@@ -116,7 +116,7 @@ void show_text(const char* copybook, const List* options, ResultSet& result) {
 
 using namespace cobol_fdw::pg;
 
-Datum cobol_layout(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_layout) {
   guard([&] {
     ResultSet result(fcinfo);
     show_table(PG_GETARG_OID(0), result);
@@ -124,7 +124,7 @@ Datum cobol_layout(PG_FUNCTION_ARGS) {
   return 0;
 }
 
-Datum cobol_copybook(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_copybook) {
   const char* copybook = text_to_cstring(PG_GETARG_TEXT_PP(0));
   const List* options = options_in(PG_GETARG_JSONB_P(1));
   guard([&] {

@@ -67,7 +67,7 @@ uint64 run_insert(const char* text, Relation target) {
 using namespace cobol_fdw::pg;
 
 // It cannot be strict, since the file name is usually NULL.
-Datum cobol_load(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_load) {
   if (PG_ARGISNULL(0) || PG_ARGISNULL(1)) PG_RETURN_NULL();
   const char* filename = PG_ARGISNULL(2) ? nullptr : text_to_cstring(PG_GETARG_TEXT_PP(2));
 

@@ -24,7 +24,7 @@ void list_suggestions(Oid relation, ResultSet& result) {
 }  // namespace
 }  // namespace cobol_fdw::pg
 
-Datum cobol_probe(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_probe) {
   using namespace cobol_fdw::pg;
   guard([&] {
     ResultSet result(fcinfo);

@@ -279,7 +279,7 @@ class Refresh {
 }  // namespace
 }  // namespace cobol_fdw::pg
 
-Datum cobol_refresh(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_refresh) {
   using namespace cobol_fdw::pg;
   const Oid relation = PG_GETARG_OID(0);
   const bool applies = PG_GETARG_BOOL(1);

@@ -95,14 +95,14 @@ Datum unless_null(FunctionCallInfo fcinfo, Work work) {
 
 using namespace cobol_fdw::pg;
 
-Datum cobol_decode(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_decode) {
   return unless_null(fcinfo, [&](RowFunction& function, ResultSet& result) {
     const std::string_view record = call_server([&] { return varlena_bytes(PG_GETARG_DATUM(1)); });
     function.decode(cobol_fdw::as_bytes(record), result);
   });
 }
 
-Datum cobol_read(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_read) {
   return unless_null(fcinfo, [&](RowFunction& function, ResultSet& result) {
     const char* path = call_server([&] { return text_to_cstring(PG_GETARG_TEXT_PP(1)); });
     function.read_file(to_utf8(path), result);

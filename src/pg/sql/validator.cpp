@@ -36,7 +36,7 @@ void validate(Scope scope, const Settings& settings) {
 
 }  // namespace cobol_fdw::pg
 
-Datum cobol_fdw_validator(PG_FUNCTION_ARGS) {
+SQL_FUNCTION(cobol_fdw_validator) {
   using namespace cobol_fdw::pg;
   const List* options = untransformRelOptions(PG_GETARG_DATUM(0));
   guard([&] { validate(scope_of(PG_GETARG_OID(1)), settings_of(options)); });
