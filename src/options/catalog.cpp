@@ -127,6 +127,12 @@ void store_float_format(const OptionValue& value, Target& target) {
   target.values.float_format_is_set = true;
 }
 
+void store_updatable(const OptionValue& value, Target& target) {
+  TableOptions& table = target.table;
+  (target.scope == Scope::Server ? table.server_is_updatable : table.table_is_updatable) =
+      value.boolean();
+}
+
 // clang-format off
 #define STORE(place, ...) [](const OptionValue& value, Target& target) { target.place = __VA_ARGS__; }
 
@@ -139,6 +145,8 @@ constexpr Option kOptions[] = {
     {"filename", kTable, STORE(table.input.filename, value.text()),
         names_input(Privilege::ReadFilesIfAbsolute)},
     {"program", kTable, STORE(table.input.program, value.text()), names_input(Privilege::ExecutePrograms)},
+    {"allow_empty", kServer | kTable, STORE(table.input.allow_empty, value.boolean())},
+    {"updatable", kServer | kTable, store_updatable},
     {"compression", kServer | kTable, STORE(table.input.compression, value.choice<Compression>(
         {{"none", Compression::None}, {"gzip", Compression::Gzip}, {"bzip2", Compression::Bzip2},
          {"zstd", Compression::Zstd}}))},
@@ -179,6 +187,7 @@ constexpr Option kOptions[] = {
         STORE(table.records.length_adjustment, value.integer(-kLongestRecord, kLongestRecord))},
     {"blocked", kServer | kTable, STORE(table.records.blocked, value.choice<Blocked>(
         {{"auto", Blocked::Auto}, {"true", Blocked::Yes}, {"false", Blocked::No}}))},
+    {"block_size", kServer | kTable, STORE(table.records.block_size, value.integer(8, kLongestRecord))},
     {"header_bytes", kTable, STORE(table.records.header_bytes, value.count(0))},
     {"trailer_bytes", kTable, STORE(table.records.trailer_bytes, value.count(0))},
     {"header_records", kTable, STORE(table.records.header_records, value.count(0))},
@@ -208,6 +217,8 @@ constexpr Option kOptions[] = {
     {"null_if", kServer | kTable | kColumn, store_null_if},
     {"on_error", kServer | kTable, STORE(table.on_error, value.choice<OnError>(
         {{"stop", OnError::Stop}, {"null", OnError::Null}, {"skip", OnError::Skip}}))},
+    {"reject_limit", kServer | kTable, STORE(table.reject_limit, value.count(0))},
+    {"control", kTable, STORE(table.control, value.text())},
     {"missing_fields", kServer | kTable, STORE(table.missing_fields, value.choice<MissingFields>(
         {{"error", MissingFields::Error}, {"null", MissingFields::Null}}))},
     {"omitted_fields", kTable, STORE(table.omitted_fields, value.text())},
@@ -356,8 +367,8 @@ ColumnOptions column_options(const TableOptions& table, const Settings& column) 
 
 const std::vector<std::string>& metadata_names() {
   static const std::vector<std::string> names = {
-      "record_number", "record_offset", "record_length",        "record", "record_sha1",
-      "filename",      "layout",        "parent_record_number", "slice",  "errors"};
+      "record_number", "record_offset",        "record_length", "record", "record_sha1", "filename",
+      "layout",        "parent_record_number", "slice",         "errors", "json"};
   return names;
 }
 

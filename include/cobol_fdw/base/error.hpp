@@ -24,7 +24,12 @@ enum class ErrorKind {
   FileNotFound,
   NotARegularFile,
   Io,  // any other failing system call
+  DiskFull,
   ProgramFailed,
+  Connection,    // a remote server cannot be reached, or has failed
+  LoginRefused,  // by a remote server
+  NotSupported,  // what the wrapper never does, such as UPDATE
+  NotReady,      // what an object does not allow as it is set up now
   LimitExceeded,
 };
 

@@ -56,14 +56,28 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
+// How a server whose directory is a URL is reached.
+struct RemoteOptions {
+  std::optional<std::string> endpoint;
+  std::optional<std::string> region;
+  std::optional<std::string> ca_file;
+  std::optional<std::string> host_key;
+  bool zos = false;
+  uint32_t timeout_seconds = 60;
+
+  bool operator==(const RemoteOptions&) const = default;
+};
+
 struct InputOptions {
   std::optional<std::string> directory;
+  RemoteOptions remote;
   std::optional<std::string> copybook;
   std::optional<std::string> copybook_text;
   std::optional<std::string> filename;
   std::optional<std::string> program;
   std::optional<Compression> compression;
   Slice slice;
+  bool allow_empty = false;
 
   bool operator==(const InputOptions&) const = default;
 };
@@ -82,6 +96,7 @@ struct RecordOptions {
   RdwStyle rdw = RdwStyle::Ibm;
   int32_t length_adjustment = 0;
   Blocked blocked = Blocked::Auto;
+  uint32_t block_size = 27998;
   uint64_t header_bytes = 0;
   uint64_t trailer_bytes = 0;
   uint64_t header_records = 0;
@@ -139,6 +154,7 @@ enum class MetadataColumn {
   ParentRecordNumber,
   Slice,
   Errors,
+  Json,
 };
 
 enum class OccursAs { Columns, Arrays };
@@ -169,6 +185,10 @@ struct TableOptions {
   ValueOptions values;
   ShapeOptions shape;
   OnError on_error = OnError::Stop;
+  std::optional<uint64_t> reject_limit;
+  std::optional<std::string> control;
+  bool server_is_updatable = false;
+  bool table_is_updatable = true;
   MissingFields missing_fields = MissingFields::Error;
   std::string omitted_fields;
   bool odo_is_set = false;  // by the option itself, and not just by `dialect`

@@ -22,6 +22,7 @@ class OptionValue {
   const std::string& encoding() const;
   int64_t integer(int64_t least, int64_t most) const;
   int64_t count(int64_t least) const;  // small enough to add to others
+  bool boolean() const { return choice<bool>({{"true", true}, {"false", false}}); }
   Slice slice() const;
   std::vector<std::string> list() const;
 

@@ -48,6 +48,16 @@ SqlState state_of(ErrorKind kind) {
       return {ERRCODE_WRONG_OBJECT_TYPE, "wrong_object_type"};
     case ErrorKind::Io:
       return {ERRCODE_IO_ERROR, "io_error"};
+    case ErrorKind::DiskFull:
+      return {ERRCODE_DISK_FULL, "disk_full"};
+    case ErrorKind::Connection:
+      return {ERRCODE_CONNECTION_FAILURE, "connection_failure"};
+    case ErrorKind::LoginRefused:
+      return {ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION, "invalid_authorization_specification"};
+    case ErrorKind::NotSupported:
+      return {ERRCODE_FEATURE_NOT_SUPPORTED, "feature_not_supported"};
+    case ErrorKind::NotReady:
+      return {ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "object_not_in_prerequisite_state"};
     case ErrorKind::ProgramFailed:
       return {ERRCODE_EXTERNAL_ROUTINE_EXCEPTION, "external_routine_exception"};
     case ErrorKind::LimitExceeded:
