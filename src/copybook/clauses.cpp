@@ -97,7 +97,9 @@ class ClauseReader {
         return read_usage(word);
       case Clause::Value:
         cursor_.accept("IS", "ARE");
-        return operands_.skip_value();
+        entry_.has_value_clause = true;
+        entry_.initial_value = operands_.initial_value();
+        return;
       case Clause::Redefines:
         check_first(entry_.redefines.has_value(), word);
         entry_.redefines = operands_.qualified_name().name;
@@ -115,6 +117,7 @@ class ClauseReader {
         cursor_.accept("LEFT", "RIGHT");
         return;
       case Clause::Justified:
+        entry_.justified = true;
         cursor_.accept("RIGHT");
         return;
       case Clause::BlankWhenZero:

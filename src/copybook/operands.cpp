@@ -120,7 +120,15 @@ std::vector<Literal> OperandReader::literals() {
   return values;
 }
 
-void OperandReader::skip_value() {
+std::shared_ptr<const Literal> OperandReader::initial_value() {
+  const size_t start = cursor_.mark();
+  try {
+    auto value = std::make_shared<const Literal>(literal());
+    if (!cursor_.peek().is("&")) return value;
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::LimitExceeded) throw;
+  }
+  cursor_.go_back(start);
   cursor_.accept("ALL");
   do {
     const Token& token = cursor_.peek();
@@ -129,6 +137,7 @@ void OperandReader::skip_value() {
     }
     cursor_.next();
   } while (cursor_.accept("&"));
+  return nullptr;
 }
 
 uint32_t OperandReader::whole_number() {

@@ -150,6 +150,11 @@ class TreeBuilder {
     entry.date_format = type.date_format;
     entry.synchronized = entry.synchronized || type.synchronized;
     entry.blank_when_zero = entry.blank_when_zero || type.blank_when_zero;
+    entry.justified = entry.justified || type.justified;
+    if (!entry.has_value_clause) {
+      entry.has_value_clause = type.has_value_clause;
+      entry.initial_value = type.initial_value;
+    }
     entry.children = type.children;
     adopt_children(entry, entry);
   }

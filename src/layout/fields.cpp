@@ -275,6 +275,7 @@ Field inheriting_field(const Entry& entry, const Inherited& inherited,
     throw item_error(entry, "has a SIGN clause, but is not a DISPLAY number with an S");
   }
   field->date_format = entry.date_format;
+  field->justified = entry.justified;
   return *field;
 }
 

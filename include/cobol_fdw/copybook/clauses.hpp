@@ -27,8 +27,9 @@ class OperandReader {
   // One literal, or several that only commas separate, as in 1,2,3.
   std::vector<Literal> literals();
 
-  // Passes the operand of an item's VALUE clause, which says nothing about a file.
-  void skip_value();
+  // Reads the operand of an item's VALUE clause. It is null if it cannot be understood, which must
+  // not keep a file from being read.
+  std::shared_ptr<const Literal> initial_value();
 
  private:
   const Literal* find_constant(std::string_view name, const Token& place) const;

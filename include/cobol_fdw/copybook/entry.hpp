@@ -126,6 +126,11 @@ struct Entry {
   std::optional<Occurs> occurs;
   bool synchronized = false;
   bool blank_when_zero = false;
+  bool justified = false;
+  // The VALUE clause, which only a writer needs. So one that cannot be understood is no error in
+  // itself, and leaves `initial_value` null.
+  bool has_value_clause = false;
+  std::shared_ptr<const Literal> initial_value;
   bool is_unsigned = false;  // BINARY-LONG UNSIGNED and the like
   std::string date_format;   // from IBM i's FORMAT clause, in to_timestamp's notation
   bool is_implicit = false;  // storage that the copybook does not list, which gets no column

@@ -84,6 +84,9 @@ class Cursor {
   }
   const Token& next();
 
+  size_t mark() const { return at_; }
+  void go_back(size_t mark) { at_ = mark; }
+
   bool at(Token::Kind kind) const { return peek().kind == kind; }
   bool at_end() const { return at(Token::Kind::End); }
   bool at_sentence_end() const {

@@ -31,6 +31,8 @@ struct Field {
   int scale = 0;
   bool is_signed = false;
 
+  bool justified = false;  // text is padded on the left
+
   // Zoned, Edited and ExternalFloat.
   bool sign_leading = false;
   bool sign_separate = false;
