@@ -10,3 +10,6 @@
   _Pragma("GCC visibility pop")              \
   Datum name([[maybe_unused]] FunctionCallInfo fcinfo)
 // clang-format on
+
+// A table is ours if its wrapper has this handler.
+extern "C" [[gnu::visibility("default")]] Datum cobol_fdw_handler(FunctionCallInfo fcinfo);
