@@ -19,7 +19,8 @@ REGRESS_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale
 
 PKG_CONFIG ?= pkg-config
 PACKAGES = icu-uc libhwy zlib libzstd
-CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lbz2
+REMOTE_PACKAGES = libcurl expat json-c
+CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(REMOTE_PACKAGES)) -lbz2
 CORE_CXXFLAGS := -std=c++20 -I$(ROOT)/include -I$(ROOT) $(shell $(PKG_CONFIG) --cflags $(PACKAGES)) \
 	-fPIC -fvisibility=hidden -ffp-contract=off -ftree-vectorize -Wall -Wextra $(if $(WERROR),-Werror) \
 	$(if $(ASSERTIONS),,-DNDEBUG)
@@ -34,6 +35,7 @@ include $(PGXS)
 
 # Only src/pg is told where the server's headers are, so no other layer can include them.
 $(SERVER_OBJS): LAYER_CXXFLAGS = -isystem $(includedir_server) $(filter-out -I$(includedir_server),$(CPPFLAGS))
+build/src/storage/remote/%.o: LAYER_CXXFLAGS := $(shell $(PKG_CONFIG) --cflags $(REMOTE_PACKAGES))
 
 build/%.o: $(ROOT)/%.cpp
 	@mkdir -p $(@D)

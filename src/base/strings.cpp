@@ -1,10 +1,13 @@
 #include "cobol_fdw/base/strings.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <numeric>
 
 #include "cobol_fdw/base/interrupt.hpp"
+
+#include "cobol_fdw/base/bytes.hpp"
 
 namespace cobol_fdw {
 namespace {
@@ -47,6 +50,41 @@ std::string to_upper(std::string_view text) {
 
 std::string to_lower(std::string_view text) {
   return shift_letters(text, 'A', 'a');
+}
+
+bool is_word(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(text, [&](char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+           others.find(c) != std::string_view::npos;
+  });
+}
+
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; });
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  const std::string others = concat("-._~", kept);
+  std::string encoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const std::string_view byte = text.substr(i, 1);
+    encoded += is_word(byte, others) ? std::string(byte) : '%' + to_hex(as_bytes(byte));
+  }
+  return encoded;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const std::string_view digits = text.substr(i + 1, 2);
+    uint8_t byte = 0;
+    const bool is_escape =
+        text[i] == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    decoded += is_escape ? static_cast<char>(byte) : text[i];
+    if (is_escape) i += digits.size();
+  }
+  return decoded;
 }
 
 std::string_view strip(std::string_view text) {

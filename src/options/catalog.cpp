@@ -6,6 +6,7 @@
 #include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/options/remote.hpp"
 #include "cobol_fdw/options/value.hpp"
 
 namespace cobol_fdw {
@@ -17,6 +18,7 @@ struct Target {
   ColumnOptions& column;
   ValueOptions& values;  // the table's or the column's
   Scope scope;
+  Credentials* credentials = nullptr;  // of a user mapping
 };
 
 constexpr unsigned bit(Scope scope) {
@@ -25,6 +27,7 @@ constexpr unsigned bit(Scope scope) {
 constexpr unsigned kServer = bit(Scope::Server);
 constexpr unsigned kTable = bit(Scope::Table);
 constexpr unsigned kColumn = bit(Scope::Column);
+constexpr unsigned kMapping = bit(Scope::Mapping);
 
 struct Option {
   std::string_view name;
@@ -36,6 +39,8 @@ struct Option {
 constexpr OptionTraits names_input(Privilege privilege) {
   return {OptionTraits::Input::Names, privilege};
 }
+
+constexpr OptionTraits kSecret = {.is_secret = true};
 
 // These are in the order of RdwStyle.
 const std::vector<std::string>& rdw_names() {
@@ -133,24 +138,79 @@ void store_updatable(const OptionValue& value, Target& target) {
       value.boolean();
 }
 
+void store_directory(const OptionValue& value, Target& target) {
+  if (is_url(value.text())) directory_url(value.text());
+  target.table.input.directory = value.text();
+}
+
+void store_endpoint(const OptionValue& value, Target& target) {
+  endpoint_url(value.text());
+  target.table.input.remote.endpoint = value.text();
+}
+
+void store_region(const OptionValue& value, Target& target) {
+  if (!is_word(value.text(), "-_")) throw value.invalid("Give a name such as eu-west-1.");
+  target.table.input.remote.region = value.text();
+}
+
+void store_ca_file(const OptionValue& value, Target& target) {
+  if (!value.text().starts_with('/')) throw value.invalid("Give an absolute path.");
+  target.table.input.remote.ca_file = value.text();
+}
+
+void store_host_key(const OptionValue& value, Target& target) {
+  if (host_keys_in(value.text()).empty()) {
+    throw value.invalid("Give the host's public keys, as ssh-keyscan prints them.");
+  }
+  target.table.input.remote.host_key = value.text();
+}
+
+// The error does not quote the value, since a URL may hold a password.
+const std::string& path_in(const OptionValue& value) {
+  if (!is_url(value.text())) return value.text();
+  throw Error(ErrorKind::OptionValue, "a table cannot name a URL")
+      .with_hint("Make the URL the directory of a server, and give a path relative to it.");
+}
+
+// A line end would let the value add a header or a command to a request.
+const std::string& line_in(const OptionValue& value) {
+  if (!has_control_character(value.text())) return value.text();
+  throw value.invalid("The value cannot hold a control character.");
+}
+
 // clang-format off
 #define STORE(place, ...) [](const OptionValue& value, Target& target) { target.place = __VA_ARGS__; }
 
 constexpr Option kOptions[] = {
     // Where the bytes are.
-    {"directory", kServer, STORE(table.input.directory, value.text()), names_input(Privilege::ReadFiles)},
-    {"copybook", kTable, STORE(table.input.copybook, value.text()),
+    {"directory", kServer, store_directory, names_input(Privilege::ReadFiles)},
+    {"copybook", kTable, STORE(table.input.copybook, path_in(value)),
         names_input(Privilege::ReadFilesIfAbsolute)},
     {"copybook_text", kTable, STORE(table.input.copybook_text, value.text()), {OptionTraits::Input::Holds}},
-    {"filename", kTable, STORE(table.input.filename, value.text()),
+    {"filename", kTable, STORE(table.input.filename, path_in(value)),
         names_input(Privilege::ReadFilesIfAbsolute)},
     {"program", kTable, STORE(table.input.program, value.text()), names_input(Privilege::ExecutePrograms)},
     {"allow_empty", kServer | kTable, STORE(table.input.allow_empty, value.boolean())},
-    {"updatable", kServer | kTable, store_updatable},
+    {"updatable", kServer | kTable, store_updatable, {.privilege = Privilege::WriteFilesIfTrue}},
     {"compression", kServer | kTable, STORE(table.input.compression, value.choice<Compression>(
         {{"none", Compression::None}, {"gzip", Compression::Gzip}, {"bzip2", Compression::Bzip2},
          {"zstd", Compression::Zstd}}))},
     {"slice", kTable, STORE(table.input.slice, value.slice())},
+
+    // How a URL is reached. A private key is easily pasted as host_key, so no error quotes that.
+    {"endpoint", kServer, store_endpoint, names_input(Privilege::ReadFiles)},
+    {"region", kServer, store_region},
+    {"ca_file", kServer, store_ca_file, names_input(Privilege::ReadFiles)},
+    {"host_key", kServer, store_host_key, kSecret},
+    {"zos", kServer, STORE(table.input.remote.zos, value.boolean())},
+    {"timeout", kServer, STORE(table.input.remote.timeout_seconds, value.integer(1, 86'400))},
+    {"user", kMapping, STORE(credentials->user, line_in(value)), kSecret},
+    {"password", kMapping, STORE(credentials->password, line_in(value)), kSecret},
+    {"private_key", kMapping, STORE(credentials->private_key, value.text()), kSecret},
+    {"token", kMapping, STORE(credentials->token, line_in(value)), kSecret},
+    {"access_key_id", kMapping, STORE(credentials->access_key_id, line_in(value)), kSecret},
+    {"secret_access_key", kMapping, STORE(credentials->secret_access_key, line_in(value)), kSecret},
+    {"session_token", kMapping, STORE(credentials->session_token, line_in(value)), kSecret},
 
     // The copybook.
     {"copybook_format", kServer | kTable, STORE(table.copybook.format, value.choice<CopybookFormat>(
@@ -284,11 +344,25 @@ void check_table(const InputOptions& input) {
   }
 }
 
+void check_mapping(const Credentials& mapping) {
+  refuse_both(!mapping.password.empty() && !mapping.token.empty(), "password", "token");
+  const bool has_id = !mapping.access_key_id.empty();
+  if (has_id == mapping.secret_access_key.empty() || (!has_id && !mapping.session_token.empty())) {
+    throw Error(ErrorKind::OptionValue,
+                R"(options "access_key_id" and "secret_access_key" are both required)");
+  }
+}
+
 void check_column(const ColumnOptions& column) {
   refuse_both(column.source && column.field, "source", "field");
   refuse_both(column.source && column.picture, "source", "picture");
   refuse_both(column.source && column.null_when, "source", "null_when");
   refuse_both(column.values.as_hex && column.values.date_format, "conversion", "format");
+}
+
+void note_descriptors(TableOptions& options) {
+  RemoteOptions& remote = options.input.remote;
+  remote.wants_descriptors = remote.zos && options.record_format() == RecordFormat::Variable;
 }
 
 }  // namespace
@@ -309,9 +383,23 @@ std::vector<std::string> option_names(Scope scope) {
 void check_settings(Scope scope, const Settings& settings) {
   TableOptions table;
   ColumnOptions column;
-  store(settings, {table, column, column.values, scope});
-  if (scope == Scope::Table) check_table(table.input);
+  Credentials credentials;
+  store(settings, {table, column, column.values, scope, &credentials});
+  if (scope == Scope::Server) check_remote_settings(table.input, settings);
+  if (scope == Scope::Table) {
+    check_table(table.input);
+    refuse_both(table.input.program && table.input.allow_empty, "program", "allow_empty");
+  }
   check_column(column);
+  check_mapping(credentials);
+}
+
+Credentials credentials_of(const Settings& mapping) {
+  TableOptions table;
+  ColumnOptions column;
+  Credentials credentials;
+  store(mapping, {table, column, column.values, Scope::Mapping, &credentials});
+  return credentials;
 }
 
 InputOptions named_inputs(const Settings& table) {
@@ -343,6 +431,7 @@ TableOptions table_options(const Settings& server, const Settings& table) {
     options.records.blocked = Blocked::Auto;
   }
   check_table(options.input);
+  note_descriptors(options);
   return options;
 }
 
@@ -353,6 +442,7 @@ TableOptions with_settings(TableOptions options, const Settings& table) {
                         [](const Setting& one) { return one.name == "dialect"; });
   store(ordered, {options, unused, options.values, Scope::Table});
   for (const Setting& setting : table) options.own.insert(setting.name);
+  note_descriptors(options);
   return options;
 }
 

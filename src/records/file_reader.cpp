@@ -43,7 +43,8 @@ void FileReader::read_in_turn(const Assignment& range) {
   is_done_ = true;
   // No bytes can be kept, since looking past the last range may have joined segments among them.
   cutter_.window().jump_to(range.begin);
-  const size_t size = std::min<uint64_t>(range.end - range.begin, kChunkBytes) + kOverlapBytes;
+  const uint64_t end = std::min(range.end, cutter_.window().source().size().value());
+  const size_t size = end - range.begin + kOverlapBytes;
   cutter_.window().extend(size, size);
   range.take_turn([this](Boundary from) { return cut_range(from); });
   ready_ = cutter_.size();

@@ -17,7 +17,10 @@ class SerialAssigner final : public Assigner {
     while (file_ < parts.size() && parts[file_].kind == Kind::None) ++file_;
     if (file_ == parts.size()) return std::nullopt;
     const size_t file = file_++;
-    return Assignment{file, parts[file].read_begin, parts[file].end};
+    return Assignment{.file = file,
+                      .begin = parts[file].read_begin,
+                      .end = parts[file].end,
+                      .may_stop_early = true};
   }
 
  private:
@@ -89,6 +92,7 @@ class SliceReader final : public Reader {
                       bytes_read_);
     }
 
+    cutter().window().source().expect(range->end, !range->may_stop_early);
     if (range->take_turn) {
       reader_->read_in_turn(*range);
     } else {
@@ -203,11 +207,11 @@ std::unique_ptr<Reader> open_assigned_reader(Input input, Framing framing,
 }
 
 std::unique_ptr<Reader> open_reader(Input input, Framing framing, SharedCursor* cursor) {
-  const uint64_t range_bytes =
-      input.needs_history ? UINT64_MAX : input.storage->abilities().read_bytes;
-  std::unique_ptr<Assigner> assigner = cursor != nullptr
-                                           ? make_parallel_assigner(*cursor, range_bytes)
-                                           : std::make_unique<SerialAssigner>();
+  const storage::Storage::Abilities abilities = input.storage->abilities();
+  const uint64_t range_bytes = input.needs_history ? UINT64_MAX : abilities.read_bytes;
+  std::unique_ptr<Assigner> assigner =
+      cursor != nullptr ? make_parallel_assigner(*cursor, range_bytes, abilities.is_distant)
+                        : std::make_unique<SerialAssigner>();
   return open_assigned_reader(std::move(input), std::move(framing), std::move(assigner));
 }
 

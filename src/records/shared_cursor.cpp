@@ -41,15 +41,16 @@ void wait_for_turn(SharedCursor& cursor, const State& state, uint64_t ticket) {
 
 class ParallelAssigner final : public Assigner {
  public:
-  ParallelAssigner(SharedCursor& cursor, uint64_t range_bytes)
-      : cursor_(cursor), range_bytes_(range_bytes) {}
+  ParallelAssigner(SharedCursor& cursor, uint64_t range_bytes, bool is_distant)
+      : cursor_(cursor), range_bytes_(range_bytes), is_distant_(is_distant) {}
 
   std::optional<Assignment> next(const std::vector<FilePart>& parts) override {
     const std::optional<Claim> claimed = claim(parts);
     if (!claimed) return std::nullopt;
     const FilePart& part = parts[claimed->file];
-    Assignment assignment{claimed->file, part.read_begin + claimed->range * range_bytes_, part.end};
-    if (claimed->range + 1 < ranges_in(part)) assignment.end = assignment.begin + range_bytes_;
+    Assignment assignment{claimed->file, part.read_begin + claimed->range * range_bytes(part),
+                          part.end};
+    if (claimed->range + 1 < ranges_in(part)) assignment.end = assignment.begin + range_bytes(part);
     if (takes_turns(part)) {
       assignment.take_turn = [&cursor = cursor_, &state = state(), ticket = claimed->ticket,
                               first = claimed->range == 0
@@ -73,10 +74,20 @@ class ParallelAssigner final : public Assigner {
 
   State& state() { return *static_cast<State*>(cursor_.state()); }
 
+  // A range whose records vary in length is held in memory while its process waits for its turn.
+  uint64_t range_bytes(const FilePart& part) const {
+    constexpr uint64_t kDistantRanges = 8;
+    constexpr uint64_t kMaxHeldBytes = uint64_t{8} << 20;
+    if (!is_distant_) return range_bytes_;
+    const uint64_t share = (part.read_end - part.read_begin) / kDistantRanges + 1;
+    const bool is_held = part.kind == FilePart::Kind::Chained;
+    return std::max(range_bytes_, is_held ? std::min(share, kMaxHeldBytes) : share);
+  }
+
   uint64_t ranges_in(const FilePart& part) const {
     if (part.kind == FilePart::Kind::None) return 0;
     if (part.kind == FilePart::Kind::Stream || part.read_end == part.read_begin) return 1;
-    return (part.read_end - part.read_begin - 1) / range_bytes_ + 1;
+    return (part.read_end - part.read_begin - 1) / range_bytes(part) + 1;
   }
 
   bool takes_turns(const FilePart& part) const {
@@ -98,6 +109,7 @@ class ParallelAssigner final : public Assigner {
 
   SharedCursor& cursor_;
   uint64_t range_bytes_;
+  bool is_distant_;
 };
 
 }  // namespace
@@ -110,8 +122,9 @@ void SharedCursor::initialize(void* state) {
   new (state) State();
 }
 
-std::unique_ptr<Assigner> make_parallel_assigner(SharedCursor& cursor, uint64_t range_bytes) {
-  return std::make_unique<ParallelAssigner>(cursor, range_bytes);
+std::unique_ptr<Assigner> make_parallel_assigner(SharedCursor& cursor, uint64_t range_bytes,
+                                                 bool is_distant) {
+  return std::make_unique<ParallelAssigner>(cursor, range_bytes, is_distant);
 }
 
 }  // namespace cobol_fdw::records

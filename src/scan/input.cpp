@@ -144,8 +144,14 @@ class RecordInMemory final : public records::Reader {
 }  // namespace
 
 std::vector<storage::Object> find_files(const InputOptions& options) {
-  if (const auto& pattern = storage::pattern_of(options))
-    return storage::storage_for(options)->list(*pattern);
+  try {
+    if (const auto& pattern = storage::pattern_of(options)) {
+      return storage::storage_for(options)->list(*pattern);
+    }
+  } catch (const storage::NoMatch& error) {
+    if (options.allow_empty && !error.names_one_file) return {};
+    throw;
+  }
   throw Error(ErrorKind::OptionValue,
               R"(option "filename" or "program" is required to scan a table)")
       .with_hint("Without one, the table only gives its columns to cobol_decode and cobol_read.");

@@ -1,7 +1,5 @@
 #include "cobol_fdw/storage/local_files.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -10,6 +8,7 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/storage/pattern.hpp"
 
 namespace cobol_fdw::storage {
 namespace {
@@ -34,6 +33,8 @@ Stamp stamp_of(const struct stat& status) {
   Stamp stamp{static_cast<uint64_t>(status.st_size), nanoseconds(status.st_ctim)};
   const Version version{status.st_dev, status.st_ino, status.st_nlink, nanoseconds(status.st_mtim)};
   std::memcpy(stamp.version.data(), &version, sizeof(version));
+  stamp.modified_us = static_cast<int64_t>(
+      static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000 + status.st_mtim.tv_nsec / 1000);
   return stamp;
 }
 
@@ -95,92 +96,7 @@ class FileSource final : public ByteSource {
   uint64_t& bytes_read_;
 };
 
-bool has_wildcard(const std::string& text) {
-  return text.find_first_of("*?[") != std::string::npos;
-}
-
-// What WinSCP, browsers and Hadoop add to the name of a file until all of it has arrived.
-constexpr std::string_view kArrivingEndings[] = {".filepart", ".partial", "._COPYING_"};
-
-// Hidden files and markers such as _SUCCESS match only a pattern that begins as they do, and
-// files that are still arriving only one that ends as they do.
-bool matches(const std::string& pattern, const std::string& name) {
-  if (name.starts_with('_') && !pattern.starts_with('_')) return false;
-  for (const std::string_view ending : kArrivingEndings) {
-    if (name.ends_with(ending) && !pattern.ends_with(ending)) return false;
-  }
-  const int result = fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD);
-  // Some C libraries fail on a name that is not valid in the locale's encoding.
-  if (result != 0 && result != FNM_NOMATCH) throw system_failure(EILSEQ, "match file name", name);
-  return result == 0;
-}
-
-std::vector<fs::path> matches_in(const Directory& directory, const fs::path& folder,
-                                 const std::string& pattern) {
-  const std::string path = folder.empty() ? "." : folder;
-  const auto status = examine(directory, path);
-  if (!status || !S_ISDIR(status->st_mode)) return {};
-  std::vector<fs::path> found;
-  for (const std::string& name : folder_entries(directory, path)) {
-    if (matches(pattern, name)) found.push_back(folder / name);
-  }
-  return found;
-}
-
-std::vector<fs::path> expand(const Directory& directory, const fs::path& pattern) {
-  std::vector<fs::path> paths(1);
-  for (const fs::path& step : pattern) {
-    std::vector<fs::path> longer;
-    for (const fs::path& path : paths) {
-      check_interrupts();
-      if (has_wildcard(step)) {
-        const auto found = matches_in(directory, path, step);
-        longer.insert(longer.end(), found.begin(), found.end());
-      } else if (examine(directory, path / step)) {
-        longer.push_back(path / step);
-      }
-    }
-    paths = std::move(longer);
-  }
-  return paths;
-}
-
-std::vector<Object> regular_files(const Directory& directory, const std::vector<fs::path>& paths) {
-  std::vector<Object> files;
-  for (const fs::path& path : paths) {
-    check_interrupts();
-    const auto status = examine(directory, path);
-    if (!status) throw system_failure(ENOENT, "open file", path.native());
-    if (S_ISREG(status->st_mode)) files.push_back({path, stamp_of(*status)});
-  }
-  std::sort(files.begin(), files.end(),
-            [](const Object& a, const Object& b) { return a.name < b.name; });
-  return files;
-}
-
-std::vector<Object> list_files(const Directory& directory, const std::string& pattern) {
-  // A name that exists is taken as it is, even if it looks like a glob.
-  const auto status = examine(directory, pattern);
-  if (status && S_ISREG(status->st_mode)) return {{pattern, stamp_of(*status)}};
-  if (status && !S_ISDIR(status->st_mode)) throw not_a_regular_file(pattern);
-  if (pattern.empty() || (!status && !has_wildcard(pattern))) {
-    throw system_failure(ENOENT, "open file", pattern);
-  }
-
-  auto files = regular_files(
-      directory, status ? matches_in(directory, pattern, "*") : expand(directory, pattern));
-  if (files.empty()) {
-    throw Error(
-        ErrorKind::FileNotFound,
-        concat(status ? "no data file is in directory " : "no file matches ", quote(pattern)))
-        .with_detail(
-            "Subdirectories, names that begin with \".\" or \"_\", and files that are still "
-            "arriving are passed over.");
-  }
-  return files;
-}
-
-class LocalStorage final : public Storage {
+class LocalStorage final : public Storage, FileTree {
  public:
   explicit LocalStorage(Directory directory) : directory_(std::move(directory)) {}
 
@@ -192,13 +108,29 @@ class LocalStorage final : public Storage {
             .read_bytes = size_t{256} << 10};
   }
   std::vector<Object> list(const std::string& pattern) const override {
-    return list_files(directory_, pattern);
+    return list_pattern(*this, pattern);
   }
   std::unique_ptr<ByteSource> open(const Object& file, uint64_t& bytes_read) const override {
     return std::make_unique<FileSource>(directory_, file, bytes_read);
   }
 
  private:
+  std::optional<Node> examine(const std::string& path) const override {
+    const auto status = storage::examine(directory_, path);
+    if (!status) return std::nullopt;
+    if (S_ISREG(status->st_mode)) return Node{Node::Kind::File, stamp_of(*status)};
+    return Node{S_ISDIR(status->st_mode) ? Node::Kind::Folder : Node::Kind::Other};
+  }
+
+  std::vector<FolderItem> items_in(const std::string& folder,
+                                   const std::string& /*prefix*/) const override {
+    const std::optional<Node> node = examine(folder);
+    if (!node || node->kind != Node::Kind::Folder) return {};
+    std::vector<FolderItem> items;
+    for (std::string& name : folder_entries(directory_, folder)) items.push_back({std::move(name)});
+    return items;
+  }
+
   Directory directory_;
 };
 

@@ -42,6 +42,15 @@ constexpr bool is_digit(char c) {
 std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);
 
+// Whether the text has nothing but ASCII letters, digits and these other characters.
+bool is_word(std::string_view text, std::string_view others);
+bool has_control_character(std::string_view text);
+
+// As in URLs. Only letters, digits, "-._~" and the characters in `kept` are left as they are.
+std::string percent_encoded(std::string_view text, std::string_view kept = "");
+// A percent sign without two hexadecimal digits stands for itself.
+std::string percent_decoded(std::string_view text);
+
 std::string_view strip(std::string_view text);
 
 // The stripped items of a comma-separated list.

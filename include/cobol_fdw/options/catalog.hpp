@@ -9,7 +9,7 @@
 // Options as SQL gives them, checked and parsed through one table of every option.
 namespace cobol_fdw {
 
-enum class Scope { Wrapper, Server, Table, Column };
+enum class Scope { Wrapper, Server, Table, Column, Mapping };
 
 struct Setting {
   std::string name;
@@ -18,7 +18,7 @@ struct Setting {
 using Settings = std::vector<Setting>;
 
 // What a role needs in order to set an option.
-enum class Privilege { None, ReadFilesIfAbsolute, ReadFiles, ExecutePrograms };
+enum class Privilege { None, ReadFilesIfAbsolute, ReadFiles, WriteFilesIfTrue, ExecutePrograms };
 
 // What the checks of access need to know of an option.
 struct OptionTraits {

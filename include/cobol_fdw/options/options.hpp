@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -64,8 +65,12 @@ struct RemoteOptions {
   std::optional<std::string> host_key;
   bool zos = false;
   uint32_t timeout_seconds = 60;
+  bool wants_descriptors = false;  // z/OS is to send each record's descriptor
+  // The OIDs that choose a user mapping. Its credentials are looked up only when they are needed.
+  uint32_t server = 0;
+  uint32_t role = 0;
 
-  bool operator==(const RemoteOptions&) const = default;
+  auto operator<=>(const RemoteOptions&) const = default;
 };
 
 struct InputOptions {

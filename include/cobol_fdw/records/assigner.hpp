@@ -18,6 +18,8 @@ struct Assignment {
   // for that boundary, calls its argument with it, and passes the result on to the range after.
   using Cut = std::function<Boundary(Boundary)>;
   std::function<void(const Cut&)> take_turn = nullptr;
+
+  bool may_stop_early = false;  // it can be so long that a LIMIT is likely to end it
 };
 
 // Tells a reader what to read next, in file order.

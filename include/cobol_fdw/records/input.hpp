@@ -30,7 +30,8 @@ struct Input {
   }
   // Whether the file can be read from any offset.
   bool is_plain(const storage::Object& file) const {
-    return storage->abilities().can_seek && compression_of(file) == Compression::None;
+    return storage->abilities().can_seek && !file.stamp.is_stream &&
+           compression_of(file) == Compression::None;
   }
 };
 

@@ -29,6 +29,8 @@ class SharedCursor {
 class Assigner;
 
 // Divides each plain file into ranges of this size, or none of them if the size is UINT64_MAX.
-std::unique_ptr<Assigner> make_parallel_assigner(SharedCursor& cursor, uint64_t range_bytes);
+// Large files that are distant get longer ranges.
+std::unique_ptr<Assigner> make_parallel_assigner(SharedCursor& cursor, uint64_t range_bytes,
+                                                 bool is_distant = false);
 
 }  // namespace cobol_fdw::records

@@ -10,7 +10,8 @@
 // What records/ needs to know of a table.
 namespace cobol_fdw::scan {
 
-// Lists a table's files, which fixes them and their sizes for a scan.
+// Lists a table's files, which fixes them and their sizes for a scan. Only allow_empty lets
+// the list be empty.
 std::vector<storage::Object> find_files(const InputOptions& options);
 
 records::Input input_of(const InputOptions& options, std::vector<storage::Object> files);

@@ -21,6 +21,10 @@ class ByteSource {
 
   virtual std::optional<uint64_t> size() const { return std::nullopt; }
 
+  // Says that reading will go on to about this offset, so that a source which fetches ahead knows
+  // how far. Unless that is certain, a LIMIT may end the reading much sooner.
+  virtual void expect(uint64_t /*end*/, bool /*is_certain*/) {}
+
   // Whether the bytes stop before the end of the data, so that a cut record is no fault.
   virtual bool is_prefix() const { return false; }
 

@@ -74,9 +74,14 @@ class Reservoir {
   MemoryContext memory_;
 };
 
+// As in postgres_fdw, ANALYZE uses the user mapping of the table's owner.
+BoundTable as_its_owner_reads(Relation relation) {
+  return BoundTable(relation, std::nullopt, relation->rd_rel->relowner);
+}
+
 // Offers the reservoir all rows, or those of some records, and returns how many the table has.
 double sample_rows(Relation relation, Reservoir& reservoir, uint64_t seed) {
-  const BoundTable table(relation);
+  const BoundTable table = as_its_owner_reads(relation);
   const TableOptions& options = table.table().options();
   std::vector<storage::Object> files = scan::find_files(options.input);
 
@@ -111,7 +116,7 @@ int acquire_sample(Relation relation, int level, HeapTuple* rows, int wanted, do
 }  // namespace
 
 bool analyze_table(Relation relation, AcquireSampleRowsFunc* acquire, BlockNumber* pages) {
-  *pages = guard([&] { return estimate_input(BoundTable(relation)).pages(); });
+  *pages = guard([&] { return estimate_input(as_its_owner_reads(relation)).pages(); });
   *acquire = acquire_sample;
   return true;
 }

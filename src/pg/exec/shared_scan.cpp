@@ -31,6 +31,7 @@ void SharedScan::lead(void* memory, dsm_segment* segment, const std::vector<stor
   SpinLockInit(&header_->counters_lock);
   header_->worker_counters = {};
   pg_atomic_init_u64(&header_->bytes_read, 0);
+  pg_atomic_init_u64(&header_->bad_records, 0);
   header_->copybook_fingerprint = copybook_fingerprint;
   header_->file_count = files.size();
   initialize(state());
@@ -62,6 +63,7 @@ void SharedScan::detach() noexcept {
 
 void SharedScan::rewind() {
   pg_atomic_write_u64(&header_->bytes_read, 0);
+  pg_atomic_write_u64(&header_->bad_records, 0);
   initialize(state());
 }
 
@@ -78,6 +80,10 @@ std::vector<storage::Object> SharedScan::files() const {
 
 uint64_t SharedScan::add_bytes_read(uint64_t bytes) {
   return pg_atomic_add_fetch_u64(&header_->bytes_read, static_cast<int64>(bytes));
+}
+
+uint64_t SharedScan::add_bad_records(uint64_t records) {
+  return pg_atomic_add_fetch_u64(&header_->bad_records, static_cast<int64>(records));
 }
 
 void SharedScan::add_worker_counters(const scan::ScanCounters& counters) {

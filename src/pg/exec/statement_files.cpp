@@ -30,7 +30,7 @@ class SeenFiles {
   ~SeenFiles() { statements().erase(statement_); }
 
   const Files& list(const InputOptions& input) {
-    const std::array key = {input.directory, input.filename};
+    const std::tuple key(input.directory, input.filename, input.allow_empty, input.remote);
     if (const auto found = lists_.find(key); found != lists_.end()) return found->second;
 
     // Another table may have reached the same file by another pattern.
@@ -38,7 +38,7 @@ class SeenFiles {
     const std::filesystem::path directory = input.directory.value_or("");
     for (storage::Object& file : files) {
       const std::string path = (directory / file.name).lexically_normal();
-      file.stamp = stamps_.emplace(path, file.stamp).first->second;
+      file.stamp = stamps_.emplace(std::pair(path, input.remote), file.stamp).first->second;
     }
     return lists_.emplace(key, std::move(files)).first->second;
   }
@@ -51,8 +51,10 @@ class SeenFiles {
   }
 
   const EState* statement_;
-  std::map<std::array<std::optional<std::string>, 2>, Files> lists_;
-  std::map<std::string, storage::Stamp> stamps_;
+  // One URL can stand for different files under another endpoint or login.
+  using Path = std::optional<std::string>;
+  std::map<std::tuple<Path, Path, bool, RemoteOptions>, Files> lists_;
+  std::map<std::pair<std::string, RemoteOptions>, storage::Stamp> stamps_;
 };
 
 // postgres_fdw starts a REPEATABLE READ transaction on every node before any of them looks at a

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "cobol_fdw/pg/table/privileges.hpp"
+#include "cobol_fdw/pg/table/table_cache.hpp"
 #include "cobol_fdw/scan/input.hpp"
 #include "cobol_fdw/scan/row_producer.hpp"
 
@@ -51,6 +53,13 @@ std::vector<storage::Object> files_if_any(const InputOptions& options) {
 }
 
 }  // namespace
+
+std::shared_ptr<const BoundTable> table_to_plan(PlannerInfo* root, const RelOptInfo* rel,
+                                                const std::optional<std::string>& filename) {
+  const Oid relation = planner_rt_fetch(rel->relid, root)->relid;
+  check_may_plan(root, relation);
+  return current_table(relation, filename, rel->userid);
+}
 
 InputEstimate estimate_input(const BoundTable& bound) {
   const table::Table& table = bound.table();

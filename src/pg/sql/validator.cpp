@@ -18,8 +18,10 @@ Scope scope_of(Oid catalog) {
       return Scope::Table;
     case AttributeRelationId:
       return Scope::Column;
+    case UserMappingRelationId:
+      return Scope::Mapping;
     default:
-      return Scope::Wrapper;  // or a user mapping, which has no options either
+      return Scope::Wrapper;
   }
 }
 
@@ -31,7 +33,7 @@ void validate(Scope scope, const Settings& settings) {
   for (const Setting& setting : settings) {
     if (setting.name == "place") table::parse_place(setting.value);
   }
-  check_may_set(settings);
+  check_may_set(scope, settings);
 }
 
 }  // namespace cobol_fdw::pg

@@ -23,14 +23,14 @@ Error changed_field(const std::string& column, const std::string& table, std::st
 
 }  // namespace
 
-BoundTable::BoundTable(Relation relation, const std::optional<std::string>& filename)
-    : BoundTable(relation, read_settings(RelationGetRelid(relation)), filename) {}
+BoundTable::BoundTable(Relation relation, const std::optional<std::string>& filename, Oid reader)
+    : BoundTable(relation, read_settings(RelationGetRelid(relation)), filename, reader) {}
 
 BoundTable::BoundTable(Relation relation, const TableSettings& settings,
-                       const std::optional<std::string>& filename)
+                       const std::optional<std::string>& filename, Oid reader)
     : relation_(RelationGetRelid(relation)),
       name_(to_utf8(RelationGetRelationName(relation))),
-      table_(with_file(read_options(settings, relation->rd_rel->relowner), filename)) {
+      table_(with_file(read_options(settings, relation->rd_rel->relowner, reader), filename)) {
   std::vector<Attribute> attributes = read_attributes(relation);
   if (attributes.empty()) {
     throw Error(ErrorKind::UndefinedField,

@@ -1,5 +1,6 @@
 #include "cobol_fdw/pg/table/catalog.hpp"
 
+#include "cobol_fdw/options/remote.hpp"
 #include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -139,14 +140,19 @@ TableSettings read_settings(Oid relation) {
   return with_server_settings(table->serverid, settings_of(table->options));
 }
 
-TableOptions read_options(const TableSettings& settings, Oid role) {
+TableOptions read_options(const TableSettings& settings, Oid role, Oid reader) {
   TableOptions options = table_options(settings.server, settings.table);
   confine_to_usable_directory(options.input, settings.server_id, role);
+  if (is_remote(options.input)) {
+    options.input.remote.server = settings.server_id;
+    options.input.remote.role = OidIsValid(reader) ? reader : GetUserId();
+  }
   return options;
 }
 
-TableOptions read_options(Relation relation) {
-  return read_options(read_settings(RelationGetRelid(relation)), relation->rd_rel->relowner);
+TableOptions read_options(Relation relation, Oid reader) {
+  return read_options(read_settings(RelationGetRelid(relation)), relation->rd_rel->relowner,
+                      reader);
 }
 
 TableOptions with_file(TableOptions options, const std::optional<std::string>& filename) {

@@ -1,6 +1,9 @@
 #include "cobol_fdw/pg/table/privileges.hpp"
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/options/remote.hpp"
+#include "cobol_fdw/options/value.hpp"
+#include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/bound_table.hpp"
@@ -73,6 +76,23 @@ bool may_see(const Access& access, AttrNumber number) {
   });
 }
 
+// Server-style. Whether each table and view of a query, and of those around it, may be read. One
+// column is enough, since a query of that column would connect too.
+bool may_select_everywhere(const PlannerInfo* root) {
+  for (; root != nullptr; root = root->parent_root) {
+    for (RangeTblEntry* entry : Each<RangeTblEntry>(root->parse->rtable)) {
+      const auto [privileges, reader] = required_privileges(root->parse, entry);
+      const Oid role = OidIsValid(reader) ? reader : GetUserId();
+      if ((privileges & ACL_SELECT) != 0 &&
+          pg_class_aclcheck(entry->relid, role, ACL_SELECT) != ACLCHECK_OK &&
+          pg_attribute_aclcheck_all(entry->relid, role, ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 // Throws unless a relation is one of ours, which the session's settings allow to be read.
 void check_is_ours(const OpenRelation& open) {
   const bool is_ours = is_cobol_table(RelationGetRelid(open.get()));
@@ -91,8 +111,9 @@ void check_is_ours(const OpenRelation& open) {
 
 }  // namespace
 
-void check_may_set(const Settings& settings) {
-  for (const auto& [name, value] : settings) {
+void check_may_set(Scope scope, const Settings& settings) {
+  for (const Setting& setting : settings) {
+    const auto& [name, value] = setting;
     const std::string action = concat("set option ", quote(name));
     switch (traits_of(name).privilege) {
       case Privilege::ExecutePrograms:
@@ -104,6 +125,12 @@ void check_may_set(const Settings& settings) {
       case Privilege::ReadFilesIfAbsolute:
         if (is_absolute(value)) require_file_reader(action + " to an absolute path");
         break;
+      case Privilege::WriteFilesIfTrue:
+        // A table can only turn writing off.
+        if (scope == Scope::Server && OptionValue(setting, false).boolean()) {
+          require_role(ROLE_PG_WRITE_SERVER_FILES, "pg_write_server_files", action);
+        }
+        break;
       case Privilege::None:
         break;
     }
@@ -113,7 +140,7 @@ void check_may_set(const Settings& settings) {
 void confine_to_usable_directory(InputOptions& input, Oid server, Oid role) {
   if (!input.directory || may_use_server(server, role)) return;
   for (const auto* path : {&input.copybook, &input.filename}) {
-    if (*path && !is_absolute(**path)) throw no_usage(server, role);
+    if (*path && (is_remote(input) || !is_absolute(**path))) throw no_usage(server, role);
   }
   input.directory.reset();
 }
@@ -122,6 +149,15 @@ void check_may_read_file(const std::string& path, Oid relation) {
   if (is_absolute(path)) return require_file_reader("read a file by its absolute path");
   const Oid server = call_server([&] { return GetForeignServerIdByRelId(relation); });
   if (!may_use_server(server, GetUserId())) throw no_usage(server, GetUserId());
+}
+
+void check_may_plan(const PlannerInfo* root, Oid relation) {
+  const auto is_url_directory = [](const Setting& setting) {
+    return setting.name == "directory" && is_url(setting.value);
+  };
+  if (std::ranges::none_of(read_settings(relation).server, is_url_directory)) return;
+  if (call_server([&] { return may_select_everywhere(root); })) return;
+  throw Error(ErrorKind::PermissionDenied, "permission denied to plan a scan of a URL");
 }
 
 void check_may_select(Oid relation) {

@@ -52,12 +52,14 @@ bool is_current(const table::Table& table, const TableOptions& options) {
 }  // namespace
 
 std::shared_ptr<const BoundTable> current_table(Oid relation,
-                                                const std::optional<std::string>& filename) {
+                                                const std::optional<std::string>& filename,
+                                                Oid reader) {
   // Taking the lock brings in the invalidations, and holding it keeps the columns as they are.
   const OpenRelation open(relation);
   std::optional<KeptTable> kept = take(relation);
-  if (!kept || !is_current(kept->table->table(), with_file(read_options(open.get()), filename))) {
-    const auto table = std::make_shared<const BoundTable>(open.get(), filename);
+  if (!kept ||
+      !is_current(kept->table->table(), with_file(read_options(open.get(), reader), filename))) {
+    const auto table = std::make_shared<const BoundTable>(open.get(), filename, reader);
     kept = {relation, table, table->memory()};
   }
   keep(*kept);

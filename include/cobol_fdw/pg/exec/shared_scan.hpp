@@ -33,8 +33,9 @@ class SharedScan final : public records::SharedCursor {
   std::vector<storage::Object> files() const;
   size_t copybook_fingerprint() const { return header_->copybook_fingerprint; }
 
-  // Returns the sum over all processes.
+  // These two return the sum over all processes.
   uint64_t add_bytes_read(uint64_t bytes);
+  uint64_t add_bad_records(uint64_t records);
 
   void add_worker_counters(const scan::ScanCounters& counters);
 
@@ -52,6 +53,7 @@ class SharedScan final : public records::SharedCursor {
     slock_t counters_lock;
     scan::ScanCounters worker_counters;
     pg_atomic_uint64 bytes_read;
+    pg_atomic_uint64 bad_records;
     size_t copybook_fingerprint;
     size_t file_count;
   };

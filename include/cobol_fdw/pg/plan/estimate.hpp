@@ -18,6 +18,10 @@ struct InputEstimate {
   }
 };
 
+// The table as the role that reads it sees it. It is called from C++.
+std::shared_ptr<const BoundTable> table_to_plan(PlannerInfo* root, const RelOptInfo* rel,
+                                                const std::optional<std::string>& filename);
+
 // It is called from C++, opens no data file, and does not mind if there is none.
 InputEstimate estimate_input(const BoundTable& table);
 

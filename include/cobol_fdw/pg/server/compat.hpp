@@ -101,6 +101,18 @@ inline void require_select([[maybe_unused]] Query* query, RangeTblEntry* entry) 
 #endif
 }
 
+// What the executor will check of an entry: which privileges, and for whom if not the current user.
+inline std::pair<AclMode, Oid> required_privileges([[maybe_unused]] const Query* query,
+                                                   RangeTblEntry* entry) {
+#if PG_VERSION_NUM >= 160000
+  if (entry->perminfoindex == 0) return {0, InvalidOid};
+  const RTEPermissionInfo* info = getRTEPermissionInfo(query->rteperminfos, entry);
+  return {info->requiredPerms, info->checkAsUser};
+#else
+  return {entry->rtekind == RTE_RELATION ? entry->requiredPerms : 0, entry->checkAsUser};
+#endif
+}
+
 inline void run_executor(QueryDesc* query) {
 #if PG_VERSION_NUM >= 180000
   ExecutorRun(query, ForwardScanDirection, 0);

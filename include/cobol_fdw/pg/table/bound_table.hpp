@@ -15,8 +15,9 @@ namespace cobol_fdw::pg {
 class BoundTable {
  public:
   explicit BoundTable(Oid relation) : BoundTable(OpenRelation(relation).get()) {}
-  // A `filename` takes the place of the table's own input.
-  explicit BoundTable(Relation relation, const std::optional<std::string>& filename = {});
+  // A `filename` takes the place of the table's own input. `reader` is as for read_options.
+  explicit BoundTable(Relation relation, const std::optional<std::string>& filename = {},
+                      Oid reader = InvalidOid);
 
   Oid relation() const { return relation_; }
   const std::string& name() const { return name_; }
@@ -55,7 +56,7 @@ class BoundTable {
   };
 
   BoundTable(Relation relation, const TableSettings& settings,
-             const std::optional<std::string>& filename);
+             const std::optional<std::string>& filename, Oid reader);
   void bind(Attribute attribute, const table::PlaceMaker& places, table::Binder& binder);
   bool checks_every_column(const std::vector<size_t>& columns) const;
 

@@ -50,9 +50,10 @@ struct TableSettings {
 TableSettings with_server_settings(Oid server, Settings table);
 TableSettings read_settings(Oid relation);
 
-// A table's options over its server's, as far as `role` may use them to reach files.
-TableOptions read_options(const TableSettings& settings, Oid role);
-TableOptions read_options(Relation relation);
+// A table's options over its server's, as far as `role` may use them to reach files. A URL is
+// reached through the user mapping of `reader`, which by default is the current user.
+TableOptions read_options(const TableSettings& settings, Oid role, Oid reader = InvalidOid);
+TableOptions read_options(Relation relation, Oid reader = InvalidOid);
 
 // The options for reading all of another file, if one is given.
 TableOptions with_file(TableOptions options, const std::optional<std::string>& filename);

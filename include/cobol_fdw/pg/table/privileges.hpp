@@ -12,7 +12,7 @@ namespace cobol_fdw::pg {
 class BoundTable;
 
 // Throws unless the current user may set these options.
-void check_may_set(const Settings& settings);
+void check_may_set(Scope scope, const Settings& settings);
 
 // Throws if a relative path needs the server's directory and the role has no USAGE on the server.
 // Otherwise such a role loses the directory, so that no COPY statement can reach into it.
@@ -20,6 +20,10 @@ void confine_to_usable_directory(InputOptions& input, Oid server, Oid role);
 
 // Throws unless the current user may read this file through a table's server.
 void check_may_read_file(const std::string& path, Oid relation);
+
+// Throws where the table's directory is a URL and the executor is going to refuse the query, so
+// that no role without privileges can make the planner connect.
+void check_may_plan(const PlannerInfo* root, Oid relation);
 
 // Throws unless a relation is one of ours, and the current user may read all of it.
 void check_may_select(Oid relation);
@@ -32,6 +36,7 @@ struct Access {
   Oid relation = InvalidOid;
   Oid named_relation = InvalidOid;  // the table itself, or the parent that the query names
   bool is_behind_barrier = false;   // in a security_barrier view
+  Oid reader = InvalidOid;          // the owner of the view that reads it, if one does
 };
 
 // An error of a column's domain or input function, any part of which may quote the value.

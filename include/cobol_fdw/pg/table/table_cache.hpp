@@ -10,7 +10,8 @@ namespace cobol_fdw::pg {
 // millisecond, so the backend keeps the tables that it used last. Only the binding is spared: each
 // call reads the options, checks the owner's privileges and reads the copybook. From C++.
 std::shared_ptr<const BoundTable> current_table(Oid relation,
-                                                const std::optional<std::string>& filename = {});
+                                                const std::optional<std::string>& filename = {},
+                                                Oid reader = InvalidOid);
 
 // Once, when the library is loaded. Server-style.
 void watch_table_changes();
