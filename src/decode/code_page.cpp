@@ -129,8 +129,8 @@ void check_nsymbol(const layout::Field& field, const std::string& encoding) {
       .with_hint("Set the option nsymbol to 'national' for UTF-16, or to 'dbcs'.");
 }
 
-std::string spelling_of(Bytes bytes, const std::string& encoding) {
-  const std::string_view shown = as_text(bytes).substr(0, kMaxExcerptBytes);
+std::string spelling_of(Bytes bytes, const std::string& encoding, size_t most) {
+  const std::string_view shown = as_text(bytes).substr(0, most);
   const IcuConverter converter = open_converter(encoding);
   UErrorCode status = U_ZERO_ERROR;
   ucnv_setToUCallBack(converter.get(), UCNV_TO_U_CALLBACK_SUBSTITUTE, nullptr, nullptr, nullptr,

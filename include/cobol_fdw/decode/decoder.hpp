@@ -62,8 +62,8 @@ std::optional<std::string> encode_text(std::string_view text, const layout::Fiel
                                        const std::string& encoding);
 
 // The characters that bytes spell in an encoding, for a message: UTF-8, with a period for each that
-// does not print, and cut short with "..." when there are many.
-std::string spelling_of(Bytes bytes, const std::string& encoding);
+// does not print, and cut short with "..." after `most` bytes.
+std::string spelling_of(Bytes bytes, const std::string& encoding, size_t most = kMaxExcerptBytes);
 
 // IBM's IS NUMERIC for a zoned or packed field: only digits, and the sign C, D or F if the field is
 // signed, or F if it is not.
