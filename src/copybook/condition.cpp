@@ -184,7 +184,7 @@ class ConditionParser {
     const bool is_zero = literal != nullptr && literal->kind == Literal::Kind::Number &&
                          literal->number.unscaled == 0;
     Condition condition = comparison(std::move(subject), relation, std::move(object));
-    condition.tests_sign = is_zero && is_strict_;
+    condition.tests_sign = is_zero && relation != Relation::Equal && relation != Relation::NotEqual;
     return condition;
   }
 
@@ -228,7 +228,6 @@ class ConditionParser {
     const bool is_negated = scanner_.accept_word("NOT");
     const std::optional<Relation> relation = accept_plain_relation();
     if (!relation) scanner_.return_to(start);
-    if (relation) is_strict_ = relation == Relation::Less || relation == Relation::Greater;
     return relation && is_negated ? facts_of(*relation).opposite : relation;
   }
 
@@ -236,7 +235,6 @@ class ConditionParser {
   // The last subject and relation, which an abbreviated condition leaves out.
   std::optional<Reference> subject_;
   Relation relation_ = Relation::Equal;
-  bool is_strict_ = false;  // that relation was written as < or >, with or without NOT
   size_t subject_size_ = 0;
   size_t written_out_ = 0;
   size_t object_lists_ = 0;  // how many are open; in one, a name is an object

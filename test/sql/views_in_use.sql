@@ -62,6 +62,8 @@ SELECT holds('PIC S99', 'N = X"F1C2" OR N = SPACES', 'F1F2', 'F1C2', '4040');
 
 -- Text has no sign, though a level 88 range may begin at zero.
 CALL fails($$SELECT holds('PIC X', 'N < 0', 'FF')$$);
+CALL fails($$SELECT holds('PIC X', 'N >= 0', 'FF')$$);
+CALL fails($$SELECT holds('PIC X', 'N NOT LESS OR EQUAL ZERO', 'FF')$$);
 CALL fails($$SELECT holds('PIC X', 'N IS NOT POSITIVE', 'FF')$$);
 CALL fails($$SELECT holds('PIC XX', 'N = -1', 'FFFF')$$);
 SELECT holds('PIC X. 88 DIGIT VALUE 0 THRU 9', 'DIGIT AND N NOT = ZERO', 'F0', 'F5', 'C1');

@@ -33,7 +33,7 @@ struct Condition {
   Reference subject;
   Relation relation = Relation::Equal;
   std::variant<Literal, Reference> object;
-  // The comparison was written as a sign test, or as < or > against zero, so it needs a number.
+  // The comparison is a sign test, or asks what is above or below zero, so it needs a number.
   bool tests_sign = false;
   std::vector<Condition> operands;
 };
