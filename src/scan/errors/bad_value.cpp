@@ -19,7 +19,9 @@ std::string BadValue::context() const {
 
 ValueError::ValueError(const BadValue& value, std::optional<size_t> column_read)
     : Error(value.why.kind, value.message()),
-      column(value.is_indirect ? std::nullopt : column_read) {
+      column(value.is_indirect ? std::nullopt : column_read),
+      file(value.file),
+      record_number(value.record_number) {
   if (!value.field.empty())
     detail = concat("The field is at offset ", value.position, " of its record.");
   if (!value.bytes.empty()) {

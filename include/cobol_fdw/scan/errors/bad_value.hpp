@@ -27,11 +27,11 @@ struct BadValue {
   uint64_t record_offset = 0;
   Bytes record;
 
-  // Two reports of the same bytes of a file have one identity. Those without bytes are told apart
+  // Two reports of the same field of a record have one identity. Those without bytes are told apart
   // by their messages.
-  using Identity = std::tuple<uint64_t, uint32_t, size_t, std::string>;
+  using Identity = std::tuple<uint64_t, uint32_t, std::string, std::string>;
   Identity identity() const {
-    return {record_number, position, bytes.size(), bytes.empty() ? message() : ""};
+    return {record_number, position, field, bytes.empty() ? message() : ""};
   }
 
   std::string message() const;
@@ -45,6 +45,8 @@ class ValueError : public Error {
   ValueError(const BadValue& value, std::optional<size_t> column_read);
 
   std::optional<size_t> column;  // whose bytes the evidence shows, if it is one column's
+  std::string file;
+  uint64_t record_number;
 };
 
 }  // namespace cobol_fdw::scan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 
@@ -13,7 +14,10 @@ namespace cobol_fdw::scan {
 // through a record item by item, whichever views are in use. Subscripts count from 0.
 class RecordMap {
  public:
-  explicit RecordMap(const table::Table& table) : batch_(table, decode::Kernels::Scalar) {}
+  explicit RecordMap(const table::Table& table)
+      : batch_(own_batch_.emplace(table, decode::Kernels::Scalar)) {}
+  // For a batch into which the caller loads one record at a time.
+  explicit RecordMap(RecordBatch& batch) : batch_(batch) {}
 
   // The record needs kBufferMargin readable bytes around it.
   void load(Bytes record) { batch_.load(record); }
@@ -39,11 +43,14 @@ class RecordMap {
   // Whether an item's null indicator is set.
   bool is_null(const layout::Item& item, std::span<const uint32_t> subscripts);
 
- private:
+  // The record, or one of its elements, as a row. The subscripts must outlive the result.
   Rows row_at(std::span<const uint32_t> subscripts) const;
+
+ private:
   const Locator& locate(const layout::Item& item, std::span<const uint32_t> subscripts);
 
-  RecordBatch batch_;
+  std::optional<RecordBatch> own_batch_;
+  RecordBatch& batch_;
   std::unordered_map<const layout::Item*, Locator> locators_;
   std::unordered_map<const layout::Item*, Expansion> expansions_;
 };
