@@ -8,6 +8,7 @@
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/options/catalog.hpp"
 #include "cobol_fdw/records/descriptor.hpp"
+#include "cobol_fdw/records/file_part.hpp"
 #include "cobol_fdw/scan/ascii.hpp"
 #include "cobol_fdw/scan/expectations.hpp"
 
@@ -160,6 +161,16 @@ std::vector<storage::Object> find_files(const InputOptions& options) {
 records::Input input_of(const InputOptions& options, std::vector<storage::Object> files) {
   return {storage::storage_for(options), std::move(files),
           storage::pattern_of(options).value_or(""), options.compression, options.slice};
+}
+
+std::vector<size_t> files_of_slice(const InputOptions& options,
+                                   const std::vector<storage::Object>& files) {
+  const std::vector<records::FilePart> parts = records::plan_parts(input_of(options, files), {});
+  std::vector<size_t> indexes;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].kind != records::FilePart::Kind::None) indexes.push_back(i);
+  }
+  return indexes;
 }
 
 records::Framing framing_of(const table::Table& table) {

@@ -16,6 +16,10 @@ std::vector<storage::Object> find_files(const InputOptions& options);
 
 records::Input input_of(const InputOptions& options, std::vector<storage::Object> files);
 
+// The indexes of the files that a scan opens: not those of other slices, nor skipped ones.
+std::vector<size_t> files_of_slice(const InputOptions& options,
+                                   const std::vector<storage::Object>& files);
+
 // Throws where the options do not suit each other or the layout. The table must outlive the result.
 records::Framing framing_of(const table::Table& table);
 
