@@ -46,7 +46,7 @@ void Execution::start_pass(const Pass::Rows& rows) {
   std::vector<storage::Object> wanted = files();
   const MemoryScope scope(pass_memory_);
   // An object without a name has NULL for `filename`, which the rows' own conditions deal with.
-  if (!wanted.front().name.empty()) plan_.conditions.skip_files(wanted);
+  if (!wanted.empty() && !wanted.front().name.empty()) plan_.conditions.skip_files(wanted);
   call_server([&] { ExecClearTuple(ExecStoreAllNullTuple(plan_.node->ss.ss_ScanTupleSlot)); });
   pass_ = std::make_unique<Pass>(plan_, rows, std::move(wanted), counters_,
                                  shared_.is_attached() ? &shared_ : nullptr);

@@ -106,7 +106,7 @@ BoundPlan::BoundPlan(ForeignScanState* scan_node)
     : node(scan_node),
       plan(unpack(castNode(ForeignScan, node->ss.ps.plan)->fdw_private)),
       given_file(evaluate_filename(&node->ss.ps, plan.filename, plan.access.relation)),
-      table(current_table(plan.access.relation, given_file.name)),
+      table(current_table(plan.access.relation, given_file.name, plan.access.reader)),
       expressions(node, *table),
       pushdown(bind_pushdown(*this)),
       conditions(node, plan, *table, expressions, pushdown.filters.size()) {

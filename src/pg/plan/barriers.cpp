@@ -232,7 +232,8 @@ List* order_conditions(PlannerInfo* root, const RelOptInfo* rel, ScanPlan& plan)
   const Index named = named_index(root, rel->relid);
   const RangeTblEntry* named_entry = planner_rt_fetch(named, root);
   const Barriers barriers = barriers_around(root);
-  plan.access = {planner_rt_fetch(rel->relid, root)->relid, named_entry->relid, barriers.has_any};
+  plan.access = {planner_rt_fetch(rel->relid, root)->relid, named_entry->relid, barriers.has_any,
+                 rel->userid};
 
   // The planner's list may have, in the place of a policy's own conditions, what it has derived
   // from them and the query's.

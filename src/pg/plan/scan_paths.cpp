@@ -10,7 +10,6 @@
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
-#include "cobol_fdw/pg/table/table_cache.hpp"
 #include "cobol_fdw/storage/storage.hpp"
 
 namespace cobol_fdw::pg {
@@ -136,7 +135,7 @@ void get_relation_size(PlannerInfo* root, RelOptInfo* rel, Oid relation) {
   unless_unreadable([&] {
     const auto filename = estimate_filename(root, planned->plan.filename, relation).name;
     const BoundTable* table = make_owned<std::shared_ptr<const BoundTable>>(
-                                  CurrentMemoryContext, current_table(relation, filename))
+                                  CurrentMemoryContext, table_to_plan(root, rel, filename))
                                   ->get();
     input = estimate_input(*table);
     planned->table = table;

@@ -18,7 +18,7 @@ enum Position {
 
 List* pack(const ScanPlan& plan) {
   List* relations = lappend_oid(lappend_oid(NIL, plan.access.relation), plan.access.named_relation);
-  List* packed = lappend(NIL, relations);
+  List* packed = lappend(NIL, lappend_oid(relations, plan.access.reader));
   packed = lappend(packed, makeInteger(plan.access.is_behind_barrier));
   packed = lappend(packed, plan.filename);
   packed = lappend(packed, plan.output_attributes);
@@ -32,7 +32,7 @@ ScanPlan unpack(const List* fdw_private) {
   const auto list_at = [&](Position at) { return static_cast<List*>(list_nth(fdw_private, at)); };
   const auto integer_at = [&](Position at) { return intVal(list_nth(fdw_private, at)); };
   return {{linitial_oid(list_at(kRelations)), lsecond_oid(list_at(kRelations)),
-           integer_at(kIsBehindBarrier) != 0},
+           integer_at(kIsBehindBarrier) != 0, lthird_oid(list_at(kRelations))},
           static_cast<Expr*>(list_nth(fdw_private, kFilename)),
           list_at(kOutputAttributes),
           list_at(kPushdown),
