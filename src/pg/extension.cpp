@@ -24,6 +24,7 @@ void _PG_init() {
   cobol_fdw::interrupt_hook = throw_if_interrupted;
   cobol_fdw::wait_hook = wait_on_latch;
   define_settings();
+  serve_remote_storage();
   watch_table_changes();
   install_planner_hooks();
 }

@@ -21,4 +21,11 @@ Error system_failure(int code, std::string_view action, std::string_view name) {
                                 std::generic_category().message(code))};
 }
 
+Error changed_while_read(std::string_view source) {
+  return Error(ErrorKind::Framing, concat(source, " changed while it was being read"))
+      .with_hint(
+          "Run the query again once the file is complete. A file is best written under another "
+          "name and then renamed.");
+}
+
 }  // namespace cobol_fdw::storage

@@ -46,7 +46,7 @@ class FileSource final : public ByteSource {
         file_(file),
         descriptor_(open_regular_file(directory, file.name)),
         bytes_read_(bytes_read) {
-    if (has_changed()) throw changed();
+    if (has_changed()) throw changed_while_read(name());
   }
 
   size_t read(uint64_t offset, std::span<uint8_t> into) override {
@@ -59,7 +59,7 @@ class FileSource final : public ByteSource {
     } while (count < 0 && errno == EINTR);
     if (count < 0) throw system_failure(errno, "read file", file_.name);
     // A write moves the file's times before its bytes, so a check after the read misses none.
-    if (count == 0 || has_changed()) throw changed();
+    if (count == 0 || has_changed()) throw changed_while_read(name());
     bytes_read_ += count;
     return count;
   }
@@ -82,13 +82,6 @@ class FileSource final : public ByteSource {
     // "cp -p" puts the modification time back, but nothing can do so for the status time. That also
     // moves when the file is removed or replaced, which leaves these bytes as they were.
     return status.st_nlink == listed.links && nanoseconds(status.st_ctim) != file_.stamp.changed_ns;
-  }
-
-  Error changed() const {
-    return Error(ErrorKind::Framing, concat(name(), " changed while it was being read"))
-        .with_hint(
-            "Run the query again once the file is complete. A file is best written under another "
-            "name and then renamed.");
   }
 
   Object file_;

@@ -1,7 +1,9 @@
 #include "cobol_fdw/storage/storage.hpp"
 
+#include "cobol_fdw/options/remote.hpp"
 #include "cobol_fdw/storage/local_files.hpp"
 #include "cobol_fdw/storage/program.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::storage {
 namespace {
@@ -23,8 +25,8 @@ class MemoryStorage final : public Storage {
 }  // namespace
 
 std::unique_ptr<Storage> storage_for(const InputOptions& options) {
-  return options.program ? make_program_storage(*options.program)
-                         : make_local_storage(options.directory);
+  if (options.program) return make_program_storage(*options.program);
+  return is_remote(options) ? remote::make_storage(options) : make_local_storage(options.directory);
 }
 
 const std::optional<std::string>& pattern_of(const InputOptions& options) {

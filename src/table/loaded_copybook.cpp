@@ -4,21 +4,35 @@
 #include <filesystem>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/options/remote.hpp"
 #include "cobol_fdw/storage/local_files.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::table {
 namespace {
 
 namespace fs = std::filesystem;
 
+std::optional<copybook::SourceText> read_remote_member(const TableOptions& options,
+                                                       const std::string& member) try {
+  const std::optional<std::string> name = storage::remote::member_name(options.input, member);
+  if (!name) return std::nullopt;
+  return copybook::SourceText{*name, storage::remote::read_copybook(options, *name)};
+} catch (const storage::NoMatch&) {
+  return std::nullopt;
+}
+
 // The members of a copybook lie beside it. They are confined to the server's directory or, if the
 // copybook's own path is absolute, to its folder.
-std::optional<copybook::SourceText> read_member(const InputOptions& input, const fs::path& member) {
+std::optional<copybook::SourceText> read_member(const TableOptions& options,
+                                                const fs::path& member) {
+  const InputOptions& input = options.input;
   if (member.is_absolute()) {
     throw Error(ErrorKind::PermissionDenied,
                 concat("COPY cannot name the absolute path ", quote(member.string())))
         .with_hint("Put the member in the copybook's directory.");
   }
+  if (is_remote(input)) return read_remote_member(options, member);
   const fs::path folder = fs::path(input.copybook.value_or("")).parent_path();
   const std::string name = (folder / member).string();
   std::optional<std::string> bytes =
@@ -28,8 +42,19 @@ std::optional<copybook::SourceText> read_member(const InputOptions& input, const
   return copybook::SourceText{name, std::move(*bytes)};
 }
 
-copybook::SourceText read_main_text(const InputOptions& input) {
+// A missing copybook must not pass for a pattern that matches no data.
+copybook::SourceText read_remote_copybook(const TableOptions& options,
+                                          const std::string& name) try {
+  return {name, storage::remote::read_copybook(options, name)};
+} catch (const storage::NoMatch& error) {
+  throw Error(ErrorKind::FileNotFound, concat("copybook ", quote(name), " does not exist"))
+      .with_detail(error.detail);
+}
+
+copybook::SourceText read_main_text(const TableOptions& options) {
+  const InputOptions& input = options.input;
   if (input.copybook_text) return {"", *input.copybook_text, true};
+  if (is_remote(input)) return read_remote_copybook(options, *input.copybook);
   std::optional<std::string> bytes = storage::read_copybook_file(input.directory, *input.copybook);
   if (!bytes && storage::examine(input.directory, *input.copybook)) {
     throw Error(ErrorKind::NotARegularFile,
@@ -43,9 +68,9 @@ copybook::SourceText read_main_text(const InputOptions& input) {
   return {*input.copybook, std::move(*bytes)};
 }
 
-copybook::MemberReader member_reader(const InputOptions& input) {
-  if (!input.copybook && !input.directory) return nullptr;
-  return [&input](const std::string& path) { return read_member(input, path); };
+copybook::MemberReader member_reader(const TableOptions& options) {
+  if (!options.input.copybook && !options.input.directory) return nullptr;
+  return [&options](const std::string& path) { return read_member(options, path); };
 }
 
 // A member that cannot be read now may no longer be needed, so its error is left to the parser.
@@ -70,7 +95,7 @@ size_t memory_of(const layout::Item& item) {
 
 std::shared_ptr<const LoadedCopybook> LoadedCopybook::load(const TableOptions& options) {
   static std::weak_ptr<const LoadedCopybook> last;
-  copybook::SourceText text = read_main_text(options.input);
+  copybook::SourceText text = read_main_text(options);
   std::shared_ptr<const LoadedCopybook> loaded = last.lock();
   if (loaded == nullptr || !loaded->is_same(text, options)) {
     last = loaded = std::make_shared<const LoadedCopybook>(std::move(text), options);
@@ -81,7 +106,7 @@ std::shared_ptr<const LoadedCopybook> LoadedCopybook::load(const TableOptions& o
 LoadedCopybook::LoadedCopybook(copybook::SourceText text, const TableOptions& options)
     : text_(std::move(text)),
       options_(options.copybook),
-      layout_(copybook::parse_copybook(text_, options_, recording(member_reader(options.input))),
+      layout_(copybook::parse_copybook(text_, options_, recording(member_reader(options))),
               options.layout) {}
 
 copybook::MemberReader LoadedCopybook::recording(const copybook::MemberReader& reader) {
@@ -94,7 +119,7 @@ copybook::MemberReader LoadedCopybook::recording(const copybook::MemberReader& r
 
 // The members are read on this table's behalf, so it is held to its own confinement.
 bool LoadedCopybook::is_same(const copybook::SourceText& text, const TableOptions& options) const {
-  const copybook::MemberReader reader = member_reader(options.input);
+  const copybook::MemberReader reader = member_reader(options);
   return text == text_ && options.copybook == options_ && options.layout == layout_.options() &&
          std::all_of(members_.begin(), members_.end(), [&](const auto& member) {
            return still_reads(reader, member.first, member.second);
@@ -102,7 +127,7 @@ bool LoadedCopybook::is_same(const copybook::SourceText& text, const TableOption
 }
 
 bool LoadedCopybook::is_current(const TableOptions& options) const {
-  return is_same(read_main_text(options.input), options);
+  return is_same(read_main_text(options), options);
 }
 
 size_t LoadedCopybook::memory() const {

@@ -33,4 +33,7 @@ class FileDescriptor {
 // `could not open file "x": No such file or directory`, from the action "open file" and an errno.
 Error system_failure(int code, std::string_view action, std::string_view name);
 
+// For a source whose name is such as `file "x"`.
+Error changed_while_read(std::string_view source);
+
 }  // namespace cobol_fdw::storage

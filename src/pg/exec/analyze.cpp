@@ -9,6 +9,7 @@
 #include "cobol_fdw/pg/plan/estimate.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/records/sample.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -116,7 +117,10 @@ int acquire_sample(Relation relation, int level, HeapTuple* rows, int wanted, do
 }  // namespace
 
 bool analyze_table(Relation relation, AcquireSampleRowsFunc* acquire, BlockNumber* pages) {
-  *pages = guard([&] { return estimate_input(as_its_owner_reads(relation)).pages(); });
+  *pages = guard([&] {
+    const storage::remote::Preview preview;
+    return estimate_input(as_its_owner_reads(relation)).pages();
+  });
   *acquire = acquire_sample;
   return true;
 }

@@ -6,6 +6,7 @@
 #include "cobol_fdw/pg/table/table_cache.hpp"
 #include "cobol_fdw/scan/input.hpp"
 #include "cobol_fdw/scan/row_producer.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -46,6 +47,7 @@ double rows_per_record(const table::Shape& shape) {
 std::vector<storage::Object> files_if_any(const InputOptions& options) {
   try {
     if (!storage::storage_for(options)->abilities().lists_cheaply) return {};
+    const storage::remote::Preview preview;
     return scan::find_files(options);
   } catch (const Error&) {
     return {};  // the scan will say why
@@ -58,6 +60,7 @@ std::shared_ptr<const BoundTable> table_to_plan(PlannerInfo* root, const RelOptI
                                                 const std::optional<std::string>& filename) {
   const Oid relation = planner_rt_fetch(rel->relid, root)->relid;
   check_may_plan(root, relation);
+  const storage::remote::Preview preview;
   return current_table(relation, filename, rel->userid);
 }
 

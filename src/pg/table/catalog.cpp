@@ -6,6 +6,7 @@
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/privileges.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -95,7 +96,32 @@ Attribute read_attribute(Relation relation, Form_pg_attribute form) {
   return attribute;
 }
 
+// As in postgres_fdw, the role's own mapping comes before that for PUBLIC.
+Settings user_mapping(Oid server, Oid role) {
+  return settings_of(call_server([&]() -> const List* {
+    const auto exists = [&](Oid user) {
+      return SearchSysCacheExists2(USERMAPPINGUSERSERVER, ObjectIdGetDatum(user),
+                                   ObjectIdGetDatum(server));
+    };
+    return exists(role) || exists(InvalidOid) ? GetUserMapping(role, server)->options : NIL;
+  }));
+}
+
+void count_descriptors(int change) {
+  for (; change > 0; --change) call_server(ReserveExternalFD);
+  for (; change < 0; ++change) ReleaseExternalFD();
+}
+
 }  // namespace
+
+void serve_remote_storage() {
+  storage::remote::hooks = {
+      .user_mapping = user_mapping,
+      .is_interrupted =
+          [] { return (QueryCancelPending || ProcDiePending) && INTERRUPTS_CAN_BE_PROCESSED(); },
+      .count_descriptors = count_descriptors,
+      .statement = GetCurrentStatementStartTimestamp};
+}
 
 layout::ColumnType numeric_type(int32 modifier) {
   if (modifier < VARHDRSZ) return {TypeKind::Numeric};

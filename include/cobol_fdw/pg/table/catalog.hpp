@@ -58,6 +58,9 @@ TableOptions read_options(Relation relation, Oid reader = InvalidOid);
 // The options for reading all of another file, if one is given.
 TableOptions with_file(TableOptions options, const std::optional<std::string>& filename);
 
+// Lets remote storage look up user mappings, among other things. Once, when the library is loaded.
+void serve_remote_storage();
+
 // The columns that have not been dropped.
 std::vector<Attribute> read_attributes(Relation relation);
 
