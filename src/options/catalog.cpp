@@ -62,11 +62,17 @@ void store_record_length(const OptionValue& value, Target& target) {
 
 void store_null_if(const OptionValue& value, Target& target) {
   NullIf null_if{.set_on_column = target.scope == Scope::Column};
-  bool none = false;
-  const std::array flags = {&null_if.spaces, &null_if.low_values, &null_if.high_values, &none};
+  constexpr std::array<bool NullIf::*, 4> kFlags = {&NullIf::spaces, &NullIf::low_values,
+                                                    &NullIf::high_values, nullptr};
   const auto chosen = value.indexes_in({"spaces", "low_values", "high_values", "none"});
-  for (const size_t index : chosen) *flags[index] = true;
-  if (none && chosen.size() > 1) throw value.invalid("The value none must stand alone.");
+  for (const size_t index : chosen) {
+    if (null_if.first == nullptr) null_if.first = kFlags.at(index);
+    if (kFlags.at(index) != nullptr) {
+      null_if.*kFlags.at(index) = true;
+    } else if (chosen.size() > 1) {
+      throw value.invalid("The value none must stand alone.");
+    }
+  }
   target.values.null_if = null_if;
 }
 

@@ -63,6 +63,8 @@ class FixedBlockFramer final : public Framer {
     check_last_block(span, boundary);
   }
 
+  Conventions conventions() const override { return {.blocks = blocks_}; }
+
  private:
   uint64_t block_length(const BufferSpan& span, size_t at) const {
     const auto length = blocks_.block_at(span.data + at, 1);

@@ -180,6 +180,8 @@ class TextFramer final : public Framer {
     return at < span.size ? std::optional(at) : std::nullopt;
   }
 
+  Conventions conventions() const override { return {.line_end = format_.end}; }
+
  private:
   // Joined files keep their marks, so any line may have one, unless lines may hold binary fields.
   size_t byte_order_mark_size(Bytes line, bool is_first) const {

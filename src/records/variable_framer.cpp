@@ -71,6 +71,8 @@ class VariableFramer final : public Framer {
     return blocks_ ? std::nullopt : find_proven_record({span.data, span.size}, records_);
   }
 
+  Conventions conventions() const override { return {.blocks = blocks_}; }
+
  private:
   struct Piece {
     size_t start;

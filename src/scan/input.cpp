@@ -55,6 +55,12 @@ void check_descriptor_options(const TableOptions& table) {
   if (options.length_adjustment != 0 && !is_variable && !has_blocks && !options.length_field) {
     throw needs("length_adjustment", "record_format 'vb' or record_length_field");
   }
+  const bool may_have_blocks =
+      is_variable && options.blocked != Blocked::No && records::may_have_blocks(options.rdw);
+  if (table.own.contains("block_size") && !has_blocks && !may_have_blocks) {
+    throw needs("block_size", "a file with blocks")
+        .with_hint("Set blocked 'true', or drop block_size.");
+  }
   if (!is_variable) return;
   const auto refuse = [&](std::string_view option) {
     throw Error(ErrorKind::OptionValue, concat("option ", quote(option), " does not suit rdw '",

@@ -11,6 +11,7 @@ namespace {
 ErrorKind kind_of(int code) {
   if (code == ENOENT || code == ENOTDIR) return ErrorKind::FileNotFound;
   if (code == EACCES || code == EPERM) return ErrorKind::PermissionDenied;
+  if (code == ENOSPC || code == EDQUOT || code == EFBIG) return ErrorKind::DiskFull;
   return ErrorKind::Io;
 }
 

@@ -125,6 +125,7 @@ struct NullIf {
   bool low_values = false;
   bool high_values = false;
   bool set_on_column = false;
+  bool NullIf::*first = nullptr;  // the one that is listed first, as which NULL is written
 
   bool operator==(const NullIf&) const = default;
 };

@@ -21,6 +21,14 @@ struct Boundary {
   uint64_t bare_line = 0;   // the bytes of the line before, with its end, if that was a bare LF
 };
 
+// What the options leave open, and a file's first bytes have settled. An append must keep to it.
+struct Conventions {
+  std::optional<DescriptorFormat> blocks = {};
+  std::optional<LineEnd> line_end = {};  // none where both LF and CRLF end a line
+
+  bool operator==(const Conventions&) const = default;
+};
+
 // Finds the records of one format in memory. It keeps no state and reads nothing.
 class Framer {
  public:
@@ -37,6 +45,8 @@ class Framer {
   virtual std::optional<size_t> find_boundary(const BufferSpan& /*span*/) const {
     return std::nullopt;
   }
+
+  virtual Conventions conventions() const { return {}; }
 };
 
 std::unique_ptr<Framer> make_fixed_framer(uint32_t length);
