@@ -32,3 +32,41 @@ CREATE FUNCTION cobol_load(source regclass, target regclass, filename text DEFAU
 
 COMMENT ON FUNCTION cobol_load(regclass, regclass, text)
   IS 'inserts a table''s rows into another, and counts them';
+
+CREATE FUNCTION cobol_files(regclass)
+  RETURNS TABLE (filename text, size bigint, modified timestamptz)
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 100;
+
+COMMENT ON FUNCTION cobol_files(regclass) IS 'the files that a scan of a table would read';
+
+-- The executor stores all the rows of a function in FROM, but takes those of one in a select list
+-- as they are needed. So cobol_check is a query that the planner inlines, which it does only for a
+-- function that is neither STRICT nor VOLATILE. Replacing it keeps its views and privileges.
+CREATE FUNCTION cobol_fdw_check(regclass)
+  RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
+                 length integer, value text, message text)
+  AS 'MODULE_PATHNAME', 'cobol_check' LANGUAGE C STRICT;
+
+CREATE FUNCTION cobol_fdw_check(regclass, text)
+  RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
+                 length integer, value text, message text)
+  AS 'MODULE_PATHNAME', 'cobol_check' LANGUAGE C STRICT;
+
+CREATE OR REPLACE FUNCTION cobol_check(regclass)
+  RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
+                 length integer, value text, message text)
+  LANGUAGE sql STABLE
+  BEGIN ATOMIC
+    SELECT (finding).* FROM (SELECT cobol_fdw_check($1) AS finding) AS findings;
+  END;
+
+CREATE FUNCTION cobol_check(regclass, filename text)
+  RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
+                 length integer, value text, message text)
+  LANGUAGE sql STABLE
+  BEGIN ATOMIC
+    SELECT (finding).* FROM (SELECT cobol_fdw_check($1, $2) AS finding) AS findings;
+  END;
+
+COMMENT ON FUNCTION cobol_check(regclass) IS 'all that is wrong with a table''s files';
+COMMENT ON FUNCTION cobol_check(regclass, text) IS 'all that is wrong with another file';

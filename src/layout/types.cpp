@@ -50,6 +50,7 @@ ColumnType natural_type(MetadataColumn metadata) {
     case MetadataColumn::Record:
       return {TypeKind::Bytea};
     case MetadataColumn::Errors:
+    case MetadataColumn::Json:
       return {TypeKind::Jsonb};
     default:
       return {TypeKind::Text};

@@ -15,11 +15,16 @@ uint64_t bytes_per_row(const table::Table& table, const table::Column& column) {
   constexpr uint64_t kValueBytes = 32;
   if (column.origin.metadata == MetadataColumn::Record)
     return kValueBytes + 2 * table.record_length();
+  // A key and its value take many times the bytes of a short field.
+  constexpr uint64_t kJsonBytesPerByte = 8;
+  if (column.origin.metadata == MetadataColumn::Json) {
+    return kValueBytes + kJsonBytesPerByte * table.layout().length();
+  }
   if (column.is_metadata()) return 4 * kValueBytes;
 
   const layout::Address& address = column.origin.address;
   const std::vector<const layout::Item*> tables = layout::occurs_items_of(*address.item);
-  uint64_t bytes = kValueBytes + column.field.size;
+  uint64_t bytes = kValueBytes + column.field.size * (column.is_json ? kJsonBytesPerByte : 1);
   for (size_t level = address.bound_levels(); level < tables.size(); ++level) {
     bytes *= tables[level]->occurs;
   }
@@ -93,7 +98,7 @@ RowProducer::RowProducer(ScanContext& context, ScanCounters& counters, size_t mo
       batch_(context.batch),
       counters_(counters),
       most_rows_(most_rows),
-      policy_(context.table, counters),
+      policy_(context.table, counters, context.reject_limit),
       loader_(context, most_rows),
       record_filter_(batch_, {&context.table.layout().root()}) {
   if (ErrorPolicy::skips_bad_records(context.table)) auditor_.emplace(context, most_rows);
@@ -101,6 +106,8 @@ RowProducer::RowProducer(ScanContext& context, ScanCounters& counters, size_t mo
 }
 
 void RowProducer::open(OpenInput opened) {
+  // The values that one query gives to cobol_decode count as one input.
+  if (!opened.file_names.empty()) context_.reject_limit.restart();
   loader_.open(std::move(opened));
   error_.clear();
   if (unnester_) unnester_->expansion.start({}, {});
@@ -114,7 +121,9 @@ std::optional<Rows> RowProducer::next() {
   }
   error_.throw_if_held();
 
+  context_.finish_batch();
   const std::optional<Rows> loaded = loader_.load();
+  if (!loaded) context_.finish_input();
   if (!loaded || loaded->empty()) return loaded;
   counters_.records_read += loaded->size();
   const Rows wanted = select(check_parents(*loaded), record_filter_, records_);
@@ -135,7 +144,9 @@ Rows RowProducer::select(const Rows& rows, LayoutFilter& filter, RowBuffer& buff
     unknown += selections[i] == Selection::Unknown;
   }
   if (unknown == 0 || !policy_.stops_at(Problem::NoRow)) {
-    policy_.count(Problem::NoRow, unknown);
+    for (size_t i = 0; unknown > 0 && i < selections.size(); ++i) {
+      if (selections[i] == Selection::Unknown) policy_.count(Problem::NoRow, rows.records[i]);
+    }
     return buffer.keep(rows, mask_);
   }
 
@@ -152,7 +163,7 @@ Rows RowProducer::check_parents(const Rows& records) {
     if (!context_.is_bad_parent(record)) continue;
     if (policy_.stops_at(Problem::BadRecord))
       return stop_at(records, record, batch_.describe_bad_record(record));
-    policy_.count(Problem::BadRecord);
+    policy_.count(Problem::BadRecord, record);
   }
   return records;
 }
@@ -165,16 +176,18 @@ Rows RowProducer::check_records(const Rows& records) {
     if (policy_.stops_at(Problem::BadRecord))
       return stop_at(records, i, batch_.describe_bad_record(record));
     batch_.blank_out(record);
-    policy_.count(Problem::BadRecord);
+    policy_.count(Problem::BadRecord, record);
   }
   return records;
 }
 
 Rows RowProducer::drop_bad_records(const Rows& records) {
   if (records.empty()) return records;
-  const Rows clean = records_.keep(records, auditor_->audit(records));
-  policy_.count(Problem::BadRecord, records.size() - clean.size());
-  return clean;
+  const Mask is_clean = auditor_->audit(records);
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (is_clean[i] == 0) policy_.count(Problem::BadRecord, records.records[i]);
+  }
+  return records_.keep(records, is_clean);
 }
 
 void RowProducer::start_unnesting(const Rows& records) {
@@ -186,7 +199,7 @@ void RowProducer::start_unnesting(const Rows& records) {
     if (policy_.stops_at(problem)) {
       return expansion.start(stop_at(records, i, expansion.bad_counter(i).describe()), {});
     }
-    policy_.count(problem);
+    policy_.count(problem, records.records[i]);
   }
 }
 

@@ -38,7 +38,7 @@ Stage Scan::add_stage(const std::vector<size_t>& columns) {
     (is_staged_[index] ? reread_columns : new_columns).push_back(readers_[index].get());
     is_staged_[index] = true;
   }
-  return {context_.batch, counters_, std::move(new_columns), reread_columns};
+  return {context_, counters_, std::move(new_columns), reread_columns};
 }
 
 void Scan::open(OpenInput opened) {
@@ -90,11 +90,12 @@ std::optional<Rows> Scan::filter_batch() {
   return rows;
 }
 
-// Rows with parents or subscripts cannot leave their batch, and the input may be slow to give more.
+// Rows with parents or subscripts cannot leave their batch, reject_limit counts by the records of a
+// batch, and the input may be slow to give more.
 bool Scan::are_sparse(const Rows& rows) const {
   constexpr size_t kOneIn = 8;
   return rows.size() * kOneIn < context_.batch.size() && context_.parents.empty() &&
-         !table().is_unnested() && !producer_.opened().may_stall;
+         !table().is_unnested() && !context_.reject_limit.is_set() && !producer_.opened().may_stall;
 }
 
 Rows Scan::apply(FilterStep& step, const Rows& all_rows) {

@@ -4,11 +4,10 @@
 
 namespace cobol_fdw::scan {
 
-Stage::Stage(const RecordBatch& batch, ScanCounters& counters,
-             std::vector<ColumnReader*> new_columns,
+Stage::Stage(ScanContext& context, ScanCounters& counters, std::vector<ColumnReader*> new_columns,
              const std::vector<ColumnReader*>& reread_columns)
-    : batch_(&batch),
-      policy_(batch.table(), counters),
+    : batch_(&context.batch),
+      policy_(context.table, counters, context.reject_limit),
       readers_(std::move(new_columns)),
       new_count_(readers_.size()) {
   readers_.insert(readers_.end(), reread_columns.begin(), reread_columns.end());
@@ -24,6 +23,8 @@ void Stage::assess(const Rows& rows) {
   rows_ = rows;
   is_clean_ = true;
   for (size_t i = 0; i < readers_.size(); ++i) note_troubles(*readers_[i], i < new_count_);
+  // A row without a bad value of its own may still come after one too many.
+  if (policy_.limit().has_notes() && !rows.empty()) trouble_at(0);
 }
 
 void Stage::note_troubles(const ColumnReader& reader, bool is_new) {
@@ -50,8 +51,13 @@ Stage::Trouble& Stage::trouble_at(size_t row) {
 
 void Stage::settle(size_t row) {
   if (troubles_[row].is_fatal) throw error_at(row);
-  policy_.count(Problem::BadValue, troubles_[row].values_nulled);
-  policy_.count(Problem::ExcusedValue, troubles_[row].view_values);
+  policy_.count(Problem::BadValue, rows_.records[row], troubles_[row].values_nulled);
+  policy_.count(Problem::ExcusedValue, rows_.records[row], troubles_[row].view_values);
+}
+
+void Stage::settle_in_turn(size_t row) {
+  settle(row);
+  policy_.limit().check_through(rows_.records[row]);
 }
 
 size_t Stage::reach_all() {

@@ -3,7 +3,6 @@
 #include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw::table {
-namespace {
 
 using layout::Address;
 using layout::Item;
@@ -21,14 +20,6 @@ void check_dimensions(const std::string& name, const Origin& origin, bool is_arr
                                                  kMaxArrayDimensions, " array dimensions"))
         .with_hint("Give the field subscripts for its outer tables, or set unnest.");
   }
-}
-
-}  // namespace
-
-Origin Binder::bind(const std::string& name, const ColumnOptions& options, bool is_array) {
-  Origin origin = find(name, options, is_array);
-  check_dimensions(name, origin, is_array);
-  return origin;
 }
 
 Origin Binder::find(const std::string& name, const ColumnOptions& options, bool is_array) {

@@ -47,7 +47,7 @@ void check_columns(const layout::Layout& layout, const TableOptions& options) {
     const bool is_array = column.type.ends_with("[]");
     for (const Settings& settings : {Settings{table::binding_option(layout, column.origin)}, {}}) {
       try {
-        const Origin bound = binder.bind(column.name, column_options(options, settings), is_array);
+        const Origin bound = binder.find(column.name, column_options(options, settings), is_array);
         require(is_same(bound, column.origin), "a generated column binds to its own item");
       } catch (const Error& error) {
         require(error.kind == ErrorKind::LimitExceeded, "a column binds, but: " + error.message);

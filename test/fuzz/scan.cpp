@@ -69,13 +69,11 @@ void add_columns(table::Table& table, const std::vector<Settings>& listed) {
 }
 
 void check_bad_values(const table::Table& table, const std::string& file) {
-  scan::check_table(table, stand_in_host(), decode::Kernels::Vector, input_of(table, file),
-                    [](const scan::BadValue& value) {
-                      require(!value.full_message().empty() && !value.context().empty(),
-                              "a bad value has a message");
-                      require(to_hex(value.bytes).size() == 2 * value.bytes.size(),
-                              "the bytes of a bad value can be shown");
-                    });
+  scan::TableCheck check(table, stand_in_host(), decode::Kernels::Vector);
+  check.open(input_of(table, file));
+  while (const std::optional<scan::Finding> finding = check.next()) {
+    require(!finding->message.empty(), "a bad value has a message");
+  }
 }
 
 // A record's items are found one by one, as the probe finds them, and none may begin before the

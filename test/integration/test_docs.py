@@ -135,7 +135,8 @@ class Reference(DatabaseTest):
                     self.assertEqual(self.offered(self.documented[name][0][0], name, value), [])
 
     def test_every_function_has_a_heading(self):
-        functions = self.db.column("SELECT proname FROM pg_proc WHERE proname ~ '^cobol_(?!fdw)'")
+        functions = self.db.column(
+            "SELECT DISTINCT proname FROM pg_proc WHERE proname ~ '^cobol_(?!fdw)'")
         headings = "".join(re.findall(r"^## .*\n", (ROOT / "docs/functions.md").read_text(), re.M))
         self.assertCountEqual(re.findall(r"cobol_\w+", headings), functions)
 

@@ -79,6 +79,7 @@ ALTER FOREIGN TABLE kinds ALTER f TYPE real, ALTER v TYPE varchar(1), ALTER d TY
 SELECT "fieldName", converter, exception, message
 FROM kinds, jsonb_to_recordset(errors) e ("fieldName" text, converter text, exception text, message text);
 
--- A framing error stops cobol_check too.
+-- A framing error stops a query whatever on_error says, and is a row of cobol_check.
 CALL write_file('t.dat', hex('F0 100C F0F1 F1'));
-CALL fails($$SELECT cobol_check('t')$$);
+CALL fails('TABLE t');
+SELECT record_number, field, split_part(message, ':', 1) AS message FROM cobol_check('t');

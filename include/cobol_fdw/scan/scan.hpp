@@ -22,6 +22,7 @@ class Scan {
        const std::vector<size_t>& columns);
 
   const table::Table& table() const { return context_.table; }
+  ScanContext& context() { return context_; }
   ColumnReader& column(size_t index) const { return *readers_[index]; }
 
   // Filters and stages must be added in the order in which a row meets them.

@@ -15,7 +15,7 @@ class Stage {
  public:
   // Bad values in `new_columns` are counted by this stage. Those in `reread_columns` were counted
   // by an earlier one.
-  Stage(const RecordBatch& batch, ScanCounters& counters, std::vector<ColumnReader*> new_columns,
+  Stage(ScanContext& context, ScanCounters& counters, std::vector<ColumnReader*> new_columns,
         const std::vector<ColumnReader*>& reread_columns);
 
   void read(const Rows& rows);
@@ -29,12 +29,13 @@ class Stage {
   // Whether reach() would throw.
   bool is_fatal(size_t row) const { return !is_clean_ && troubles_[row].is_fatal; }
 
-  // Counts the bad values of a row of the last read, or throws for one that stops the scan.
+  // Counts the bad values of a row of the last read, or throws for one that stops the scan. All
+  // earlier rows must have been through every stage.
   void reach(size_t row) {
-    if (!is_clean_) settle(row);
+    if (!is_clean_) settle_in_turn(row);
   }
 
-  // Calls reach() for the rows before the first fatal one, and returns how many those are.
+  // Counts the bad values of the rows before the first fatal one, and returns how many those are.
   size_t reach_all();
 
   ValueError error_at(size_t row) const;
@@ -57,6 +58,7 @@ class Stage {
   void note_troubles(const ColumnReader& reader, bool counts);
   Trouble& trouble_at(size_t row);
   void settle(size_t row);
+  void settle_in_turn(size_t row);
 
   const RecordBatch* batch_;
   ErrorPolicy policy_;

@@ -20,9 +20,6 @@ class Binder {
  public:
   Binder(const layout::Layout& layout, const Shape& shape) : layout_(layout), shape_(shape) {}
 
-  Origin bind(const std::string& name, const ColumnOptions& options, bool is_array);
-
-  // Like bind(), but without checking that the column has the dimensions that its field needs.
   Origin find(const std::string& name, const ColumnOptions& options, bool is_array);
 
  private:
@@ -35,5 +32,8 @@ class Binder {
   std::optional<Names> names_;
   std::vector<GeneratedColumn> extras_;
 };
+
+// Throws unless a column has the dimensions that its field needs.
+void check_dimensions(const std::string& name, const Origin& origin, bool is_array);
 
 }  // namespace cobol_fdw::table

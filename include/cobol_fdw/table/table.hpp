@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "cobol_fdw/layout/layout.hpp"
@@ -17,6 +18,7 @@ struct ColumnDefinition {
   std::string name;
   layout::ColumnType type;
   std::optional<layout::ColumnType> element_type;  // if that is an array type
+  bool takes_json = false;                         // it, or its elements, are json or jsonb
   bool not_null = false;
   Settings settings;
 };
@@ -30,6 +32,12 @@ struct Column {
   layout::ColumnType type;  // of the elements, if it is an array
   bool not_null = false;
   ColumnOptions options;
+  Settings value_settings;  // the column's own options that say how to read its field's bytes
+  // It shows a group, an OCCURS item or the record as JSON. The address of such a column may lack
+  // subscripts although the column is no array.
+  bool is_json = false;
+  // It comes from FieldColumns, and has no type in the catalog.
+  bool is_internal = false;
 
   bool is_metadata() const { return origin.metadata || origin.is_index; }  // rather than a field
   bool is_constant() const { return origin.metadata == MetadataColumn::Slice; }
@@ -68,6 +76,20 @@ class Table {
   Shape shape_;
   Binder binder_;
   std::vector<Column> columns_;
+};
+
+// Makes columns that read any field, for JSON and control totals. A field is read with the options
+// of the table's column for it, since those can be what makes its bytes valid.
+class FieldColumns {
+ public:
+  FieldColumns(const Table& table, const ValueOptions& defaults);
+
+  // The type is numeric, text or bytea, without a limit.
+  Column reading(const layout::Address& address) const;
+
+ private:
+  TableOptions options_;
+  std::unordered_multimap<const layout::Item*, const Column*> columns_;
 };
 
 // Throws for options in COBOL's syntax that no copybook could make right.

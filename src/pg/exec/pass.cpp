@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/pg/exec/loading.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
@@ -145,6 +146,15 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files
   const table::Table& table = plan.table->table();
   scan_.holds_errors_back = shared == nullptr;
   scan_.on_batch = [this] { report_progress(); };
+  scan::ScanContext& context = scan_.context();
+  if (shared != nullptr) {
+    context.reject_limit.add_to_shared = [shared](uint64_t n) {
+      return shared->add_bad_records(n);
+    };
+  }
+  if (is_loading(plan.node->ss.ps.state, plan.plan.access.named_relation)) {
+    context.check_control(table.options().input, files);
+  }
   scan_.open(scan::open_input(table, std::move(files), shared, wanted_records(plan)));
   const auto abilities = storage::storage_for(table.options().input)->abilities();
   progress_.emplace(plan.plan.access.relation, !abilities.can_reread, scan_.reader().bytes_total());

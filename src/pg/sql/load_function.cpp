@@ -1,6 +1,6 @@
 // cobol_load: an INSERT ... SELECT that writes its rows as COPY does. All of this is server-style.
 
-#include "cobol_fdw/pg/exec/multi_insert.hpp"
+#include "cobol_fdw/pg/exec/loading.hpp"
 #include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/table/catalog.hpp"
@@ -46,21 +46,6 @@ const char* rows_of(Relation source, const char* filename, Oid function) {
                   quote_literal_cstr(filename));
 }
 
-uint64 run_insert(const char* text, Relation target) {
-  SPIPlanPtr statement = SPI_prepare(text, 0, nullptr);
-  if (statement == nullptr) elog(ERROR, "could not prepare: %s", text);
-  const List* queries =
-      static_cast<CachedPlanSource*>(linitial(SPI_plan_get_plan_sources(statement)))->query_list;
-  if (list_length(queries) != 1 || !can_multi_insert(linitial_node(Query, queries), target)) {
-    if (SPI_execute_plan(statement, nullptr, nullptr, false, 0) < 0) {
-      elog(ERROR, "could not execute: %s", text);
-    }
-    return SPI_processed;
-  }
-  auto* insert = static_cast<Query*>(copyObjectImpl(linitial(queries)));
-  return run_multi_insert(pg_plan_query(insert, text, 0, nullptr), text);
-}
-
 }  // namespace
 }  // namespace cobol_fdw::pg
 
@@ -81,9 +66,7 @@ SQL_FUNCTION(cobol_load) {
   const char* text = psprintf("INSERT INTO %s (%s) SELECT %s FROM %s", qualified_name(target),
                               columns, columns, rows_of(source, filename, fcinfo->flinfo->fn_oid));
 
-  SPI_connect();
-  const uint64 rows = run_insert(text, target);
-  SPI_finish();
+  const uint64 rows = run_load(text, RelationGetRelid(source), target);
   relation_close(target, NoLock);
   relation_close(source, NoLock);
   PG_RETURN_INT64(static_cast<int64>(rows));

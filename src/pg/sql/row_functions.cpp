@@ -1,5 +1,6 @@
 // cobol_decode and cobol_read: a table's rows for other bytes than its own.
 
+#include "cobol_fdw/pg/exec/loading.hpp"
 #include "cobol_fdw/pg/exec/reporting.hpp"
 #include "cobol_fdw/pg/exec/statement_files.hpp"
 #include "cobol_fdw/pg/exec/table_reader.hpp"
@@ -41,8 +42,9 @@ class RowFunction {
     check_may_read_file(path, relation_);
     const InputOptions input = with_file(table_.table().options(), path).input;
     const DescriptorReservation descriptor;
-    read(scan::open_input(table_.table(), input, files_for_statement(result.statement(), input)),
-         result);
+    std::vector<storage::Object> files = files_for_statement(result.statement(), input);
+    if (is_loading(result.statement(), relation_)) reader_.context().check_control(input, files);
+    read(scan::open_input(table_.table(), input, std::move(files)), result);
   }
 
  private:

@@ -91,6 +91,8 @@ Attribute read_attribute(Relation relation, Form_pg_attribute form) {
   if (OidIsValid(attribute.element_type.base)) {
     definition.element_type = column_type(attribute.element_type);
   }
+  const Oid values = (definition.element_type ? attribute.element_type : attribute.type).base;
+  definition.takes_json = values == JSONOID || values == JSONBOID;
   definition.not_null = form->attnotnull;
   definition.settings = settings_of(options);
   return attribute;

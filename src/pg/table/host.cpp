@@ -5,6 +5,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
+#include "cobol_fdw/pg/values/json_writer.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -45,6 +46,11 @@ std::string ServerHost::json_string(std::string_view text) {
 
 std::string_view ServerHost::condition_name(ErrorKind kind) {
   return pg::condition_name(kind);
+}
+
+std::unique_ptr<scan::JsonWriter> ServerHost::json_writer(const table::Column& column,
+                                                          const scan::JsonNode& root) {
+  return make_json_writer(column, root, memory_);
 }
 
 }  // namespace cobol_fdw::pg

@@ -13,7 +13,7 @@ namespace {
 // A metadata column can have a bad value only if it was given another type than its own.
 bool always_suits(const table::Column& column) {
   const std::optional<MetadataColumn> metadata = column.origin.metadata;
-  return metadata && column.type.kind == layout::natural_type(*metadata).kind &&
+  return metadata && !column.is_json && column.type.kind == layout::natural_type(*metadata).kind &&
          !column.type.precision;
 }
 
@@ -37,6 +37,7 @@ RowAuditor::RowAuditor(ScanContext& context, Constraints constraints,
     if (column.origin.metadata == MetadataColumn::Errors || !covers(column)) continue;
     if (always_suits(column) && !takes_all) continue;
     auto reader = std::make_unique<ColumnReader>(context, column);
+    if (!takes_all) reader->want_only_faults();
     if (takes_all || reader->may_be_at_fault()) columns_.push_back({std::move(reader)});
   }
 }

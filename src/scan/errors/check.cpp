@@ -1,69 +1,124 @@
 #include "cobol_fdw/scan/errors/check.hpp"
 
 #include <numeric>
-#include <set>
 #include <utility>
 
-#include "cobol_fdw/scan/row_producer.hpp"
+#include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
 
-// Passes on each bad value once, although a parent's shows in all of the records beneath it.
-class Deduplicator {
- public:
-  explicit Deduplicator(const Listener& report) : report_(report) {}
+using Selection = LayoutFilter::Selection;
 
-  void start_record(std::string_view file) {
-    previous_ = std::exchange(current_, {});
-    if (file != file_) previous_.clear();
-    file_ = file;
-  }
+size_t rows_for_all_columns(const table::Table& table) {
+  std::vector<size_t> columns(table.columns().size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return rows_per_batch(table, columns);
+}
 
-  void add(const BadValue& value) {
-    if (current_.insert(value.identity()).second && !previous_.contains(value.identity())) {
-      report_(value);
-    }
-  }
+// Whether an error comes from a file's own bytes, so that the next file may well be sound.
+bool is_about_the_file(const Error& error) {
+  return error.kind == ErrorKind::Framing || error.kind == ErrorKind::LimitExceeded;
+}
 
- private:
-  const Listener& report_;
-  std::string_view file_;
-  std::set<BadValue::Identity> previous_;
-  std::set<BadValue::Identity> current_;
-};
+std::string in_one_line(const Error& error) {
+  std::vector<std::string> sentences = {error.detail, error.evidence};
+  if (!error.context.empty())
+    sentences.push_back(concat("Reading stopped at ", error.context, "."));
+  std::erase(sentences, "");
+  return sentences.empty() ? error.message : concat(error.message, ": ", join(sentences, " "));
+}
 
 }  // namespace
 
-void check_table(const table::Table& table, Host& host, decode::Kernels kernels, OpenInput opened,
-                 const Listener& report) {
-  std::vector<size_t> columns(table.columns().size());
-  std::iota(columns.begin(), columns.end(), 0);
-  const size_t most_rows = rows_per_batch(table, columns);
+TableCheck::TableCheck(const table::Table& table, Host& host, decode::Kernels kernels)
+    : most_rows_(rows_for_all_columns(table)),
+      context_(table, host, kernels),
+      loader_(context_, most_rows_),
+      filter_(context_.batch, {&table.layout().root()}),
+      auditor_(context_, most_rows_, Constraints::Checked) {}
 
-  ScanContext context(table, host, kernels);
-  RecordLoader loader(context, most_rows);
-  LayoutFilter filter(context.batch, {&table.layout().root()});
-  RecordAuditor auditor(context, most_rows, Constraints::Checked);
-  Deduplicator once(report);
+void TableCheck::open(const InputOptions& input, const storage::Object& file) {
+  open(open_input(context_.table, input, {file}));
+  context_.check_control(input, {file});
+}
 
-  loader.open(std::move(opened));
-  while (const std::optional<Rows> records = loader.load()) {
-    if (records->empty()) continue;
-    const auto selections = filter.judge(*records);
-    const Mask audited = auditor.audit(*records);
-    const std::vector<uint8_t> is_clean(audited.begin(), audited.end());
+void TableCheck::open(OpenInput opened) {
+  context_.control.reset();
+  loader_.open(std::move(opened));
+  in_this_record_.clear();
+  is_at_end_ = false;
+}
 
-    // Auditing a bad record again, alone, gives its values in order.
-    for (size_t i = 0; i < records->size(); ++i) {
-      if (selections[i] == LayoutFilter::Selection::Unknown) report(filter.describe_unknown(i));
-      if (selections[i] == LayoutFilter::Selection::PassedOver && context.is_bad_parent(i)) {
-        report(context.batch.describe_bad_record(i));
-      }
-      if (selections[i] != LayoutFilter::Selection::Row || is_clean[i] != 0) continue;
-      once.start_record(context.batch.file(i));
-      auditor.audit(records->part(i, 1), [&](const BadValue& value) { once.add(value); });
+std::optional<Finding> TableCheck::next() {
+  while (findings_.empty()) {
+    if (record_ < records_.size()) {
+      check_record(record_++);
+    } else if (is_at_end_) {
+      return std::nullopt;
+    } else {
+      load_batch();
     }
+  }
+  Finding finding = std::move(findings_.front());
+  findings_.pop_front();
+  return finding;
+}
+
+void TableCheck::load_batch() {
+  std::optional<Rows> loaded;
+  records_ = {};
+  record_ = 0;
+  try {
+    loaded = loader_.load();
+  } catch (const Error& error) {
+    if (!is_about_the_file(error)) throw;
+    const std::vector<std::string>& names = loader_.opened().file_names;
+    findings_.push_back({names.empty() ? "" : names.front(), "", in_one_line(error)});
+    is_at_end_ = true;
+    return;
+  }
+  if (!loaded) {
+    if (context_.control) context_.control->finish();
+    take_breaches(UINT64_MAX);
+    is_at_end_ = true;
+  } else if (!loaded->empty()) {
+    records_ = *loaded;
+    selections_ = filter_.judge(records_);
+    const Mask audited = auditor_.audit(records_);
+    is_clean_.assign(audited.begin(), audited.end());
+  }
+}
+
+void TableCheck::check_record(size_t record) {
+  const Selection selection = selections_[record];
+  if (selection == Selection::Unknown) {
+    findings_.push_back(Finding::of(filter_.describe_unknown(record)));
+  } else if (selection == Selection::PassedOver && context_.is_bad_parent(record)) {
+    findings_.push_back(Finding::of(context_.batch.describe_bad_record(record)));
+  } else if (selection == Selection::Row && is_clean_[record] == 0) {
+    // Auditing a bad record again, alone, gives its values in order.
+    in_last_record_ = std::exchange(in_this_record_, {});
+    auditor_.audit(records_.part(record, 1), [this](const BadValue& value) { add_once(value); });
+  }
+  if (context_.control && !context_.control->breaches.empty()) {
+    take_breaches(context_.batch.record_number(record).value());
+  }
+}
+
+void TableCheck::add_once(const BadValue& value) {
+  const BadValue::Identity identity = value.identity();
+  if (in_this_record_.insert(identity).second && !in_last_record_.contains(identity)) {
+    findings_.push_back(Finding::of(value));
+  }
+}
+
+void TableCheck::take_breaches(uint64_t last_record_number) {
+  if (!context_.control) return;
+  for (auto& breaches = context_.control->breaches; !breaches.empty(); breaches.pop_front()) {
+    Finding& finding = breaches.front().finding;
+    if (finding.place && finding.place->record_number > last_record_number) return;
+    findings_.push_back(std::move(finding));
   }
 }
 

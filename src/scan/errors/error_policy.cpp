@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cobol_fdw/base/strings.hpp"
+
 namespace cobol_fdw::scan {
 
 ScanCounters& ScanCounters::operator+=(const ScanCounters& other) {
@@ -13,11 +15,49 @@ ScanCounters& ScanCounters::operator+=(const ScanCounters& other) {
   return *this;
 }
 
+RejectLimit::RejectLimit(const RecordBatch& batch) : batch_(batch) {
+  const TableOptions& options = batch.table().options();
+  if (options.on_error != OnError::Stop) limit_ = options.reject_limit;
+}
+
+void RejectLimit::restart() {
+  earlier_ = noted_ = 0;
+  is_noted_.clear();
+}
+
+void RejectLimit::note(size_t record) {
+  if (!limit_) return;
+  is_noted_.resize(batch_.size());
+  noted_ += std::exchange(is_noted_[record], 1) == 0;
+}
+
+void RejectLimit::check_through(size_t record) const {
+  if (!limit_ || noted_ == 0 || earlier_ + noted_ <= *limit_) return;
+  uint64_t count = earlier_;
+  for (size_t at = 0; at <= record; ++at) {
+    if (is_noted_[at] == 0 || ++count <= *limit_) continue;
+    Error error = Error(ErrorKind::InvalidValue,
+                        concat("more records have bad values than the reject_limit of ", *limit_))
+                      .with_hint("The function cobol_check lists the bad values.");
+    error.context = batch_.bad_record(at, {}).context();
+    throw Error(std::move(error));
+  }
+}
+
+void RejectLimit::finish_batch() {
+  if (noted_ == 0) return;
+  if (add_to_shared) earlier_ = add_to_shared(noted_) - noted_;
+  check_through(is_noted_.size() - 1);
+  earlier_ += std::exchange(noted_, 0);
+  is_noted_.clear();
+}
+
 bool ErrorPolicy::stops_at(Problem problem) const {
   return on_error_ == OnError::Stop && problem != Problem::ExcusedValue;
 }
 
-void ErrorPolicy::count(Problem problem, uint64_t times) {
+void ErrorPolicy::count(Problem problem, size_t record, uint64_t times) {
+  if (problem != Problem::ExcusedValue && times > 0) limit_->note(record);
   if (problem == Problem::ExcusedValue) {
     counters_->view_values += times;
   } else if (problem == Problem::NoRow ||

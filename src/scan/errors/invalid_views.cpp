@@ -120,7 +120,7 @@ class TestBuilder {
   explicit TestBuilder(RecordBatch& batch) : batch_(batch) {
     for (const table::Column& column : batch.table().columns()) {
       const bool shows_bytes = column.type.kind == TypeKind::Bytea || column.options.values.as_hex;
-      if (!column.is_metadata() && !shows_bytes)
+      if (!column.is_metadata() && !column.is_json && !shows_bytes)
         columns_.emplace(column.origin.address.item, &column);
     }
   }

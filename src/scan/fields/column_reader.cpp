@@ -7,8 +7,10 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/scan/errors/invalid_views.hpp"
+#include "cobol_fdw/scan/fields/json_reader.hpp"
 #include "cobol_fdw/scan/fields/metadata_reader.hpp"
 #include "cobol_fdw/scan/rules/comparisons.hpp"
+#include "cobol_fdw/scan/unusable_options.hpp"
 
 namespace cobol_fdw::scan {
 namespace {
@@ -23,10 +25,10 @@ bool is_condition(const table::Column& column) {
 
 // The views whose rules decide whether an item is there, less those that every row is known to use.
 std::vector<const Item*> doubtful_views(const table::Shape& shape, const Item& item, size_t levels,
-                                        bool is_of_parent) {
+                                        bool has_only_own_rows) {
   std::vector<const Item*> views = ruled_views_around(shape, item, levels);
   std::erase_if(views, [&](const Item* view) {
-    return !is_of_parent && shape.is_chosen(*view) && levels_above(*view) == 0;
+    return has_only_own_rows && shape.is_chosen(*view) && levels_above(*view) == 0;
   });
   return views;
 }
@@ -122,7 +124,10 @@ std::unique_ptr<decode::Decoder> column_decoder(const table::Column& column, Hos
     options.null_if.reset();
   }
   try {
-    return host.complete(column, decode::make_decoder(column.field, column.type, options, kernels));
+    auto decoder = decode::make_decoder(column.field, column.type, options, kernels);
+    // A float in JSON is wanted as its digits.
+    if (column.is_internal && decoder->needs_server()) return decoder;
+    return host.complete(column, std::move(decoder));
   } catch (Error& error) {
     error.context = concat("column ", quote(column.name));
     throw;
@@ -130,41 +135,53 @@ std::unique_ptr<decode::Decoder> column_decoder(const table::Column& column, Hos
 }
 
 ValueForm form_of(const table::Column& column, Host& host) {
-  if (column.is_array) return {decode::Form::Opaque};
+  if (column.is_array || column.is_json) return {decode::Form::Opaque};
   if (is_condition(column)) return {decode::Form::Integer};
   const auto decoder = column_decoder(column, host, decode::Kernels::Scalar);
   return {decoder->form(), decoder->scale()};
 }
 
 ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
-    : column_(column), own_batch_(context.batch) {
-  if (column.is_metadata()) {
-    reader_ = make_metadata_reader(context, column);
+    : column_(column), own_batch_(context.batch), batch_(&context.batch) {
+  refuse_unusable_options(column);
+  if (!column.is_metadata()) {
+    if (const auto level = context.table.shape().parent_level(*column.origin.address.item)) {
+      parent_ = &context.parents[*level];
+      batch_ = &parent_->batch();
+    }
+    bind_item(context.host, column.origin.address, parent_ == nullptr);
+  } else if (column.is_json) {
+    bind_json(context.host, {&context.table.layout().root()});
   } else {
-    bind_item(context, column.origin.address);
+    reader_ = make_metadata_reader(context, column);
   }
 }
 
-void ColumnReader::bind_item(ScanContext& context, layout::Address address) {
-  const table::Shape& shape = context.table.shape();
+ColumnReader::ColumnReader(RecordBatch& batch, Host& host, const table::Column& column)
+    : column_(column), own_batch_(batch), batch_(&batch) {
+  bind_item(host, column.origin.address, false);
+}
+
+void ColumnReader::bind_item(Host& host, layout::Address address, bool has_only_own_rows) {
+  const table::Shape& shape = batch_->table().shape();
   const Item& item = *address.item;
-  if (const auto level = shape.parent_level(item)) parent_ = &context.parents[*level];
-  batch_ = parent_ != nullptr ? &parent_->batch() : &context.batch;
   unruled_storage_ = shape.unruled_storage(item);
   const auto guard = [&](const layout::Address& at) {
     return RedefinesGuard(*batch_,
-                          doubtful_views(shape, item, at.bound_levels(), parent_ != nullptr), at);
+                          doubtful_views(shape, item, at.bound_levels(), has_only_own_rows), at);
   };
 
-  if (address.free_levels() > 0) {
+  if (column_.is_array) {
     array_guard_.emplace(guard(address));
     array_.emplace(*batch_, address);
     address = layout::address_in_rows(item);
   }
   guard_.emplace(guard(address));
   if (column_.options.null_when) null_when_ = make_null_test(*batch_, column_, address);
-  if (!is_condition(column_)) {
-    reader_ = make_field_reader(*batch_, context.host, column_, address);
+  if (column_.is_json) {
+    bind_json(host, address);
+  } else if (!is_condition(column_)) {
+    reader_ = make_field_reader(*batch_, host, column_, address);
   } else if (column_.type.kind == TypeKind::Boolean) {
     reader_ = std::make_unique<ConditionReader>(*batch_, column_, address);
   } else {
@@ -174,9 +191,20 @@ void ColumnReader::bind_item(ScanContext& context, layout::Address address) {
   }
 }
 
+// The fields of a JSON column excuse their own faults.
+void ColumnReader::bind_json(Host& host, const layout::Address& address) {
+  auto reader = std::make_unique<JsonReader>(*batch_, host, column_, address);
+  json_ = reader.get();
+  reader_ = std::move(reader);
+}
+
+void ColumnReader::want_only_faults() {
+  if (json_ != nullptr) json_->write_nothing();
+}
+
 std::optional<FixedBytes> ColumnReader::fixed_bytes() const {
   if (!guard_ || !guard_->is_always_in_use() || parent_ != nullptr || null_when_ != nullptr ||
-      is_condition(column_)) {
+      is_condition(column_) || json_ != nullptr) {
     return std::nullopt;
   }
   const Item& item = *column_.origin.address.item;
@@ -194,6 +222,7 @@ void ColumnReader::read(const Rows& own_rows) {
   if (array_) return read_array(rows);
 
   values_ = &reader_->read(rows, wanted_values(rows));
+  if (json_ != nullptr) return add_json_faults();
   if (values_->all_ok) return;
   const Status* status = values_->status.data();
   Status worst = Status::Ok;
@@ -235,10 +264,24 @@ void ColumnReader::read_array(const Rows& rows) {
     }
   }
   excuse_faults(rows, elements);
+  if (json_ != nullptr) add_json_faults();
+}
+
+void ColumnReader::add_json_faults() {
+  uint32_t row = 0;
+  size_t end = 0;  // of the elements before that row
+  for (Fault fault : json_->faults()) {
+    while (array_ && end + array_->element_count(row) <= fault.row)
+      end += array_->element_count(row++);
+    if (array_) fault.row = row;
+    faults_.push_back(fault);
+  }
+  if (array_) std::ranges::stable_sort(faults_, {}, &Fault::row);
 }
 
 bool ColumnReader::may_be_at_fault() const {
-  return unruled_storage_ == nullptr || batch_->invalid_views(*unruled_storage_).are_possible();
+  return unruled_storage_ == nullptr || json_ != nullptr ||
+         batch_->invalid_views(*unruled_storage_).are_possible();
 }
 
 // Excuses the faults in a view that may not be in use. `elements` are the rows of the values, which
@@ -283,7 +326,7 @@ BadValue ColumnReader::describe(const Fault& fault) const {
   assert(generation_ == own_batch_.generation());
   BadValue value = fault.value == Fault::kWholeArray ? array_->bad_counter(fault.row).describe()
                                                      : reader_->describe(fault.value);
-  if (!value.is_indirect && !column_.is_metadata()) {
+  if (!value.is_indirect && !column_.is_metadata() && json_ == nullptr) {
     value.encoding =
         decode::CodePage::of(column_.field, column_.options.values.encoding.value()).name;
   }

@@ -225,7 +225,7 @@ Facts facts_of(ScanContext& context, const table::Origin& origin) {
     case MetadataColumn::ParentRecordNumber:
       return parent_numbers(context);
     case MetadataColumn::Errors:
-    case MetadataColumn::Json:
+    case MetadataColumn::Json:  // which has a reader of its own
       break;
   }
   return bad_values(context);

@@ -15,6 +15,7 @@ class TableReader {
   // memory context is freed before the next row.
   void read(scan::OpenInput opened, const std::function<void(TupleTableSlot*)>& consume);
 
+  scan::ScanContext& context() { return scan_.context(); }
   const scan::ScanCounters& counters() const { return counters_; }
   TupleDesc descriptor() const { return slot_->tts_tupleDescriptor; }
 

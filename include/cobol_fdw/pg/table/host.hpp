@@ -18,6 +18,8 @@ class ServerHost : public scan::Host {
   std::string sha1(Bytes bytes) override;
   std::string json_string(std::string_view text) override;
   std::string_view condition_name(ErrorKind kind) override;
+  std::unique_ptr<scan::JsonWriter> json_writer(const table::Column& column,
+                                                const scan::JsonNode& root) override;
 
  private:
   const BoundTable& table_;

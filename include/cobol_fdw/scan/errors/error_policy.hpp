@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
+#include <vector>
 
-#include "cobol_fdw/table/table.hpp"
+#include "cobol_fdw/scan/record_batch.hpp"
 
 namespace cobol_fdw::scan {
 
@@ -18,6 +21,34 @@ struct ScanCounters {
   ScanCounters& operator+=(const ScanCounters& other);
 };
 
+// The option reject_limit. The steps of a scan find a batch's bad records in no common order, so
+// they only note them. The scan then fails at the same row whatever the size of a batch.
+class RejectLimit {
+ public:
+  explicit RejectLimit(const RecordBatch& batch);
+
+  bool is_set() const { return limit_.has_value(); }
+  void restart();
+
+  // A record of the current batch counts once, however many bad values it has.
+  void note(size_t record);
+  bool has_notes() const { return noted_ > 0; }
+
+  // Throws if this record, with those before it, has passed the limit.
+  void check_through(size_t record) const;
+  void finish_batch();
+
+  // In a parallel scan, this adds to the count that the processes share, and returns it.
+  std::function<uint64_t(uint64_t)> add_to_shared;
+
+ private:
+  const RecordBatch& batch_;
+  std::optional<uint64_t> limit_;
+  uint64_t earlier_ = 0;  // in other batches
+  uint64_t noted_ = 0;
+  std::vector<uint8_t> is_noted_;  // by record; empty while none is
+};
+
 // Says whether a problem in the data stops a scan, and counts those that do not. Nothing else reads
 // the option on_error.
 class ErrorPolicy {
@@ -29,11 +60,12 @@ class ErrorPolicy {
     NoRow,         // a record meets no rule, or the counter of `unnest` is bad; it is skipped
   };
 
-  ErrorPolicy(const table::Table& table, ScanCounters& counters)
-      : on_error_(table.options().on_error), counters_(&counters) {}
+  ErrorPolicy(const table::Table& table, ScanCounters& counters, RejectLimit& limit)
+      : on_error_(table.options().on_error), counters_(&counters), limit_(&limit) {}
 
   bool stops_at(Problem problem) const;
-  void count(Problem problem, uint64_t times = 1);
+  void count(Problem problem, size_t record, uint64_t times = 1);
+  const RejectLimit& limit() const { return *limit_; }
 
   // Whether records with a bad value are dropped, which takes checking all of their columns.
   static bool skips_bad_records(const table::Table& table);
@@ -44,6 +76,7 @@ class ErrorPolicy {
  private:
   OnError on_error_;
   ScanCounters* counters_;
+  RejectLimit* limit_;
 };
 
 }  // namespace cobol_fdw::scan

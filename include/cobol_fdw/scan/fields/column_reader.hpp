@@ -13,6 +13,8 @@
 
 namespace cobol_fdw::scan {
 
+class JsonReader;
+
 struct Fault {
   static constexpr uint32_t kWholeArray = UINT32_MAX;
 
@@ -27,6 +29,11 @@ struct Fault {
 class ColumnReader {
  public:
   ColumnReader(ScanContext& context, const table::Column& column);
+  // Reads a field in whichever records of a batch have it, regardless of `layout` and `parent`.
+  ColumnReader(RecordBatch& batch, Host& host, const table::Column& column);
+
+  // Spares the work on values, where that can be done, for a caller that wants only the faults.
+  void want_only_faults();
 
   const table::Column& column() const { return column_; }
 
@@ -55,9 +62,11 @@ class ColumnReader {
   BadValue blame(const Rows& rows, size_t row, decode::Explanation why) const;
 
  private:
-  void bind_item(ScanContext& context, layout::Address address);
+  void bind_item(Host& host, layout::Address address, bool has_only_own_rows);
+  void bind_json(Host& host, const layout::Address& address);
   Mask wanted_values(const Rows& rows);
   void read_array(const Rows& rows);
+  void add_json_faults();
   void excuse_faults(const Rows& rows, const Rows& elements);
 
   const table::Column& column_;
@@ -73,6 +82,7 @@ class ColumnReader {
   std::unique_ptr<CobolCondition> null_when_;
   std::unique_ptr<ValueReader> reader_;
 
+  JsonReader* json_ = nullptr;  // reader_, in a JSON column
   std::vector<uint8_t> wanted_;
   decode::Values* values_ = nullptr;
   std::vector<Fault> faults_;

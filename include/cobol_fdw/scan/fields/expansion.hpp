@@ -28,6 +28,7 @@ class Expansion {
 
   // These describe the rows given to start(). Only those whose status is Ok have elements.
   decode::Status status(size_t row) const { return status_[row]; }
+  std::span<const decode::Status> statuses() const { return status_; }
   size_t element_count(size_t row) const { return element_counts_[row]; }  // with any filling
   std::span<const uint32_t> dimensions(size_t row) const {
     return {dimensions_.data() + row * free_levels_, free_levels_};

@@ -1,7 +1,8 @@
-#include "cobol_fdw/pg/exec/multi_insert.hpp"
+#include "cobol_fdw/pg/exec/loading.hpp"
 
 #include <array>
 #include <span>
+#include <utility>
 
 namespace cobol_fdw::pg {
 namespace {
@@ -108,8 +109,6 @@ TupleTableSlot* insert_all(PlanState* state) {
   return nullptr;
 }
 
-}  // namespace
-
 // A BEFORE ROW trigger or a volatile default might look in the table for the rows before its own.
 bool can_multi_insert(const Query* insert, Relation target) {
   return target->rd_rel->relkind == RELKIND_RELATION && target->rd_rules == nullptr &&
@@ -138,6 +137,53 @@ uint64 run_multi_insert(PlannedStmt* insert, const char* text) {
   PopActiveSnapshot();
   CommandCounterIncrement();
   return rows;
+}
+
+uint64 run_insert(const char* text, Relation target) {
+  SPIPlanPtr statement = SPI_prepare(text, 0, nullptr);
+  if (statement == nullptr) elog(ERROR, "could not prepare: %s", text);
+  const List* queries =
+      static_cast<CachedPlanSource*>(linitial(SPI_plan_get_plan_sources(statement)))->query_list;
+  if (list_length(queries) != 1 || !can_multi_insert(linitial_node(Query, queries), target)) {
+    if (SPI_execute_plan(statement, nullptr, nullptr, false, 0) < 0) {
+      elog(ERROR, "could not execute: %s", text);
+    }
+    return SPI_processed;
+  }
+  auto* insert = static_cast<Query*>(copyObjectImpl(linitial(queries)));
+  return run_multi_insert(pg_plan_query(insert, text, 0, nullptr), text);
+}
+
+struct Load {
+  const char* insert = nullptr;
+  Oid source = InvalidOid;
+};
+
+// The innermost that is running. A trigger of one may start another.
+Load current_load;
+
+}  // namespace
+
+uint64 run_load(const char* insert, Oid source, Relation target) {
+  const Load outer = std::exchange(current_load, {insert, source});
+  volatile uint64 rows = 0;
+  PG_TRY();
+  {
+    SPI_connect();
+    rows = run_insert(insert, target);
+    SPI_finish();
+  }
+  PG_FINALLY();
+  { current_load = outer; }
+  PG_END_TRY();
+  return rows;
+}
+
+// Rules can make several plans of the INSERT, but all of them carry its text.
+bool is_loading(const EState* statement, Oid source) {
+  return source == current_load.source && statement != nullptr &&
+         statement->es_sourceText != nullptr &&
+         strcmp(statement->es_sourceText, current_load.insert) == 0;
 }
 
 }  // namespace cobol_fdw::pg
