@@ -59,13 +59,6 @@ size_t convert_utf8_prefix(Oid conversion, std::string_view utf8, char* out) {
       reinterpret_cast<unsigned char*>(out), size * MAX_CONVERSION_GROWTH + 1, true);
 }
 
-Datum printed(Datum value, Oid type) {
-  Oid function = InvalidOid;
-  bool is_varlena = false;
-  getTypeOutputInfo(type, &function, &is_varlena);
-  return CStringGetTextDatum(OidOutputFunctionCall(function, value));
-}
-
 std::string_view varlena_bytes(Datum value) {
   const varlena* plain = PG_DETOAST_DATUM_PACKED(value);
   return {VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)};

@@ -31,9 +31,6 @@ Oid conversion_from_utf8();
 // MAX_CONVERSION_GROWTH times as many, and a terminator.
 size_t convert_utf8_prefix(Oid conversion, std::string_view utf8, char* out);
 
-// The text value that a type's output function makes of a value.
-Datum printed(Datum value, Oid type);
-
 // The bytes of a text or bytea value.
 std::string_view varlena_bytes(Datum value);
 
