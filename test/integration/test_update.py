@@ -110,6 +110,12 @@ class Update(DatabaseTest):
         self.assertEqual(session.run(CONTENTS), self.contents)
         self.assertEqual(session.run(MEMBERS), self.db.run(MEMBERS))
 
+        # A view that 1.0 made over cobol_check now ends with its LIMIT.
+        session.run("ALTER FOREIGN TABLE listed OPTIONS (DROP filename, ADD program 'yes')")
+        session.run("ALTER FOREIGN TABLE listed OPTIONS (ADD encoding 'cp037')")
+        self.assertEqual(session.column("SELECT field FROM bad LIMIT 2"), ["AMOUNT", "DEPT"])
+        session.run("ALTER FOREIGN TABLE listed OPTIONS (DROP program, ADD filename 'sales')")
+
         # The first refresh brings no dropped column back, and makes the others notice an edit.
         self.assertEqual(
             session.column("SELECT column_name FROM cobol_refresh('altered')"), ["id", "amount"]
