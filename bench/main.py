@@ -7,6 +7,7 @@ from pathlib import Path
 
 import analysts
 import decoding
+import feed
 import layouts
 import references
 import scaling
@@ -32,6 +33,8 @@ SECTIONS: dict[str, Section] = {
     "parallel": speedups.PARALLEL,
     "read": speedups.READ,
     "decode": decoding.report,
+    "json": feed.JSON,
+    "control": feed.report_control,
     "references": references.report,
     "growth": scaling.report_growth,
     "limit": scaling.report_limit,
