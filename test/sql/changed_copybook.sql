@@ -127,6 +127,55 @@ CALL edit('05 F. 10 A PIC 9. 05 G. 10 A PIC 9. 05 Z PIC X.');
 SELECT * FROM cobol_refresh('account');
 SELECT a FROM account;
 
+-- So does a listed column, and one whose field is known by its number, though nothing else changes.
+CALL start_with('05 G. 10 A PIC 9. 05 Z PIC XX.', '12x');
+CREATE FOREIGN TABLE by_name (a integer) SERVER files
+  OPTIONS (copybook 'account.cpy', filename 'account.dat');
+SELECT * FROM cobol_refresh('by_name');
+CALL edit('05 F. 10 A PIC 9. 05 G. 10 A PIC 9. 05 Z PIC X.');
+CALL fails('TABLE by_name');
+SELECT * FROM cobol_refresh('by_name');
+SELECT a FROM by_name;
+CALL start_with('05 A PIC 9. 05 G. 10 A PIC 9. 05 Z PIC X.', '123');
+CALL edit('05 F. 10 A PIC 9. 05 A PIC 9. 05 G. 10 A PIC 9.');
+CALL fails('SELECT a FROM account');
+SELECT * FROM cobol_refresh('account');
+SELECT a, a_1 FROM account;
+
+-- A dropped column stays away when its field gains a namesake, is a FILLER, or is absent for a while.
+CALL start_with('05 K PIC X. 05 G. 10 A PIC X. 05 FILLER PIC XX. 05 B PIC X. 05 FILLER PIC XX.', '');
+ALTER FOREIGN TABLE account DROP a, DROP b, DROP filler, DROP filler_1;
+CALL edit('05 K PIC X. 05 FILLER PIC X(3). 05 F. 10 A PIC X. 05 G. 10 A PIC X. 05 FILLER PIC XX. 05 FILLER PIC XX.');
+SELECT * FROM cobol_refresh('account');
+CALL edit('05 K PIC X. 05 FILLER PIC X(3). 05 F. 10 A PIC X. 05 G. 10 A PIC X. 05 FILLER PIC XX. 05 FILLER PIC XX. 05 B PIC X.');
+SELECT * FROM cobol_refresh('account');
+SELECT attname, attfdwoptions[1], split_part(attfdwoptions[2], '; ', 1) AS place
+  FROM pg_attribute WHERE attrelid = 'account'::regclass AND attnum > 0 AND NOT attisdropped;
+-- The table forgets an omission once the field has a column again.
+ALTER FOREIGN TABLE account ADD b text;
+SELECT * FROM cobol_refresh('account');
+SELECT regexp_split_to_table(option_value, '; ') AS omitted
+  FROM pg_foreign_table, pg_options_to_table(ftoptions)
+ WHERE ftrelid = 'account'::regclass AND option_name = 'omitted_fields';
+
+-- It also stays away when it is dropped through a parent.
+CALL start_with('05 A PIC 9. 05 B PIC X.', '1x');
+CREATE TABLE parted (a smallint, b text) PARTITION BY LIST (a);
+ALTER TABLE parted ATTACH PARTITION account FOR VALUES IN (1);
+ALTER TABLE parted DROP b;
+SELECT * FROM cobol_refresh('account');
+
+-- What PostgreSQL refuses does not stop the rest: here a constraint, a view of a child, and a
+-- child's column of another type. A constraint that suits the new type is no obstacle.
+CALL start_with('05 A PIC 9. 05 B PIC 9. 05 C PIC 9.', '');
+ALTER FOREIGN TABLE account ADD CHECK (a > 0), ADD CHECK (c > 0);
+CREATE FOREIGN TABLE child (d date) INHERITS (account) SERVER files OPTIONS (copybook 'account.cpy');
+CREATE VIEW of_child AS SELECT b FROM child;
+CALL edit('05 A PIC X. 05 B PIC X. 05 C PIC 9(5). 05 D PIC X. 05 E PIC X.');
+SELECT * FROM cobol_refresh('account', apply => false);
+SELECT * FROM cobol_refresh('account');
+SELECT * FROM columns('account');
+
 -- A field also moves when a table before it starts to vary.
 CALL start_with('05 N PIC 9. 05 O PIC X OCCURS 3. 05 Z PIC 9.', '01234');
 CALL edit('05 N PIC 9. 05 O PIC X OCCURS 0 TO 3 DEPENDING ON N. 05 Z PIC 9.');

@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/pg/server/recovery.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 
 namespace cobol_fdw::pg {
@@ -26,6 +27,34 @@ void store_column_options(Oid relation, AttrNumber number, const Settings& setti
   CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
   table_close(catalog, RowExclusiveLock);
 }
+
+// The first value that a query gives. Its parameters are a table and the name of a column.
+std::optional<std::string> look_up(const std::string& query, Oid relation,
+                                   const Attribute& column) {
+  const MemoryScope scope(CurrentMemoryContext);
+  const char* value = call_server([&]() -> const char* {
+    Oid types[] = {OIDOID, TEXTOID};
+    Datum values[] = {ObjectIdGetDatum(relation),
+                      CStringGetTextDatum(to_database(column.definition.name))};
+    // No operator or function of the caller's can then stand in for the catalog's.
+    const int level = NewGUCNestLevel();
+    set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
+                      GUC_ACTION_SAVE, true, 0, false);
+    SPI_execute_with_args(query.c_str(), lengthof(types), types, values, nullptr, false, 1);
+    AtEOXact_GUC(true, level);
+    if (SPI_processed == 0) return nullptr;
+    return SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1);
+  });
+  return value != nullptr ? std::optional(to_utf8(value)) : std::nullopt;
+}
+
+// A new type reaches the column in the table and in all that inherit from it.
+constexpr std::string_view kFamily =
+    "WITH RECURSIVE family (id) AS"
+    " (SELECT $1 UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = id),"
+    " member AS (SELECT id, attnum, attinhcount, relkind, reltype, typarray"
+    " FROM family JOIN pg_attribute ON attrelid = id AND attname = $2"
+    " JOIN pg_class ON pg_class.oid = id JOIN pg_type ON pg_type.oid = reltype) ";
 
 }  // namespace
 
@@ -76,10 +105,14 @@ std::string type_sql(const std::string& type) {
   return is_name ? "pg_catalog." + type : type;
 }
 
-std::string options_sql(const Settings& settings, std::string_view verb) {
+std::string options_sql(const Settings& settings, const Settings* old) {
   std::vector<std::string> options;
   for (const Setting& setting : settings) {
     const char* value = call_server([&] { return quote_literal_cstr(to_database(setting.value)); });
+    const std::string_view verb = old == nullptr ? ""
+                                  : std::ranges::count(*old, setting.name, &Setting::name) > 0
+                                      ? "SET "
+                                      : "ADD ";
     options.push_back(concat(verb, identifier_sql(setting.name), ' ', to_utf8(value)));
   }
   return concat(" OPTIONS (", join(options, ", "), ")");
@@ -92,6 +125,49 @@ void run_sql(const std::string& sql) {
     if (SPI_execute(to_database(sql), false, 0) < 0)
       elog(ERROR, "could not run \"%s\"", sql.c_str());
   });
+}
+
+std::optional<std::string> refusal_of(const std::function<void()>& change) {
+  std::optional<std::string> refusal;
+  attempt_each(
+      1, Rollback::Subtransaction, [&](size_t) { guard([&] { change(); }); },
+      [&](size_t, const ErrorData* error) { refusal = to_utf8(error->message); });
+  return refusal;
+}
+
+Oid defining_table(Oid relation, const Attribute& column) {
+  const auto parent = look_up(
+      "SELECT inhparent FROM pg_inherits, pg_attribute"
+      " WHERE inhrelid = $1 AND attrelid = inhparent AND attname = $2",
+      relation, column);
+  return parent ? defining_table(static_cast<Oid>(std::stoul(*parent)), column) : relation;
+}
+
+std::optional<std::string> retyping_obstacle(Oid relation, const Attribute& column) {
+  if (defining_table(relation, column) != relation) return "it is inherited";
+  // PostgreSQL would convert, and perhaps round, the values that an ordinary table holds.
+  return look_up(
+      concat(kFamily,
+             "SELECT pg_describe_object(classid, objid, objsubid) || ' depends on it'"
+             " FROM pg_depend, member WHERE deptype = 'n'"
+             " AND (refclassid = 'pg_class'::regclass AND refobjid = id AND refobjsubid = attnum"
+             " AND classid <> 'pg_constraint'::regclass"
+             " OR refclassid = 'pg_type'::regclass AND refobjid IN (reltype, typarray)"
+             " AND objsubid > 0)"
+             " UNION ALL SELECT 'table ' || id::regclass || ' holds values of it'"
+             " FROM member WHERE relkind <> 'f' ORDER BY 1"),
+      relation, column);
+}
+
+std::optional<std::string> expression_over(Oid relation, const Attribute& column) {
+  return look_up(concat(kFamily,
+                        "SELECT pg_describe_object(classid, objid, objsubid) || ' depends on it'"
+                        " FROM pg_depend, member WHERE refclassid = 'pg_class'::regclass"
+                        " AND refobjid = id AND refobjsubid = attnum"
+                        " AND classid IN ('pg_constraint'::regclass, 'pg_attrdef'::regclass)"
+                        " AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = objid"
+                        " AND classid = 'pg_constraint'::regclass AND contype = 'n') ORDER BY 1"),
+                 relation, column);
 }
 
 void remember_place(Oid relation, const Attribute& column, const table::RememberedPlace& place) {
@@ -108,23 +184,13 @@ void set_comment(Oid relation, const std::string& column, const std::string& com
   });
 }
 
-std::vector<std::string> omitted_fields(const TableOptions& options) {
-  std::vector<std::string> fields;
-  for (std::string_view rest = options.omitted_fields; !rest.empty();) {
-    const size_t end = std::min(rest.find(';'), rest.size());
-    fields.emplace_back(strip(rest.substr(0, end)));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  return fields;
-}
-
-void set_omitted_fields(Oid relation, const TableOptions& options,
-                        const std::vector<std::string>& fields) {
-  if (fields == omitted_fields(options)) return;
-  if (fields.empty()) return run_sql(alter_sql(relation) + " OPTIONS (DROP omitted_fields)");
-  const Settings settings = {{"omitted_fields", join(fields, "; ")}};
+void set_omitted_fields(Oid relation, const std::vector<table::OmittedField>& fields) {
+  const Settings old = read_settings(relation).table;
+  const Setting setting{"omitted_fields", to_string(fields)};
+  const auto found = std::ranges::find(old, setting.name, &Setting::name);
+  if (setting.value == (found != old.end() ? found->value : "")) return;
   run_sql(alter_sql(relation) +
-          options_sql(settings, options.omitted_fields.empty() ? "ADD " : "SET "));
+          (fields.empty() ? " OPTIONS (DROP omitted_fields)" : options_sql({setting}, &old)));
 }
 
 }  // namespace cobol_fdw::pg

@@ -6,6 +6,10 @@
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/sql/column_ddl.hpp"
 
+extern "C" {
+#include "catalog/pg_inherits.h"
+}
+
 namespace cobol_fdw::pg {
 namespace {
 
@@ -31,33 +35,53 @@ bool may_move_fields(const AlterTableCmd* command) {
   return true;
 }
 
-// The table of a statement, if it is one of ours. The user must own it, as the statement requires.
-std::optional<Oid> table_of(AlterTableStmt* statement) {
+// Our tables that a statement changes. The user must own the one that it names, as it requires.
+std::vector<Oid> tables_of(AlterTableStmt* statement, bool with_children) {
+  const auto ours_among = [&](Oid named, LOCKMODE mode) {
+    const List* family = call_server([&] {
+      return with_children ? find_all_inheritors(named, mode, nullptr) : lappend_oid(NIL, named);
+    });
+    std::vector<Oid> tables;
+    for (int i = 0; i < list_length(family); ++i) {
+      if (is_cobol_table(list_nth_oid(family, i))) tables.push_back(list_nth_oid(family, i));
+    }
+    return tables;
+  };
   const Oid unlocked =
       call_server([&] { return RangeVarGetRelid(statement->relation, NoLock, true); });
-  if (!OidIsValid(unlocked) || !is_cobol_table(unlocked)) return std::nullopt;
-  const Oid relation =
+  if (!OidIsValid(unlocked) || ours_among(unlocked, NoLock).empty()) return {};
+  const Oid named =
       call_server([&] { return AlterTableLookupRelation(statement, AccessExclusiveLock); });
-  return is_cobol_table(relation) ? std::optional(relation) : std::nullopt;
+  return OidIsValid(named) ? ours_among(named, AccessExclusiveLock) : std::vector<Oid>();
 }
 
 // Nothing of a dropped column reaches a dump, so the table has to say which fields it left out.
 void note_dropped_fields(Oid relation, const AlterTableStmt* statement) {
   const TableSettings settings = read_settings(relation);
   const TableOptions options = table_options(settings.server, settings.table);
-  std::vector<std::string> omitted = omitted_fields(options);
-  const std::vector<Attribute> attributes = read_attributes(OpenRelation(relation).get());
-  for (const Attribute& attribute : attributes) {
-    const table::ColumnDefinition& column = attribute.definition;
-    const ColumnOptions own = column_options(options, column.settings);
-    const auto drops_it = [&](const AlterTableCmd* command) {
-      return is_drop(command) && to_utf8(command->name) == column.name;
-    };
-    if (own.place && any_command(statement, drops_it)) {
-      omitted.push_back(own.field.value_or(column.name));
+  std::vector<table::OmittedField> omitted = table::parse_omitted_fields(options.omitted_fields);
+  bool has_memory = !omitted.empty();
+  const bool is_named =
+      relation == call_server([&] { return RangeVarGetRelid(statement->relation, NoLock, true); });
+  {
+    const OpenRelation open(relation);
+    for (const Attribute& attribute : read_attributes(open.get())) {
+      const table::ColumnDefinition& column = attribute.definition;
+      const ColumnOptions own = column_options(options, column.settings);
+      has_memory = has_memory || own.place;
+      const auto drops_it = [&](const AlterTableCmd* command) {
+        return is_drop(command) && to_utf8(command->name) == column.name;
+      };
+      // A child keeps a column that it has also declared itself.
+      const bool stays =
+          !is_named &&
+          TupleDescAttr(RelationGetDescr(open.get()), attribute.number - 1)->attislocal;
+      if (own.source || stays || !any_command(statement, drops_it)) continue;
+      omitted.push_back({own.field.value_or(column.name)});
+      if (own.place && own.field) omitted.back().place = table::parse_place(*own.place);
     }
   }
-  set_omitted_fields(relation, options, omitted);
+  if (has_memory) set_omitted_fields(relation, omitted);
 }
 
 // Where the copybook cannot be read now, the places stay out of date, and are not compared.
@@ -127,9 +151,9 @@ void follow(const EventTriggerData& event) {
   auto* statement = AS_NODE(AlterTableStmt, event.parsetree);
   if (statement == nullptr || !any_command(statement, is_before ? is_drop : may_move_fields))
     return;
-  const std::optional<Oid> relation = table_of(statement);
-  if (!relation) return;
-  is_before ? note_dropped_fields(*relation, statement) : follow_options(*relation);
+  for (const Oid relation : tables_of(statement, is_before && statement->relation->inh)) {
+    is_before ? note_dropped_fields(relation, statement) : follow_options(relation);
+  }
 }
 
 }  // namespace

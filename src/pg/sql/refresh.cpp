@@ -3,7 +3,6 @@
 #include <set>
 
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/condition.hpp"
 #include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
@@ -15,45 +14,37 @@ namespace cobol_fdw::pg {
 namespace {
 
 using layout::Address;
+using table::OmittedField;
 using table::RememberedPlace;
 
-// Server-style, as are the next two. These say why PostgreSQL would refuse a change, if it would.
-// The table that a column comes from, which is the table itself unless it inherits the column.
-Oid defining_table(Oid relation, const char* column) {
-  const char* query =
-      "SELECT inhparent FROM pg_catalog.pg_inherits, pg_catalog.pg_attribute"
-      " WHERE inhrelid OPERATOR(pg_catalog.=) $1 AND attrelid OPERATOR(pg_catalog.=) inhparent"
-      " AND attname OPERATOR(pg_catalog.=) $2";
-  Oid types[] = {OIDOID, TEXTOID};
-  Datum values[] = {ObjectIdGetDatum(relation), CStringGetTextDatum(column)};
-  SPI_execute_with_args(query, lengthof(types), types, values, nullptr, false, 1);
-  if (SPI_processed == 0) return relation;
-  bool is_null = false;
-  const Datum parent = SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null);
-  return defining_table(DatumGetObjectId(parent), column);
-}
-
+// Server-style.
 Oid partition_root(Oid relation) {
   return get_rel_relispartition(relation) ? llast_oid(get_partition_ancestors(relation)) : relation;
 }
 
-// An object that fixes a column's type: a view or the like, or a table that stores its rows.
-const char* dependent_object(Oid relation, AttrNumber number) {
-  const char* query =
-      "SELECT pg_catalog.pg_describe_object(classid, objid, objsubid) FROM pg_catalog.pg_depend"
-      " WHERE deptype OPERATOR(pg_catalog.=) 'n' AND (refobjid OPERATOR(pg_catalog.=) $1"
-      " AND refobjsubid OPERATOR(pg_catalog.=) $2 AND classid OPERATOR(pg_catalog.<>) $3"
-      " OR refobjid OPERATOR(pg_catalog.=) ANY (ARRAY[$4, $5])"
-      " AND objsubid OPERATOR(pg_catalog.>) 0) ORDER BY 1";
-  const Oid row_type = get_rel_type_id(relation);
-  Oid types[] = {OIDOID, INT4OID, OIDOID, OIDOID, OIDOID};
-  Datum values[] = {ObjectIdGetDatum(relation), Int32GetDatum(number),
-                    ObjectIdGetDatum(ConstraintRelationId), ObjectIdGetDatum(row_type),
-                    ObjectIdGetDatum(get_array_type(row_type))};
-  SPI_execute_with_args(query, lengthof(types), types, values, nullptr, false, 1);
-  return SPI_processed > 0 ? SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1)
-                           : nullptr;
-}
+// Occurrences of items and, with fewer subscripts, arrays of them.
+class FieldSet {
+ public:
+  void add(const Address& address) { keys_.emplace(address.item, address.fixed); }
+
+  // Whether any of them takes in this occurrence, or a part of this array.
+  bool overlaps(const Address& address) const {
+    const auto starts_with = [](const std::vector<uint32_t>& all,
+                                const std::vector<uint32_t>& some) {
+      return all.size() >= some.size() && std::equal(some.begin(), some.end(), all.begin());
+    };
+    for (auto key = keys_.lower_bound({address.item, {}});
+         key != keys_.end() && key->first == address.item; ++key) {
+      if (starts_with(key->second, address.fixed) || starts_with(address.fixed, key->second)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  std::set<std::pair<const layout::Item*, std::vector<uint32_t>>> keys_;
+};
 
 class Refresh {
  public:
@@ -71,15 +62,21 @@ class Refresh {
       names_.insert(attribute.definition.name);
       refresh_column(attribute);
     }
+    for (const OmittedField& old : table::parse_omitted_fields(table_.options().omitted_fields)) {
+      has_memory_ = true;
+      follow_omission(old);
+    }
     add_new_fields();
+    if (applies_) set_omitted_fields(relation_, omissions_);
   }
 
  private:
-  // An occurrence of an item or, with fewer subscripts, an array of them.
-  using Key = std::pair<const layout::Item*, std::vector<uint32_t>>;
-
   void report(const std::string& column, const std::vector<std::string>& changes) {
     if (!changes.empty()) result_.add({column, join(changes, "; ")});
+  }
+
+  std::string spelling_of(const Address& address) const {
+    return table::binding_option(table_.layout(), {.address = address}).value;
   }
 
   void refresh_column(const Attribute& attribute) {
@@ -90,13 +87,10 @@ class Refresh {
     has_memory_ = has_memory_ || old;
 
     std::vector<std::string> changes;
-    Attribute changed = attribute;
-    if (const auto field = old && options.field ? respelling(options, *old) : std::nullopt) {
+    if (const auto field = old && options.field ? respelling(*options.field, *old) : std::nullopt) {
       changes.push_back(concat("its field is now called ", *field));
-      std::ranges::find(changed.definition.settings, "field", &Setting::name)->value = *field;
       options.field = field;
     }
-
     table::Origin origin;
     try {
       origin = binder_.find(column.name, options, column.element_type.has_value());
@@ -104,7 +98,9 @@ class Refresh {
       return report(column.name, {concat("left as it is: ", error.message)});
     }
     if (!origin.is_field()) return;
-    covered_.emplace(origin.address.item, origin.address.fixed);
+    covered_.add(origin.address);
+    // A column's name could pass to a new field, whereas the option `field` becomes ambiguous.
+    if (!options.field) options.field = spelling_of(origin.address);
 
     RememberedPlace place =
         places_.place_of(origin.address, options.field, options.values.float_format);
@@ -116,53 +112,41 @@ class Refresh {
     const bool needs_type =
         old && old->type != place.type && !options.picture && type_of(attribute) == old->type;
     // The column still counts as having its generated type, so a later refresh tries again.
-    const std::string retyping = needs_type ? retype(attribute, place.type, changes) : "";
-    if (needs_type && retyping.empty()) place.type = old->type;
-
+    if (needs_type && !retype(attribute, place.type, changes)) place.type = old->type;
     report(column.name, changes);
-    if (!applies_ || (place == old && changes.empty())) return;
+    if (!applies_ || (options.place == to_string(place) && changes.empty())) return;
+
+    Attribute changed = attribute;
+    Settings& settings = changed.definition.settings;
+    const auto field = std::ranges::find(settings, "field", &Setting::name);
+    (field != settings.end() ? *field : settings.emplace_back()) = {"field", *options.field};
     remember_place(relation_, changed, place);
     call_server(CommandCounterIncrement);
-    if (has_generated_comment(attribute))
+    if (has_generated_comment(attribute)) {
       set_comment(relation_, column.name, column_comment(origin));
-    if (!retyping.empty()) run_sql(retyping);
+    }
   }
 
-  // A new namesake, such as one more FILLER, makes a name ambiguous or gives its number to another
-  // item. The column keeps to the namesake that is most like what it remembers.
-  std::optional<std::string> respelling(const ColumnOptions& options, const RememberedPlace& old) {
-    if (old.options != places_.digest(options.field)) return std::nullopt;
-    const layout::Layout& layout = table_.layout();
-    copybook::Reference reference = copybook::parse_reference(options.field.value(), "field");
-    const std::vector<const layout::Item*> named = layout.matches(reference);
-    reference.name = reference.name.substr(0, reference.name.rfind('#'));
+  // The column keeps to the namesake that is most like what it remembers.
+  std::optional<std::string> respelling(const std::string& field, const RememberedPlace& old) {
+    if (old.options != places_.digest(field)) return std::nullopt;
+    const std::vector<Address> best = table::likeliest_namesakes(
+        table_.layout(), table_.shape().row(), field, old, [](const Address&) { return true; });
+    if (best.size() != 1) return std::nullopt;
+    const std::optional<Address> named = field_named(field, field);
+    if (named && named->item == best.front().item) return std::nullopt;
+    return spelling_of(best.front());
+  }
 
-    const auto length_of = [](const RememberedPlace& place) {
-      return place.where.substr(std::min(place.where.find(','), place.where.size()));
-    };
-    const auto offset_of = [](const RememberedPlace& place) {
-      return place.where.substr(0, place.where.find(','));
-    };
-    std::vector<Address> best;
-    int best_likeness = 0;
-    for (const layout::Item* item : layout.matches(reference)) {
-      Address address;
-      try {
-        address = address_of(*item, reference.subscripts, table_.shape().row());
-      } catch (const Error&) {
-        continue;
-      }
-      const RememberedPlace place = places_.place_of(address, {}, options.values.float_format);
-      const bool is_alike = place.what == old.what && length_of(place) == length_of(old);
-      const bool is_named = named.size() == 1 && named.front() == item;
-      const int likeness = 8 * int{place.path == old.path} + 4 * int{is_alike} +
-                           2 * int{offset_of(place) == offset_of(old)} + int{is_named};
-      if (likeness > best_likeness) best.clear();
-      if (likeness >= best_likeness) best.push_back(address);
-      best_likeness = std::max(likeness, best_likeness);
-    }
-    if (best.size() != 1 || best_likeness % 2 == 1 || best_likeness == 0) return std::nullopt;
-    return table::binding_option(layout, {.address = best.front()}).value;
+  // What a column with this name, and with this option `field`, would read.
+  std::optional<Address> field_named(const std::string& name,
+                                     const std::optional<std::string>& field) try {
+    ColumnOptions options;
+    options.field = field;
+    const table::Origin origin = binder_.find(name, options, false);
+    return origin.is_field() ? std::optional(origin.address) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
   }
 
   std::string type_of(const Attribute& attribute) const {
@@ -175,24 +159,29 @@ class Refresh {
     }));
   }
 
-  // Returns the statement that changes the type, or nothing where PostgreSQL would refuse it.
-  std::string retype(const Attribute& attribute, const std::string& type,
-                     std::vector<std::string>& changes) const {
-    const std::string& name = attribute.definition.name;
-    const Oid owner = call_server([&] { return defining_table(relation_, to_database(name)); });
-    const char* dependent =
-        call_server([&] { return dependent_object(relation_, attribute.number); });
-    std::string sql =
-        concat(alter_sql(owner), " ALTER COLUMN ", identifier_sql(name), " TYPE ", type_sql(type));
-    if (owner == relation_ && dependent == nullptr) {
-      changes.push_back(concat("type ", type_of(attribute), " becomes ", type));
-      return sql;
+  // Returns whether the column gets the type.
+  bool retype(const Attribute& attribute, const std::string& type,
+              std::vector<std::string>& changes) const {
+    const std::string sql =
+        concat(alter_sql(defining_table(relation_, attribute)), " ALTER COLUMN ",
+               identifier_sql(attribute.definition.name), " TYPE ", type_sql(type));
+    std::string change = concat("type ", type_of(attribute), " becomes ", type);
+    std::optional<std::string> obstacle = retyping_obstacle(relation_, attribute);
+    if (!obstacle && applies_) {
+      // Only trying tells whether a constraint or a default suits the new type.
+      const auto refusal = refusal_of([&] { run_sql(sql); });
+      if (refusal) {
+        const auto expression = expression_over(relation_, attribute);
+        obstacle = concat(expression.value_or("PostgreSQL refuses"), " (", *refusal, ")");
+      }
+    } else if (const auto expression =
+                   obstacle ? std::nullopt : expression_over(relation_, attribute)) {
+      change += concat(", if PostgreSQL allows that: ", *expression);
     }
-    changes.push_back(concat(
-        "keeps its type, because ",
-        owner != relation_ ? "it is inherited" : concat(to_utf8(dependent), " depends on it"),
-        "; to change it, run: ", sql));
-    return "";
+    changes.push_back(
+        obstacle ? concat("keeps its type, because ", *obstacle, "; to change it, run: ", sql)
+                 : change);
+    return !obstacle;
   }
 
   bool has_generated_comment(const Attribute& attribute) const {
@@ -201,68 +190,75 @@ class Refresh {
     return comment != nullptr && table::is_column_comment(comment);
   }
 
-  // Whether a column or an omission takes in this occurrence, or a part of this array.
-  static bool overlaps(const std::set<Key>& keys, const Address& address) {
-    const auto starts_with = [](const std::vector<uint32_t>& all,
-                                const std::vector<uint32_t>& some) {
-      return all.size() >= some.size() && std::equal(some.begin(), some.end(), all.begin());
-    };
-    for (auto key = keys.lower_bound({address.item, {}});
-         key != keys.end() && key->first == address.item; ++key) {
-      if (starts_with(key->second, address.fixed) || starts_with(address.fixed, key->second)) {
-        return true;
-      }
-    }
-    return false;
+  void omit(const Address& address) {
+    const std::string field = spelling_of(address);
+    omitted_.add(address);
+    omissions_.push_back({field, places_.place_of(address, field, FloatFormat::Hex)});
   }
 
-  std::set<Key> omitted_keys() {
-    std::set<Key> keys;
-    for (const std::string& field : omitted_fields(table_.options())) {
+  // An entry stays while its field is absent, since a later copybook may bring the field back. It
+  // goes once the user has given the field a column again.
+  void follow_omission(const OmittedField& old) {
+    if (!old.place) {
       // A column that had no option `field` was known by its name.
-      for (const auto& option : {std::optional(field), std::optional<std::string>()}) {
-        ColumnOptions options;
-        options.field = option;
-        try {
-          const table::Origin origin = binder_.find(field, options, false);
-          if (origin.is_field()) keys.emplace(origin.address.item, origin.address.fixed);
-          break;
-        } catch (const Error&) {
-          continue;
-        }
-      }
+      std::optional<Address> address = field_named(old.field, old.field);
+      if (!address) address = field_named(old.field, std::nullopt);
+      if (!address) return omissions_.push_back(old);
+      if (!covered_.overlaps(*address)) omit(*address);
+      return;
     }
-    return keys;
+    const auto likeliest = [&](bool is_covered) {
+      return table::likeliest_namesakes(table_.layout(), table_.shape().row(), old.field,
+                                        *old.place, [&](const Address& address) {
+                                          return covered_.overlaps(address) == is_covered &&
+                                                 !omitted_.overlaps(address);
+                                        });
+    };
+    const auto is_in_old_group = [&](const std::vector<Address>& found) {
+      return !found.empty() && path_of(*found.front().item) == old.place->path;
+    };
+    const std::vector<Address> free = likeliest(false);
+    if (!is_in_old_group(free) && is_in_old_group(likeliest(true))) return;
+    free.empty() ? omissions_.push_back(old) : omit(free.front());
   }
 
   // Until a table remembers any field, nothing tells a new field from one that was left out.
   void add_new_fields() {
     const table::Names names(table_.layout());
-    const std::set<Key> omitted = omitted_keys();
-    const Oid root = call_server([&] { return partition_root(relation_); });
-    std::vector<std::string> still_omitted;
     std::vector<NewColumn> added;
     for (table::GeneratedColumn& column :
          generate_columns(table_.layout(), table_.shape(), names, table_.options()).columns) {
-      if (!column.origin.is_field() || overlaps(covered_, column.origin.address)) continue;
-      if (!has_memory_ || overlaps(omitted, column.origin.address)) {
-        still_omitted.push_back(table::binding_option(table_.layout(), column.origin).value);
+      const Address& address = column.origin.address;
+      if (!column.origin.is_field() || covered_.overlaps(address) || omitted_.overlaps(address)) {
+        continue;
+      }
+      if (!has_memory_) {
+        omit(address);
         continue;
       }
       if (names_.contains(column.name)) column.name = names.free_name(column.name, names_);
       names_.insert(column.name);
-      if (root == relation_) {
-        report(column.name, {concat("added, with type ", column.type)});
-        added.emplace_back(column, table_.layout(), table_.options(), places_);
-      } else {
-        report(column.name, {concat("not added, because the table is a partition; to add it, run: ",
-                                    alter_sql(root), " ADD COLUMN ", identifier_sql(column.name),
-                                    ' ', type_sql(column.type))});
-      }
+      added.emplace_back(column, table_.layout(), table_.options(), places_);
     }
-    if (!applies_) return;
-    add_columns(relation_, added);
-    set_omitted_fields(relation_, table_.options(), still_omitted);
+
+    const Oid root = call_server([&] { return partition_root(relation_); });
+    const bool are_added = root == relation_ && (!applies_ || !refusal_to_add(added));
+    for (const NewColumn& column : added) {
+      const std::optional<std::string> obstacle = are_added ? std::nullopt
+                                                  : root != relation_
+                                                      ? "the table is a partition"
+                                                      : refusal_to_add({&column, 1});
+      report(column.name,
+             {!obstacle ? concat("added, with type ", column.type)
+                        : concat("not added, because ", *obstacle,
+                                 "; to add it, run: ", alter_sql(root), " ADD COLUMN ",
+                                 identifier_sql(column.name), ' ', type_sql(column.type))});
+    }
+  }
+
+  // Adds all of the columns, or none.
+  std::optional<std::string> refusal_to_add(std::span<const NewColumn> columns) const {
+    return columns.empty() ? std::nullopt : refusal_of([&] { add_columns(relation_, columns); });
   }
 
   Oid relation_;
@@ -271,9 +267,11 @@ class Refresh {
   table::PlaceMaker places_;
   table::Table table_;
   table::Binder binder_;
-  bool has_memory_ = false;  // whether any column had a place
+  bool has_memory_ = false;  // whether the table remembered any field
   std::set<std::string> names_;
-  std::set<Key> covered_;
+  FieldSet covered_;  // by columns
+  FieldSet omitted_;
+  std::vector<OmittedField> omissions_;
 };
 
 }  // namespace
