@@ -26,6 +26,19 @@ CREATE FUNCTION cobol_fdw_plan_read(internal) RETURNS internal
 
 ALTER FUNCTION cobol_read(anyelement, text) PARALLEL RESTRICTED SUPPORT cobol_fdw_plan_read;
 
+CREATE FUNCTION cobol_inspect(regclass, record_number bigint, filename text DEFAULT NULL)
+  RETURNS TABLE (path text, "position" integer, length integer, picture text, hex text,
+                 characters text, value text, problem text)
+  AS 'MODULE_PATHNAME' LANGUAGE C ROWS 100;
+COMMENT ON FUNCTION cobol_inspect(regclass, bigint, text) IS 'one record, field by field';
+
+CREATE FUNCTION cobol_profile(regclass)
+  RETURNS TABLE (column_name text, nulls bigint, bad_values bigint, min text, max text,
+                 suggestion text)
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT ROWS 100;
+COMMENT ON FUNCTION cobol_profile(regclass)
+  IS 'what the values of each column show, and SQL to define it better';
+
 CREATE FUNCTION cobol_load(source regclass, target regclass, filename text DEFAULT NULL)
   RETURNS bigint
   AS 'MODULE_PATHNAME' LANGUAGE C;

@@ -27,6 +27,7 @@ TableReader::TableReader(const BoundTable& table, Relation relation, MemoryConte
 
 void TableReader::read(scan::OpenInput opened,
                        const std::function<void(TupleTableSlot*)>& consume) {
+  access_.reads_value = opened.file_names.empty();
   scan_.open(std::move(opened));
   rows_.discard_batch();
   withholding_secrets(access_, &table_, [&] {

@@ -93,6 +93,44 @@ bool may_select_everywhere(const PlannerInfo* root) {
   return true;
 }
 
+bool may_read_file(const std::string& path, Oid relation) try {
+  check_may_read_file(path, relation);
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+// Server-style. The query that lists a record, or null until the extension has been updated to 1.1.
+const char* inspecting_query(Oid relation, uint64_t record, const char* file) {
+  const ForeignServer* server = GetForeignServer(GetForeignServerIdByRelId(relation));
+  const Oid schema = get_func_namespace(GetForeignDataWrapper(server->fdwid)->fdwhandler);
+  const Oid types[] = {REGCLASSOID, INT8OID, TEXTOID};
+  const Oid function = GetSysCacheOid3(
+      PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cobol_inspect"),
+      PointerGetDatum(buildoidvector(types, lengthof(types))), ObjectIdGetDatum(schema));
+  if (!OidIsValid(function)) return nullptr;
+  const char* table = DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)));
+  return psprintf("SELECT * FROM %s(%s, " UINT64_FORMAT "%s%s);",
+                  DatumGetCString(DirectFunctionCall1(regprocout, ObjectIdGetDatum(function))),
+                  quote_literal_cstr(table), static_cast<uint64>(record), file ? ", " : "",
+                  file ? quote_literal_cstr(file) : "");
+}
+
+// The hint is given only where its query would work for this user.
+void offer_inspection(scan::ValueError& error, const Access& access) {
+  const Oid relation = access.relation;
+  if (access.reads_value || !may_see({relation, relation}, InvalidAttrNumber)) return;
+  const InputOptions own = named_inputs(read_settings(relation).table);
+  const bool names_file = !error.file.empty() && may_read_file(error.file, relation);
+  if (!names_file && (error.file.empty() ? !own.program : own.filename != error.file)) return;
+  const char* query = call_server([&] {
+    return inspecting_query(relation, error.record_number,
+                            names_file ? message_text(error.file) : nullptr);
+  });
+  if (query == nullptr) return;
+  error.hint += concat(error.hint.empty() ? "" : " ", "To see the record, run: ", to_utf8(query));
+}
+
 // Throws unless a relation is one of ours, which the session's settings allow to be read.
 void check_is_ours(const OpenRelation& open) {
   const bool is_ours = is_cobol_table(RelationGetRelid(open.get()));
@@ -160,6 +198,11 @@ void check_may_plan(const PlannerInfo* root, Oid relation) {
   throw Error(ErrorKind::PermissionDenied, "permission denied to plan a scan of a URL");
 }
 
+bool may_see_whole_input(Oid relation, const InputOptions& input) {
+  return call_server([&] { return owns_relation(relation, GetUserId()); }) ||
+         (input.filename && may_read_file(*input.filename, relation));
+}
+
 void check_may_select(Oid relation) {
   // The lock comes first, or the table could be dropped or changed after the check.
   const OpenRelation open(relation);
@@ -183,11 +226,14 @@ void lock_own_table(Oid relation, LOCKMODE mode) {
 }
 
 void withhold_secrets(Error& error, const Access& access, const BoundTable* table) {
-  const auto* of_value = dynamic_cast<const scan::ValueError*>(&error);
+  auto* of_value = dynamic_cast<scan::ValueError*>(&error);
   const AttrNumber number = of_value != nullptr && of_value->column && table != nullptr
                                 ? table->attribute(*of_value->column).number
                                 : InvalidAttrNumber;
-  if (may_see(access, number)) return;
+  if (may_see(access, number)) {
+    if (of_value != nullptr) offer_inspection(*of_value, access);
+    return;
+  }
   error.evidence.clear();
   // A hint names the options that would accept the value, which gives away something of its bytes.
   if (of_value != nullptr) error.hint.clear();

@@ -25,6 +25,10 @@ void check_may_read_file(const std::string& path, Oid relation);
 // that no role without privileges can make the planner connect.
 void check_may_plan(const PlannerInfo* root, Oid relation);
 
+// Whether the current user could make a table show every byte of its input, by changing the table
+// or by making another over the same files.
+bool may_see_whole_input(Oid relation, const InputOptions& input);
+
 // Throws unless a relation is one of ours, and the current user may read all of it.
 void check_may_select(Oid relation);
 
@@ -37,6 +41,7 @@ struct Access {
   Oid named_relation = InvalidOid;  // the table itself, or the parent that the query names
   bool is_behind_barrier = false;   // in a security_barrier view
   Oid reader = InvalidOid;          // the owner of the view that reads it, if one does
+  bool reads_value = false;         // the record is a function's argument, and in no file
 };
 
 // An error of a column's domain or input function, any part of which may quote the value.
@@ -46,8 +51,8 @@ struct TypeError {
   std::string context;  // the record, if it is known
 };
 
-// Takes the data out of an error unless the user may read it. `table` is null where the error
-// cannot be of one column.
+// Takes the data out of an error unless the user may read it, and tells a user who may read it all
+// how to see a bad value's record. `table` is null where the error cannot be of one column.
 void withhold_secrets(Error& error, const Access& access, const BoundTable* table);
 ServerError without_secrets(const TypeError& error, const Access& access, const BoundTable& table);
 
