@@ -52,7 +52,10 @@ class Adviser {
 
   void advise_format() {
     add("record_format", format_name(*found_.format), "The copybook fits ", describe(candidate_),
-        " (", trial_.records(), " sampled).");
+        " (", trial_.records(), " sampled).",
+        candidate_.is(RecordFormat::Fixed)
+            ? ""
+            : " " + compare_lengths(candidate_, trial_.shortest, trial_.longest));
     const bool is_blocked = found_.blocked == Blocked::Yes;
     const bool has_descriptors = candidate_.is(RecordFormat::Variable) || is_blocked;
     if (has_descriptors) {
@@ -111,7 +114,8 @@ class Adviser {
                                    : ", and the rest is padding.");
     } else if (candidate_.is(RecordFormat::Fixed) ||
                own_.records.length.value_or(length) < length) {
-      add("record_length", concat(length), "That is the length of the copybook's layout.");
+      add("record_length", concat(length), "The copybook has ", count_of(layout_length, "byte"),
+          " too.");
     }
   }
 

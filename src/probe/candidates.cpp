@@ -345,6 +345,37 @@ std::vector<Candidate> framings(const Convention& convention, const Head& head,
   return Lister(convention, head, ends).list();
 }
 
+std::vector<Candidate> nearby_framings(const Convention& convention, const Head& head,
+                                       const RecordOptions& ends) {
+  constexpr uint32_t kMaxDifference = 256;
+  constexpr size_t kMaxByRhythm = 2;
+  const uint32_t length = convention.table.layout().length();
+  if (has_foreign_descriptors(head, length) || needs_descriptors(convention.table.layout())) {
+    return {};
+  }
+  const Bytes bytes =
+      as_bytes(head.bytes).subspan(std::min<uint64_t>(ends.header_bytes, head.bytes.size()));
+  const uint32_t least = std::max(length - std::min(length, kMaxDifference), length / 4 + 1);
+  const uint32_t most = length + std::min(length + 8, kMaxDifference);
+  std::set<uint32_t> lengths = {length, convention.own.records.length.value_or(length)};
+  if (const uint64_t skipped = ends.header_bytes + ends.trailer_bytes; head.size > skipped) {
+    for (const uint32_t each : likely_lengths(bytes, *head.size - skipped, least, most)) {
+      lengths.insert(each);
+    }
+  }
+  const std::vector<uint32_t> rhythms = likely_lengths(bytes, std::nullopt, least, most);
+  lengths.insert(rhythms.begin(),
+                 rhythms.begin() + static_cast<int>(std::min(rhythms.size(), kMaxByRhythm)));
+
+  std::vector<Candidate> candidates;
+  for (const uint32_t each : lengths) {
+    RecordOptions& options = candidates.emplace_back(Candidate{&convention, ends}).records;
+    options.format = RecordFormat::Fixed;
+    options.length = each;
+  }
+  return candidates;
+}
+
 std::vector<Candidate> framings_with_ends(const Convention& convention, const Head& head) {
   std::vector<Candidate> candidates;
   add_variable_with_ends(convention, head, candidates);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::probe {
@@ -48,6 +49,18 @@ UInt128 magnitude(Bytes bytes, bool is_signed, bool is_little) {
     value = value << 8 | bytes[is_little ? bytes.size() - 1 - i : i];
   }
   return is_negative ? -value : value;
+}
+
+// Numbers in files are mostly far smaller than their bytes allow. This counts the unused bits.
+int64_t smallness(UInt128 value, Bytes bytes) {
+  int64_t bits = 8 * std::ssize(bytes);
+  for (; value != 0; value >>= 1) --bits;
+  return bits;
+}
+
+int64_t leading_zeros(Bytes bytes, bool is_packed) {
+  const auto is_zero = [=](uint8_t byte) { return is_packed ? byte == 0 : (byte & 0x0F) == 0; };
+  return std::ranges::find_if_not(bytes, is_zero) - bytes.begin();
 }
 
 bool is_moderate(double value) {
@@ -103,7 +116,10 @@ void FieldJudge::weigh(const Item& item, Bytes bytes, Evidence& evidence) {
   if (kind == FieldKind::Text || kind == FieldKind::Zoned) {
     evidence[Clue::Indented] += bytes.front() == space_ && !is_all(bytes, space_);
   }
-  if (kind == FieldKind::Text) return weigh_text(item, bytes, evidence);
+  if (kind == FieldKind::Text) {
+    note_spacing(bytes, evidence);
+    return weigh_text(item, bytes, evidence);
+  }
   if (item.field.is_text() || kind == FieldKind::Raw) {
     evidence.score += kFillScore * std::ssize(bytes);
   } else if (bytes.size() < item.field.size) {
@@ -119,6 +135,77 @@ void FieldJudge::weigh(const Item& item, Bytes bytes, Evidence& evidence) {
   } else {
     weigh_display(item, bytes, evidence);
   }
+}
+
+void FieldJudge::weigh_part(const Item& item, Bytes bytes, bool has_end, Evidence& evidence) const {
+  const FieldKind kind = item.field.kind;
+  if (bytes.empty()) return;
+  if (kind == FieldKind::Text) {
+    evidence[Clue::Indented] += bytes.front() == space_ && !is_all(bytes, space_);
+    note_spacing(bytes, evidence);
+    return weigh_text(item, bytes, evidence);
+  }
+  const bool is_packed = kind == FieldKind::Packed;
+  if (is_all(bytes, space_) || is_all(bytes, 0xFF)) {
+    weigh_unused(bytes, evidence);
+  } else if (kind == FieldKind::Binary) {
+    evidence.score +=
+        smallness(magnitude(bytes, item.field.is_signed, is_little(item.field)), bytes);
+  } else if (kind != FieldKind::Zoned && !is_packed) {
+    evidence.score += kFillScore * std::ssize(bytes);
+  } else if (!are_digits(bytes, is_packed, has_end && (is_packed || item.field.is_signed))) {
+    blame(item, evidence);
+  } else {
+    evidence.score += (is_packed ? kPackedScore : kDigitScore) * std::ssize(bytes) +
+                      (is_packed && has_end ? kProperSignScore : 0);
+    evidence[Clue::LeadingZero] += leading_zeros(bytes, is_packed);
+    ++evidence[Clue::Decimal];
+  }
+}
+
+// No decoder reads a part of a field.
+bool FieldJudge::are_digits(Bytes bytes, bool is_packed, bool ends_in_sign) const {
+  const auto holds_digits = [&](uint8_t byte) {
+    return is_packed ? byte >> 4 <= 9 && (byte & 0x0F) <= 9 : is_digit(page_.numerals[byte]);
+  };
+  const uint8_t last = bytes.back();
+  const bool ends_well =
+      is_packed && ends_in_sign
+          ? last >> 4 <= 9 && (last & 0x0F) >= 0xC
+          : holds_digits(last) ||
+                (ends_in_sign && is_among("{ABCDEFGHI}JKLMNOPQRpqrstuvwxy+-", page_.ascii[last]));
+  return ends_well && std::ranges::all_of(bytes.first(bytes.size() - 1), holds_digits);
+}
+
+// Numbers score less here than in a field, so that none of the copybook's is given up for these.
+void FieldJudge::weigh_unknown(Bytes bytes, Evidence& evidence) const {
+  if (is_blank(bytes)) {
+    weigh_unused(bytes, evidence);
+  } else if (are_digits(bytes, false, false)) {
+    evidence.score += (kDigitScore - 2) * std::ssize(bytes);
+    evidence[Clue::LeadingZero] += leading_zeros(bytes, false);
+  } else if (are_digits(bytes, true, true)) {
+    evidence.score += (kPackedScore - 1) * std::ssize(bytes);
+  } else {
+    for (const uint8_t byte : bytes) {
+      evidence.score += characters_[byte] == Character::Plain ? kTextScore : kFillScore;
+    }
+    evidence[Clue::Indented] += bytes.front() == space_;
+    note_spacing(bytes, evidence);
+  }
+}
+
+bool FieldJudge::is_little(const layout::Field& field) const {
+  return field.little_endian || order_ == ByteOrder::Little ||
+         (order_ == ByteOrder::Mixed && field.native_order);
+}
+
+void FieldJudge::note_spacing(Bytes bytes, Evidence& evidence) const {
+  const auto space = static_cast<char>(space_);
+  const std::string_view text = as_text(bytes);
+  const size_t gap = text.find(std::string(2, space), text.find_first_not_of(space));
+  evidence[Clue::InnerGap] += text.find_first_not_of(space, gap) != std::string_view::npos;
+  evidence[Clue::Brimful] += characters_[bytes.back()] != Character::Fill && text.back() != space;
 }
 
 void FieldJudge::blame(const Item& item, Evidence& evidence) {
@@ -202,6 +289,9 @@ void FieldJudge::weigh_display(const Item& item, Bytes bytes, Evidence& evidence
   ++evidence[Clue::Decimal];
   evidence.score += kDigitScore * std::ssize(bytes);
   if (item.field.national) return;
+  evidence[Clue::NeedlessSign] += item.field.kind == FieldKind::Zoned && !item.field.is_signed &&
+                                  !is_digit(page_.numerals[bytes.back()]);
+  evidence[Clue::LeadingZero] += leading_zeros(bytes, false);
   evidence[Clue::Character] += std::ssize(bytes);
   const uint8_t sign = item.field.sign_leading ? bytes.front() : bytes.back();
   evidence[Clue::ConvertedSign] += !page_.ebcdic && item.field.kind == FieldKind::Zoned &&
@@ -243,6 +333,7 @@ void FieldJudge::weigh_packed(const Item& item, Bytes bytes, Evidence& evidence)
   }
   ++evidence[Clue::Decimal];
   evidence.score += kPackedScore * std::ssize(bytes);
+  evidence[Clue::LeadingZero] += leading_zeros(bytes, true);
   if (!has_sign) return;
 
   ++evidence[Clue::Packed];
@@ -256,17 +347,13 @@ void FieldJudge::weigh_packed(const Item& item, Bytes bytes, Evidence& evidence)
   }
 }
 
-// Numbers in files are mostly far smaller than their bytes allow.
 void FieldJudge::weigh_binary(const Item& item, Bytes bytes, Evidence& evidence) const {
   const layout::Field& field = item.field;
-  const bool is_little = field.little_endian || order_ == ByteOrder::Little ||
-                         (order_ == ByteOrder::Mixed && field.native_order);
-  const UInt128 value = magnitude(bytes, field.is_signed, is_little);
+  const UInt128 value = magnitude(bytes, field.is_signed, is_little(field));
   ++evidence[Clue::Opaque];
   ++evidence[Clue::Binary];
   if (field.full_range || value < static_cast<UInt128>(kPowersOfTen[field.digits])) {
-    evidence.score += 8 * std::ssize(bytes);
-    for (UInt128 rest = value; rest != 0; rest >>= 1) --evidence.score;
+    evidence.score += smallness(value, bytes);
     return;
   }
   const auto is_plain = [this](uint8_t byte) { return characters_[byte] == Character::Plain; };

@@ -87,12 +87,29 @@ bool may_be_cut_short(const Trial& trial, const Head& head) {
   return !is_garbled && !is_faulty;
 }
 
+// Where bytes are lost within a file, the records on one side of them pass for a header or trailer.
+bool skips_sound_records(const Trial& trial, const Head& head) {
+  if (!trial.candidate.is(RecordFormat::Fixed)) return false;
+  const Bytes bytes = as_bytes(head.bytes);
+  const size_t length = *trial.candidate.records.length;
+  const auto is_sound = [&](Bytes record) {
+    const Evidence found = trial.candidate.convention->judge.weigh(record);
+    return found[Clue::Fault] == 0 && found[Clue::Decimal] > 0;
+  };
+  return (trial.header.is_foreign && is_sound(bytes.first(length))) ||
+         (trial.trailer.is_foreign && head.is_whole && is_sound(bytes.last(length)));
+}
+
 Objection doubt_ends(const Trial& trial, const Head& head) {
   const Candidate& candidate = trial.candidate;
   const RecordOptions& found = candidate.records;
   const RecordOptions& own = candidate.convention->own.records;
   if (found.header_bytes == own.header_bytes && found.trailer_bytes == own.trailer_bytes) {
     return std::nullopt;
+  }
+  if (skips_sound_records(trial, head)) {
+    return concat("The data reads as ", describe(candidate),
+                  ", but some of them are out of step with the others. ", kCheckTransfer);
   }
   if (found.trailer_bytes > 0 && may_be_cut_short(trial, head)) {
     return concat(
@@ -145,6 +162,15 @@ std::string describe(const Candidate& candidate) {
   }
   if (!options.length_field) return "records as long as their contents make them";
   return concat("records as long as ", quote(*options.length_field), " says");
+}
+
+std::string compare_lengths(const Candidate& candidate, uint32_t shortest, uint32_t longest) {
+  const uint32_t length = candidate.layout().length();
+  if (candidate.is(RecordFormat::Fixed)) {
+    return concat("The copybook has ", count_of(length, "byte"), ".");
+  }
+  return concat("They have ", shortest < longest ? concat(shortest, " to ") : "",
+                count_of(longest, "byte"), ", and the copybook has ", length, ".");
 }
 
 Objection find_misfit(const Trial& trial) {
@@ -208,7 +234,9 @@ Objection find_doubt(const Trial& trial, const Head& head) {
 }
 
 // A database's unload puts a prefix of its own before the segment that the copybook describes.
-Objection find_prefix(const Trial& trial) {
+Objection find_prefix(const Trial& trial, const Head& head) {
+  if (!trial.candidate.is(RecordFormat::Variable)) return std::nullopt;
+  const std::vector<std::string> records = first_records(trial.candidate, head, 16);
   constexpr size_t kLongestPrefix = 128;
   constexpr int64_t kFewestDecimals = 2;
   size_t best_prefix = 0;
@@ -217,7 +245,7 @@ Objection find_prefix(const Trial& trial) {
   for (size_t prefix = 1; prefix <= kLongestPrefix; ++prefix) {
     size_t count = 0;
     int64_t score = 0;
-    for (const std::string& record : trial.first_records) {
+    for (const std::string& record : records) {
       if (record.size() <= prefix) continue;
       const Evidence found =
           trial.candidate.convention->judge.weigh(as_bytes(record).subspan(prefix));
@@ -229,7 +257,7 @@ Objection find_prefix(const Trial& trial) {
       std::tie(best_prefix, best_count, best_score) = std::tie(prefix, count, score);
   }
   if (best_count < 2) return std::nullopt;
-  return concat("It fits ", best_count, " of the first ", trial.first_records.size(),
+  return concat("It fits ", best_count, " of the first ", records.size(),
                 " records after a prefix of ", count_of(best_prefix, "byte"),
                 ", such as an IMS unload has: describe that prefix in the copybook.");
 }

@@ -9,6 +9,9 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/advice.hpp"
 #include "cobol_fdw/probe/candidates.hpp"
+#include "cobol_fdw/probe/code_page_words.hpp"
+#include "cobol_fdw/probe/damage.hpp"
+#include "cobol_fdw/probe/displacement.hpp"
 #include "cobol_fdw/probe/objections.hpp"
 #include "cobol_fdw/probe/rehearsal.hpp"
 #include "cobol_fdw/records/diagnosis.hpp"
@@ -57,24 +60,20 @@ size_t bytes_allowed(size_t bytes, const layout::Layout& layout) {
 
 class Search {
  public:
-  Search(const table::Table& own, const Head& head)
+  Search(const table::Table& own, const Head& head, const records::Input& file)
       : own_(own),
         head_(head),
+        file_(file),
         conventions_(conventions_of(own)),
         window_(std::max(bytes_allowed(kWindowBytes, own.layout()),
                          size_t{4} * own.layout().length())) {}
 
   Suggestions run() {
-    const RecordOptions& own = own_.options().records;
-    RecordOptions ends;
-    ends.header_records = own.header_records;
-    ends.trailer_records = own.trailer_records;
-    if (own.header_bytes > 0 || own.trailer_bytes > 0) {
-      RecordOptions own_ends = ends;
-      own_ends.header_bytes = own.header_bytes;
-      own_ends.trailer_bytes = own.trailer_bytes;
-      try_all([&](const Convention& convention) { return framings(convention, head_, own_ends); });
+    RecordOptions ends = own_ends();
+    if (ends.header_bytes > 0 || ends.trailer_bytes > 0) {
+      try_all([&](const Convention& convention) { return framings(convention, head_, ends); });
     }
+    ends.header_bytes = ends.trailer_bytes = 0;
     try_all([&](const Convention& convention) { return framings(convention, head_, ends); });
     const auto is_proven = [this](const Trial& trial) {
       return trial.evidence[Clue::Decimal] > 0 && trial.evidence[Clue::Fault] == 0 &&
@@ -88,6 +87,16 @@ class Search {
   }
 
  private:
+  RecordOptions own_ends() const {
+    const RecordOptions& own = own_.options().records;
+    RecordOptions ends;
+    ends.header_bytes = own.header_bytes;
+    ends.trailer_bytes = own.trailer_bytes;
+    ends.header_records = own.header_records;
+    ends.trailer_records = own.trailer_records;
+    return ends;
+  }
+
   template <typename Lister>
   void try_all(Lister list) {
     for (const Convention& convention : conventions_) {
@@ -144,11 +153,18 @@ class Search {
     finding.knows_family = other_family == nullptr || best.score > other_family->score + 3;
 
     // Rare values, and the file's end, show only in the whole head.
-    finding.trial = run_trial(best.candidate, head_,
-                              std::max(bytes_allowed(head_.bytes.size(), own_.layout()), window_));
+    const size_t whole = std::max(bytes_allowed(head_.bytes.size(), own_.layout()), window_);
+    finding.trial = run_trial(best.candidate, head_, whole);
     if (!is_sound(finding.trial)) return explain(finding.trial);
+    if (auto displacement = find_hidden_descriptors(finding.trial))
+      return cannot_tell(*displacement);
     Suggestions rows = advise(finding, own_.options());
+    std::ranges::find(rows, "encoding", &Suggestion::option)->evidence =
+        words_in_code_pages(finding.trial, head_, whole);
     rehearse(rows, finding.trial, head_);
+    if (finding.trial.evidence[Clue::Fault] > 0 || !head_.is_whole) {
+      if (auto fault = point_at_fault({best.candidate})) rows.push_back({"", "", *fault});
+    }
     return rows;
   }
 
@@ -220,6 +236,58 @@ class Search {
                               "RECFM and LRECL."));
   }
 
+  // The ways to cut the data that make sense even if the fields do not fit, in the table's layout.
+  std::vector<Candidate> readings() const {
+    const auto has_own_layout = [this](const Convention& convention) {
+      return convention.mainframe == &conventions_.front();
+    };
+    std::vector<Candidate> found;
+    for (const Trial& trial : trials_) {
+      const Candidate& candidate = trial.candidate;
+      const bool is_assumed = candidate.is(RecordFormat::Fixed) &&
+                              candidate.records.blocked != Blocked::Yes &&
+                              trial.evidence[Clue::Decimal] <= trial.evidence[Clue::Fault];
+      const bool has_own_ends = candidate.records.header_bytes == own_ends().header_bytes &&
+                                candidate.records.trailer_bytes == own_ends().trailer_bytes;
+      if (has_own_layout(*candidate.convention) && has_own_ends && !is_assumed) {
+        found.push_back(candidate);
+      }
+    }
+    const std::vector<Candidate> nearby = nearby_framings(conventions_.front(), head_, own_ends());
+    for (const Convention& convention : conventions_) {
+      if (!has_own_layout(convention)) break;
+      for (const Candidate& candidate : nearby) {
+        const Candidate reading{&convention, candidate.records};
+        if (std::ranges::count(found, reading) == 0) found.push_back(reading);
+      }
+    }
+    return found;
+  }
+
+  std::optional<std::string> point_at_fault(const std::vector<Candidate>& readings) const {
+    // A few records can fit by chance although their fields have moved.
+    constexpr uint64_t kConvincingRecords = 5;
+    const std::optional<Damage> damage = find_damage(readings, head_, file_);
+    if (!damage || damage->good_records < kConvincingRecords) {
+      if (auto displacement = find_displacement(readings, head_)) return displacement;
+      if (!advice_on_rules().empty()) return std::nullopt;
+    }
+    return damage ? std::optional(damage->explanation) : std::nullopt;
+  }
+
+  // A record that lacks as many bytes as its descriptor has can pass for a fixed one, with the
+  // descriptor in its first text.
+  std::optional<std::string> find_hidden_descriptors(const Trial& trial) const {
+    const layout::Item* first = &own_.layout().root();
+    while (!first->children.empty()) first = first->children.front();
+    const bool opens_with_text = first->field.is_text() && !first->is_filler() &&
+                                 first->field.size > records::kDescriptorBytes;
+    if (!trial.candidate.is(RecordFormat::Fixed) || !opens_with_text) return std::nullopt;
+    std::vector<Candidate> variable = readings();
+    std::erase_if(variable, [](const Candidate& each) { return !each.is(RecordFormat::Variable); });
+    return find_displacement(variable, head_);
+  }
+
   Suggestions diagnose() const {
     // A candidate that is only shifted, stops early or skips much of the file explains little.
     const bool has_descriptors = has_foreign_descriptors(head_, own_.layout().length());
@@ -235,6 +303,7 @@ class Search {
              trial.longest <= 4 * trial.candidate.layout().length() + 80;
     });
     if (closest != nullptr) return explain(*closest);
+    if (auto fault = point_at_fault(readings())) return cannot_tell(*fault);
     return cannot_tell(concat(
         "Cannot tell: the data has no descriptors or lines, and is not a whole number of records "
         "of the copybook's ",
@@ -243,10 +312,12 @@ class Search {
 
   Suggestions explain(const Trial& trial) const {
     if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
+    if (auto fault = point_at_fault(readings())) return cannot_tell(*fault);
     const auto misfit = find_misfit(trial);
-    if (const auto prefix = misfit ? find_prefix(trial) : std::nullopt) {
+    const std::string lengths = compare_lengths(trial.candidate, trial.shortest, trial.longest);
+    if (const auto prefix = misfit ? find_prefix(trial, head_) : std::nullopt) {
       return cannot_tell(concat("The data reads as ", describe(trial.candidate),
-                                ", but the copybook does not fit them. ", *prefix));
+                                ", but the copybook does not fit them. ", lengths, " ", *prefix));
     }
     if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
     const bool was_converted = !trial.candidate.ebcdic() &&
@@ -254,7 +325,7 @@ class Search {
                                is_mostly_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
                               family_of(trial), " in ", describe(trial.candidate), ", but ",
-                              *misfit, ". ",
+                              *misfit, ". ", lengths, " ",
                               was_converted ? "If the file comes from a mainframe, a text-mode "
                                               "transfer has ruined its packed and binary fields. "
                                             : "",
@@ -269,6 +340,7 @@ class Search {
 
   const table::Table& own_;
   const Head& head_;
+  const records::Input& file_;
   std::deque<Convention> conventions_;
   size_t window_;
   std::vector<Trial> trials_;
@@ -277,6 +349,8 @@ class Search {
 struct FileStart {
   std::optional<storage::Head> head;  // decompressed; nothing if that is impossible
   std::optional<Suggestion> compression;
+  Compression method = Compression::None;
+  records::Input file = {};
 };
 
 constexpr size_t kStartBytes = size_t{4} << 20;
@@ -314,7 +388,8 @@ FileStart start_of(const records::Input& input, const storage::Object& file, siz
   }
   const std::string finding = cause_of(*signature).detail;
   if (auto head = signature->method ? decompressed(raw, *signature->method, most) : std::nullopt) {
-    return {std::move(head), Suggestion{"compression", concat(signature->name), finding}};
+    return {std::move(head), Suggestion{"compression", concat(signature->name), finding},
+            *signature->method};
   }
   return {std::nullopt,
           Suggestion{"compression", "",
@@ -330,6 +405,7 @@ FileStart read_file_start(const TableOptions& options, uint32_t layout_length) {
   FileStart start;
   for (const storage::Object& file : input.files) {
     start = start_of(input, file, most);
+    start.file = {.storage = input.storage, .files = {file}, .compression = start.method};
     if (!start.head || !start.head->bytes.empty()) break;
   }
   return start;
@@ -347,7 +423,7 @@ Suggestions probe_table(const TableOptions& options) {
   } else if (start.head->bytes.empty()) {
     rows = cannot_tell("Cannot tell: there is no data.");
   } else {
-    rows = Search(table, *start.head).run();
+    rows = Search(table, *start.head, start.file).run();
   }
   if (start.compression) rows.insert(rows.begin(), *start.compression);
   return rows;

@@ -14,6 +14,7 @@ constexpr int kStatedLengthScore = 32;  // more than a descriptor could score as
 constexpr int kLineEndScore = 16;
 constexpr int kLeftoverScore = -8;
 constexpr int kIndicatorScore = 4;
+constexpr size_t kMaxPlacedFields = 20'000;
 
 // Both ASCII's and EBCDIC's line ends count, since a transfer may add them without converting.
 size_t line_end_size(Bytes bytes) {
@@ -28,7 +29,9 @@ size_t line_end_size(Bytes bytes) {
 RecordJudge::RecordJudge(const table::Table& table, const TableOptions& own)
     : table_(table), fields_(table, own), map_(table) {}
 
-Evidence RecordJudge::weigh(Bytes record, uint64_t offset, RecordEnd record_end) {
+Evidence RecordJudge::weigh(Bytes record, uint64_t offset, RecordEnd record_end,
+                            const Extras& extras) {
+  extras_ = extras;
   load(record, record_end == RecordEnd::LineEnd ? table_.layout().length() : 0);
   offset_ = offset;
   record_end_ = record_end;
@@ -97,13 +100,21 @@ void RecordJudge::walk_storage(const Item& storage, Walk& walk) {
   size_t size = 0;
   for (const Item* view : storage.views) size = std::max<size_t>(size, view->total_size());
   std::optional<Walk> best;
+  const size_t first_placed = placed_count();
+  std::pair<size_t, size_t> best_placed;
   for (const Item* view : storage.views) {
     Walk trial = walk;
+    const size_t placed = placed_count();
     walk_item(*view, trial);
     // Fields after a view that varies in size may begin before the storage's full end.
     const bool is_last = storage.parent->parent == nullptr;
     if (is_last || view->ends_with == view->slides_with) pass_over(start + size, trial);
-    if (!best || merit(trial) > merit(*best)) best = trial;
+    if (best && merit(trial) <= merit(*best)) continue;
+    best = trial;
+    best_placed = {placed, placed_count()};
+  }
+  for (size_t i = first_placed; i < placed_count(); ++i) {
+    if (i < best_placed.first || i >= best_placed.second) (*extras_.placed)[i].is_in_use = false;
   }
   walk = *best;
 }
@@ -139,7 +150,28 @@ void RecordJudge::walk_field(const Item& item, Walk& walk) {
     evidence[Clue::ShortRecord] = 1;
   }
   const Bytes bytes = bytes_at(start, size);
-  if (bytes.empty()) return;
+  const auto misgivings = [&] {
+    return evidence[Clue::Fault] + evidence[Clue::Control] + evidence[Clue::Oversize];
+  };
+  const int64_t faults = evidence[Clue::Fault];
+  const int64_t before = misgivings();
+  if (!bytes.empty()) weigh_field(item, start, bytes, walk);
+  if (extras_.placed != nullptr && extras_.placed->size() < kMaxPlacedFields) {
+    extras_.placed->push_back(
+        {&item, subscripts_, start, size, evidence[Clue::Fault] > faults, misgivings() > before});
+  }
+}
+
+void RecordJudge::weigh_field(const Item& item, size_t start, Bytes bytes, Walk& walk) {
+  Evidence& evidence = walk.evidence;
+  const size_t end = start + bytes.size();
+  const auto gap = std::ranges::upper_bound(extras_.gaps, start, {}, &Gap::end);
+  if (gap != extras_.gaps.end() && gap->begin < end) {
+    const bool has_end = gap->end < end;
+    const Bytes rest =
+        has_end ? bytes.last(end - gap->end) : bytes.first(std::max(gap->begin, start) - start);
+    return fields_.weigh_part(item, rest, has_end, evidence);
+  }
 
   evidence.places += digest_of({item.id, offset_ + start, item.field.size});
   if (item.role == layout::Role::NullIndicator) {

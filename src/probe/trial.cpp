@@ -53,12 +53,6 @@ const std::array<uint8_t, 256>& ebcdic_of_latin1() {
   return table;
 }
 
-RecordEnd record_end_of(const Candidate& candidate) {
-  if (candidate.is(RecordFormat::Text)) return RecordEnd::LineEnd;
-  const bool is_stated = candidate.is(RecordFormat::Variable) || candidate.records.length_field;
-  return is_stated ? RecordEnd::Stated : RecordEnd::Assumed;
-}
-
 class TrialRun {
  public:
   TrialRun(const Candidate& candidate, Translation translation)
@@ -94,25 +88,12 @@ class TrialRun {
   const Candidate& candidate() const { return trial_.candidate; }
 
   void read(const Head& body, size_t window) {
-    records::Framing framing;
-    framing.options = candidate().records;
-    framing.options.header_bytes = framing.options.trailer_bytes = 0;
-    framing.longest = framing.options.length.value_or(candidate().layout().length());
-    framing.ebcdic = candidate().convention->ebcdic;
-    const Convention& convention = *candidate().convention;
-    if (candidate().is(RecordFormat::Variable) && !convention.own.records.length) {
-      framing.expected = scan::expectations_of(convention.table);
-    }
-    std::optional<table::Table> table;
+    const CandidateFraming framing(candidate());
     std::unique_ptr<scan::LineWidths> widths;
-    if (candidate().is(RecordFormat::Computed)) {
-      framing.measure = scan::make_measure(table.emplace(scanning_options(candidate())));
-      framing.marks_ends = table->shape().uses_places();
-    } else if (candidate().records.widths == Widths::Characters) {
-      widths = scan::LineWidths::make(table.emplace(scanning_options(candidate())));
+    if (candidate().records.widths == Widths::Characters) {
+      widths = scan::LineWidths::make(framing.table());
     }
-
-    const auto reader = records::open_head_reader(body, std::move(framing));
+    const auto reader = records::open_head_reader(body, framing.without_ends());
     while (const records::Batch* next = reader->next()) {
       records::Batch batch = *next;
       if (widths) widths->load(batch);
@@ -149,14 +130,10 @@ class TrialRun {
 
   // `bytes` are those of the file, and record_ is what is weighed in their place.
   void add(Bytes bytes, uint64_t offset) {
-    constexpr size_t kKeptRecords = 16;
     const size_t layout_length = candidate().layout().length();
+    trial_.shortest = std::min<uint32_t>(trial_.shortest, record_.size());
     trial_.longest = std::max<uint32_t>(trial_.longest, record_.size());
     trial_.cuts += digest_of({offset, std::min(bytes.size(), layout_length)});
-    if (candidate().is(RecordFormat::Variable) && trial_.first_records.size() < kKeptRecords) {
-      trial_.first_records.emplace_back(as_text(bytes));
-    }
-
     if (translates_) {
       for (uint8_t& byte : record_) byte = ebcdic_of_latin1()[byte];
     }
@@ -223,6 +200,61 @@ std::string multibyte_encoding(const TableOptions& own) {
   const bool is_multibyte =
       decode::CodePage::named(own.encoding()).kind == decode::CodePage::Kind::MultiByte;
   return is_multibyte ? own.encoding() : "UTF-8";
+}
+
+RecordEnd record_end_of(const Candidate& candidate) {
+  if (candidate.is(RecordFormat::Text)) return RecordEnd::LineEnd;
+  const bool is_stated = candidate.is(RecordFormat::Variable) || candidate.records.length_field;
+  return is_stated ? RecordEnd::Stated : RecordEnd::Assumed;
+}
+
+CandidateFraming::CandidateFraming(const Candidate& candidate) {
+  const Convention& convention = *candidate.convention;
+  framing_.options = candidate.records;
+  framing_.longest = candidate.records.length.value_or(candidate.layout().length());
+  framing_.ebcdic = convention.ebcdic;
+  if (candidate.is(RecordFormat::Variable) && !convention.own.records.length) {
+    framing_.expected = scan::expectations_of(convention.table);
+  }
+  if (candidate.is(RecordFormat::Computed)) {
+    framing_.measure = scan::make_measure(table_.emplace(scanning_options(candidate)));
+    framing_.marks_ends = table_->shape().uses_places();
+  } else if (candidate.records.widths == Widths::Characters) {
+    table_.emplace(scanning_options(candidate));
+  }
+}
+
+records::Framing CandidateFraming::without_ends() const {
+  records::Framing framing = framing_;
+  framing.options.header_bytes = framing.options.trailer_bytes = 0;
+  return framing;
+}
+
+void for_each_record(const Candidate& candidate, const Head& head, size_t window,
+                     const std::function<bool(Bytes)>& visit) try {
+  Head body = body_of(head, candidate, window);
+  if (candidate.is(RecordFormat::Fixed)) body.is_whole = false;
+  const CandidateFraming framing(candidate);
+  const auto reader = records::open_head_reader(std::move(body), framing.without_ends());
+  while (const records::Batch* batch = reader->next()) {
+    for (size_t i = 0; i < batch->size(); ++i) {
+      if (batch->offset(i) >= window || !visit(batch->record(i))) return;
+    }
+  }
+} catch (const Error&) {
+  return;
+}
+
+std::vector<std::string> first_records(const Candidate& candidate, const Head& head, size_t count) {
+  constexpr size_t kRoomForMore = 256;
+  const size_t length = candidate.records.length.value_or(candidate.layout().length());
+  const size_t window = (count + candidate.records.header_records) * (length + kRoomForMore);
+  std::vector<std::string> records;
+  for_each_record(candidate, head, window, [&](Bytes record) {
+    records.emplace_back(as_text(record));
+    return records.size() < count;
+  });
+  return records;
 }
 
 Trial run_trial(const Candidate& candidate, const Head& head, size_t window,

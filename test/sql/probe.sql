@@ -212,6 +212,30 @@ SELECT reason FROM probe(:'sales', hex('F1F2')) LIMIT 1;
 SELECT reason FROM probe(:'sales', '') LIMIT 1;
 SELECT advice(:'sales', sale(1));
 
+-- Bytes that the copybook lacks, and bytes that the data lacks.
+SELECT reason FROM probe(:'sales', thirty($$overlay(sale(n) PLACING ebcdic('EUR') FROM 13 FOR 0)$$)) LIMIT 1;
+SELECT reason FROM probe(:'sales', thirty($$rdw(overlay(sale(n) PLACING hex('0000') FROM 5 FOR 0))$$)) LIMIT 1;
+SELECT reason FROM probe(:'sales', thirty($$overlay(sale(n) PLACING '' FROM 12 FOR 1)$$)) LIMIT 1;
+SELECT reason FROM probe('01 R. 05 ID PIC 9(4). 05 FILLER PIC XX. 05 AMOUNT PIC S9(5) COMP-3.',
+                         thirty('zoned(n, 4) || packed(n * 37, 5)')) LIMIT 1;
+-- A FILLER has made room for a new field, so the length is as it was.
+SELECT reason FROM probe(:'sales' || ' 05 FILLER PIC X(5).',
+                         thirty($$overlay(sale(n) PLACING ebcdic('EUR') FROM 13 FOR 0) || ebcdic('  ')$$)) LIMIT 1;
+-- Each element of a table has grown.
+SELECT reason FROM probe('01 R. 05 T OCCURS 3. 10 ID PIC 9(4). 10 AMOUNT PIC S9(5) COMP-3.',
+                         thirty($$(SELECT string_agg(zoned(n, 4) || hex('C1') || packed(n * i, 5), NULL)
+                                     FROM generate_series(1, 3) i)$$)) LIMIT 1;
+
+-- Files in which bytes are lost in record 20, or added to record 8.
+SELECT reason FROM probe(:'sales', overlay(thirty('sale(n)') PLACING '' FROM 20 * 15 + 2 FOR 3)) LIMIT 1;
+SELECT reason FROM probe(:'sales', overlay(thirty('sale(n)') PLACING hex('4040') FROM 8 * 15 + 2 FOR 0)) LIMIT 1;
+SELECT reason FROM probe(:'sales', overlay(thirty('rdw(sale(n))') PLACING '' FROM 20 * 19 + 1 FOR 3)) LIMIT 1;
+
+-- The file's own words settle the code page. D0 is ü in German pages, as 81 is in those of DOS.
+SELECT reason FROM probe(:'plain', thirty($$hex('D4D0 9393 8599 4040') || zoned(n, 4)$$)) WHERE option = 'encoding';
+SELECT reason FROM probe(:'plain', thirty($$hex('4D81 6C6C 6572 2020') || utf8('0001')$$)) WHERE option = 'encoding';
+SELECT advice(:'sales', overlay(sale(1) PLACING hex('D0') FROM 6));
+
 -- The caller needs SELECT on the whole table, whose columns need not bind.
 CREATE ROLE regress_cobol_prober;
 GRANT USAGE ON SCHEMA test_probe TO regress_cobol_prober;
@@ -224,6 +248,8 @@ RESET ROLE;
 GRANT SELECT ON t TO regress_cobol_prober;
 SET ROLE regress_cobol_prober;
 SELECT option, value FROM cobol_probe('t') LIMIT 1;
+-- Words may come from fields without a column, so this role is shown none.
+SELECT reason FROM cobol_probe('t') WHERE option = 'encoding';
 RESET ROLE;
 CALL fails($$SELECT cobol_probe('pg_class')$$);
 ALTER FOREIGN TABLE t OPTIONS (DROP filename);

@@ -18,6 +18,10 @@ size_t bytes_weighed(const layout::Layout& layout);
 std::vector<Candidate> framings(const Convention& convention, const storage::Head& head,
                                 const RecordOptions& ends);
 
+// Lists fixed framings of about the copybook's length, whether or not they divide the file.
+std::vector<Candidate> nearby_framings(const Convention& convention, const storage::Head& head,
+                                       const RecordOptions& ends);
+
 // Lists the framings that need bytes to be skipped at either end.
 std::vector<Candidate> framings_with_ends(const Convention& convention, const storage::Head& head);
 

@@ -21,6 +21,10 @@ enum class Clue {
   EndedRecord,    // one with a line end after the copybook's end
   FullLine,       // a line that ends where its layout does
   Indented,       // a text or zoned number that begins with a space, but is not blank
+  InnerGap,       // a text with several spaces between two words
+  Brimful,        // a text without a space at its end
+  LeadingZero,    // a zero before the first other digit of a zoned or packed number
+  NeedlessSign,   // an unsigned zoned number whose last byte is no plain digit
   Decimal,        // a valid zoned, edited or packed number
   BlankNumber,    // of any kind
   Opaque,         // a packed, binary or float field that is not blank

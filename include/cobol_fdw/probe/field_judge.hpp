@@ -26,6 +26,10 @@ class FieldJudge {
   FieldJudge(const table::Table& table, const TableOptions& own);
 
   void weigh(const layout::Item& item, Bytes bytes, Evidence& evidence);
+  // The same for a field of which the data lacks the first or last bytes, or both.
+  void weigh_part(const layout::Item& item, Bytes bytes, bool has_end, Evidence& evidence) const;
+  // Weighs bytes that may be any field that the copybook lacks.
+  void weigh_unknown(Bytes bytes, Evidence& evidence) const;
   static void blame(const layout::Item& item, Evidence& evidence);
 
   uint8_t space() const { return space_; }
@@ -44,6 +48,7 @@ class FieldJudge {
   static Character classify(const decode::CodePage& page, uint8_t byte);
 
   void weigh_text(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
+  void note_spacing(Bytes bytes, Evidence& evidence) const;
   void weigh_blank(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
   void weigh_display(const layout::Item& item, Bytes bytes, Evidence& evidence);
   bool weigh_zones(const layout::Item& item, Bytes bytes, Evidence& evidence);
@@ -52,6 +57,8 @@ class FieldJudge {
   void weigh_float(const layout::Item& item, Bytes bytes, Evidence& evidence);
 
   bool is_blank(Bytes bytes) const;
+  bool is_little(const layout::Field& field) const;
+  bool are_digits(Bytes bytes, bool is_packed, bool ends_in_sign) const;
   decode::Status decode_one(const layout::Item& item, Bytes bytes, Use use);
 
   const table::Table& table_;

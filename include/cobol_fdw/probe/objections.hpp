@@ -12,6 +12,8 @@ bool is_mostly_ascii(const storage::Head& head, size_t window);
 
 // "fixed records of 80 bytes"
 std::string describe(const Candidate& candidate);
+// A sentence that gives the copybook's length beside that of the records.
+std::string compare_lengths(const Candidate& candidate, uint32_t shortest, uint32_t longest);
 
 // Objects if the fields do not hold what the copybook says.
 std::optional<std::string> find_misfit(const Trial& trial);
@@ -20,7 +22,7 @@ std::optional<std::string> find_misfit(const Trial& trial);
 std::optional<std::string> find_doubt(const Trial& trial, const storage::Head& head);
 
 // Objects if the fields would fit once some bytes at the start of each record were passed over.
-std::optional<std::string> find_prefix(const Trial& trial);
+std::optional<std::string> find_prefix(const Trial& trial, const storage::Head& head);
 
 // Objects if the data was converted as text although not all of its fields are text.
 std::optional<std::string> find_ruin(const Trial& trial, const storage::Head& head, size_t window);

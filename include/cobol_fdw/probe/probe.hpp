@@ -8,11 +8,11 @@
 // cobol_probe: the options under which a file fits its copybook.
 namespace cobol_fdw::probe {
 
-// A reason gives counts, lengths and the names of fields. It never quotes the data.
 struct Suggestion {
   std::string option;  // empty for a finding that no option answers
   std::string value;   // empty where the data does not tell
-  std::string reason;
+  std::string reason;  // gives counts, lengths and the names of fields, and never quotes the data
+  std::string evidence = {};  // more of the reason, which does
 };
 using Suggestions = std::vector<Suggestion>;
 

@@ -15,11 +15,38 @@ enum class RecordEnd { Assumed, Stated, LineEnd };
 // needs no rules: of the views of some bytes it takes the one that fits best.
 class RecordJudge {
  public:
+  struct PlacedField {
+    const layout::Item* item;
+    std::vector<uint32_t> subscripts;
+    size_t offset;
+    size_t size;
+    bool is_faulty = false;
+    bool is_odd = false;    // faulty, or text with control characters, or too large a number
+    bool is_in_use = true;  // no other view fits them better
+  };
+
+  // Bytes of a record that only stand in for some that the data lacks.
+  struct Gap {
+    size_t begin;
+    size_t end;
+  };
+
+  struct Extras {
+    std::span<const Gap> gaps = {};              // in rising order
+    std::vector<PlacedField>* placed = nullptr;  // if set, gets the fields of all views
+  };
+
   // `own` are the options of the table that is probed.
   RecordJudge(const table::Table& table, const TableOptions& own);
 
   // `offset` is the record's in its file.
-  Evidence weigh(Bytes record, uint64_t offset = 0, RecordEnd record_end = RecordEnd::Assumed);
+  Evidence weigh(Bytes record, uint64_t offset = 0, RecordEnd record_end = RecordEnd::Assumed) {
+    return weigh(record, offset, record_end, Extras{{}, nullptr});
+  }
+  Evidence weigh(Bytes record, uint64_t offset, RecordEnd record_end, const Extras& extras);
+  void weigh_unknown(Bytes bytes, Evidence& evidence) const {
+    fields_.weigh_unknown(bytes, evidence);
+  }
 
   // The value of a whole number that is at a fixed offset.
   std::optional<int64_t> whole_number(const layout::Item& item, Bytes record);
@@ -46,6 +73,8 @@ class RecordJudge {
   void walk_item(const layout::Item& item, Walk& walk);
   void walk_occurrence(const layout::Item& item, Walk& walk);
   void walk_field(const layout::Item& item, Walk& walk);
+  void weigh_field(const layout::Item& item, size_t start, Bytes bytes, Walk& walk);
+  size_t placed_count() const { return extras_.placed != nullptr ? extras_.placed->size() : 0; }
   void check_length(const layout::Item& text, Walk& walk);
   static bool is_lost(const layout::Item* bad_counter, Walk& walk);
   void pass_over(size_t to, Walk& walk) const;
@@ -57,6 +86,7 @@ class RecordJudge {
   std::vector<uint32_t> subscripts_;  // of the OCCURS items that the walk is in
   std::vector<uint8_t> buffer_;
   Bytes record_;
+  Extras extras_;
   uint64_t offset_ = 0;
   size_t length_ = 0;  // without the spaces that a short line is given
   RecordEnd record_end_ = RecordEnd::Assumed;

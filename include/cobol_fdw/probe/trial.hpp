@@ -14,6 +14,7 @@ struct Candidate {
   const Convention* convention = nullptr;
   RecordOptions records;  // its format is set, and so is the length of fixed records
 
+  bool operator==(const Candidate&) const = default;
   const layout::Layout& layout() const { return convention->table.layout(); }
   bool ebcdic() const { return convention->ebcdic; }
   ByteOrder order() const { return convention->order; }
@@ -33,8 +34,8 @@ struct Trial {
   Evidence evidence;  // without that of foreign records
   int64_t score = 0;  // comparable among trials of the same window
   uint64_t cuts = 0;  // a digest of where the records are
+  uint32_t shortest = UINT32_MAX;
   uint32_t longest = 0;
-  std::vector<std::string> first_records;  // a few, if they have descriptors
   OddEnd header;
   OddEnd trailer;
   bool is_broken = false;     // the framing failed after these records
@@ -45,6 +46,31 @@ struct Trial {
 
 // The multibyte encoding in which lines are counted: the table's own if it is one, or else UTF-8.
 std::string multibyte_encoding(const TableOptions& own);
+
+RecordEnd record_end_of(const Candidate& candidate);
+
+// How to cut a candidate's records, and the table that this may need.
+class CandidateFraming {
+ public:
+  explicit CandidateFraming(const Candidate& candidate);
+  CandidateFraming(const CandidateFraming&) = delete;
+  CandidateFraming& operator=(const CandidateFraming&) = delete;
+
+  const records::Framing& with_ends() const { return framing_; }
+  records::Framing without_ends() const;  // for data whose header and trailer bytes are gone
+  const table::Table& table() const { return table_.value(); }  // only if lines count characters
+
+ private:
+  std::optional<table::Table> table_;
+  records::Framing framing_;
+};
+
+// Visits the records that begin within `window` bytes, until the visitor returns false or the
+// framing fails. A fixed record that is cut short is left out.
+void for_each_record(const Candidate& candidate, const storage::Head& head, size_t window,
+                     const std::function<bool(Bytes)>& visit);
+std::vector<std::string> first_records(const Candidate& candidate, const storage::Head& head,
+                                       size_t count);
 
 enum class Translation { None, BackToEbcdic };
 

@@ -18,7 +18,11 @@ void list_suggestions(Oid relation, ResultSet& result) {
   const DescriptorReservation descriptor;
   const probe::Suggestions suggestions = withholding_secrets(
       {relation, relation}, nullptr, [&] { return probe::probe_table(options); });
-  for (const auto& row : suggestions) result.add({row.option, row.value, row.reason});
+  // The words that are quoted may be from fields that have no column.
+  const bool may_quote = may_see_whole_input(relation, options.input);
+  for (const auto& [option, value, reason, evidence] : suggestions) {
+    result.add({option, value, may_quote && !evidence.empty() ? reason + " " + evidence : reason});
+  }
 }
 
 }  // namespace

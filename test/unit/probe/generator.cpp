@@ -6,6 +6,7 @@
 #include <array>
 #include <random>
 
+#include "cobol_fdw/base/bytes.hpp"
 #include "cobol_fdw/base/strings.hpp"
 
 namespace cobol_fdw::probe {
@@ -78,7 +79,69 @@ class Generator {
     return out_;
   }
 
+  DisplacedSpecimen make_displaced() {
+    format_ = below(3) == 0 ? Format::Variable : Format::Fixed;
+    common_ = make_fields();
+    while (common_.size() < 4 || below(2) == 0) common_.push_back(make_fields().front());
+    views_.clear();
+    element_.clear();
+    write_copybook();
+
+    const size_t boundary = 1 + below(common_.size() - 1);
+    const size_t offset = size_of({common_.begin(), common_.begin() + static_cast<int>(boundary)});
+    const auto name = [](size_t number) { return concat("field \"F", number, "\""); };
+    const bool adds = below(2) == 0;
+    const bool cuts_before = !adds && below(2) == 0;
+    const size_t room = adds ? 8 : cuts_before ? offset : size_of(common_) - offset;
+    const size_t count = 1 + below(std::min<size_t>(room, 8));
+    DisplacedSpecimen out{out_.copybook, "", static_cast<int>(adds ? count : -count), {}};
+    out.places = {cuts_before ? "at the end of " + name(boundary) : "after " + name(boundary)};
+    // Where a field has lost bytes, it is as true to name the field before it.
+    if (cuts_before && count <= common_[boundary - 1].size()) {
+      const std::string before = boundary > 1 ? "after " + name(boundary - 1) : "at the start";
+      out.places.push_back(concat(before, ", in ", name(boundary)));
+      out.places.push_back(concat(before, ", which is all of ", name(boundary)));
+    }
+
+    const size_t filling = below(6);
+    for (size_t records = 5 + below(60); records > 0; --records) {
+      std::string record = values_of(common_);
+      adds ? record.insert(offset, added_bytes(filling, count))
+           : record.erase(cuts_before ? offset - count : offset, count);
+      out.shows_bad_value = out.shows_bad_value || has_bad_number(record);
+      out.file += format_ == Format::Variable ? with_descriptor(record) : record;
+    }
+    return out;
+  }
+
  private:
+  std::string added_bytes(size_t filling, size_t count) {
+    if (filling == 0) return text(std::string(count, ' '));
+    if (filling == 1) return std::string(count, '\0');
+    if (filling == 2) return words(count);
+    if (filling == 3) return value_of({Kind::Zoned, count, false});
+    if (filling == 4) return value_of({Kind::Packed, 2 * count - 1, true});
+    return big_endian(random_(), count);
+  }
+
+  // Whether a zoned or packed field has a byte that is no digit before its last, or is cut short.
+  bool has_bad_number(const std::string& record) const {
+    size_t at = 0;
+    for (const Field& field : common_) {
+      const std::string bytes = record.substr(std::min(at, record.size()), field.size());
+      at += field.size();
+      if (field.kind == Kind::Text || bytes.empty()) continue;
+      if (bytes.size() < field.size()) return true;
+      const std::string hex = to_hex(as_bytes(bytes));
+      if (field.kind == Kind::Packed && (hex.find_first_of("ABCDEF") != hex.size() - 1))
+        return true;
+      const size_t wrong = bytes.find_first_not_of(text(std::string("0123456789 ")) + '\0');
+      if (field.kind == Kind::Zoned && wrong < bytes.size() - (field.is_signed ? 1 : 0))
+        return true;
+    }
+    return false;
+  }
+
   size_t below(size_t limit) { return random_() % limit; }
 
   Fields make_fields() {
@@ -228,6 +291,10 @@ class Generator {
 
 Specimen make_specimen(uint64_t seed) {
   return Generator(seed).make();
+}
+
+DisplacedSpecimen make_displaced_specimen(uint64_t seed) {
+  return Generator(seed).make_displaced();
 }
 
 std::string transferred_as_text(const Specimen& specimen, const std::string& line_end) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 
 #include "cobol_fdw/base/converter.hpp"
 #include "cobol_fdw/base/interrupt.hpp"
@@ -116,14 +117,64 @@ TEST_F(Probe, SuggestsNothingForPackedOrBinaryFieldsTransferredAsText) {
 TEST_F(Probe, RefusesAnotherFilesCopybook) {
   uint64_t tried = 0;
   uint64_t refused = 0;
+  uint64_t mended = 0;
   for (uint64_t seed = 0; seed < kSpecimens; ++seed) {
     const Specimen other = make_specimen(seed + kSpecimens);
     if (!other.has_opaque_values) continue;
     ++tried;
-    refused += !probe(other.copybook, make_specimen(seed).file).has_framing();
+    const Advice advice = probe(other.copybook, make_specimen(seed).file);
+    refused += !advice.has_framing();
+    mended += advice.text.find("would fit") != std::string::npos;
   }
   RecordProperty("refused", concat(refused, " of ", tried));
   EXPECT_GE(refused * 100, tried * 98);
+  EXPECT_LE(mended * 100, tried * 2);
+}
+
+// COBOL_FDW_SPECIMENS=n tries more files, and lists those whose place is not named first.
+TEST_F(Probe, NamesThePlaceOfAddedOrMissingBytesInNineOfTenFiles) {
+  const char* asked = std::getenv("COBOL_FDW_SPECIMENS");
+  uint64_t bad = 0;
+  uint64_t first = 0;
+  uint64_t as_rival = 0;
+  uint64_t wrong = 0;
+  for (uint64_t seed = 0; seed < (asked != nullptr ? std::stoull(asked) : 200); ++seed) {
+    const DisplacedSpecimen specimen = make_displaced_specimen(seed);
+    if (!specimen.shows_bad_value) continue;
+    const std::string text = probe(specimen.copybook, specimen.file).text;
+    const std::string size = specimen.bytes > 0
+                                 ? concat("has ", count_of(specimen.bytes, "byte"), " more ")
+                                 : concat("lacks ", count_of(-specimen.bytes, "byte"), " ");
+    const auto says = [&](const std::string& words) { return text.find(words) != text.npos; };
+    const bool is_first = std::ranges::any_of(
+        specimen.places, [&](const std::string& place) { return says(size + place); });
+    const bool is_named = says(size) && std::ranges::any_of(specimen.places, says);
+    ++bad;
+    first += is_first;
+    as_rival += is_named && !is_first;
+    wrong += !is_named && says("would fit");
+    if (asked != nullptr && !is_first) {
+      std::cout << "seed " << seed << ": " << size << specimen.places.front() << "\n" << text;
+    }
+  }
+  std::cout << "Of " << bad << " files with a bad value, the place is named first in " << first
+            << ", as a rival in " << as_rival << ", and wrongly in " << wrong << ".\n";
+  EXPECT_GE(first * 10, bad * 9);
+  EXPECT_LE(wrong * 20, bad);
+}
+
+TEST_F(Probe, SaysUpToWhichRecordALongFileIsGood) {
+  for (const bool has_descriptors : {false, true}) {
+    const std::string descriptor = has_descriptors ? std::string("\0\x14\0\0", 4) : "";
+    std::string file;
+    // The damage lies past the part that is sampled.
+    for (int number = 0; number < 300'000; ++number) {
+      const std::string bytes = concat(descriptor, "Shop    ", 1'000'000 + number, ' ');
+      file += bytes.substr(number == 290'000 ? 3 : 0);
+    }
+    const Advice advice = probe("01 R. 05 A PIC X(8). 05 N PIC 9(7). 05 B PIC X.", file);
+    EXPECT_NE(advice.text.find("good up to record 289999,"), std::string::npos) << advice.text;
+  }
 }
 
 TEST_F(Probe, CanBeCancelledWithinARecord) {
