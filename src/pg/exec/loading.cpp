@@ -24,7 +24,7 @@ class RowBuffer {
   void add(TupleTableSlot* row) {
     TupleTableSlot*& slot = slots_[count_++];
     if (slot == nullptr) slot = table_slot_create(relation_, &statement_->es_tupleTable);
-    ExecCopySlot(slot, row);
+    copy_row(row, slot);
     slot->tts_tableOid = RelationGetRelid(relation_);
     complete_and_check(slot);
     bytes_ += size_of(slot);
@@ -38,6 +38,15 @@ class RowBuffer {
   }
 
  private:
+  // ExecCopySlot would make a tuple in the scan's slot, and then copy that.
+  static void copy_row(TupleTableSlot* row, TupleTableSlot* slot) {
+    const int count = slot->tts_tupleDescriptor->natts;
+    slot_getallattrs(row);
+    std::copy_n(row->tts_values, count, slot->tts_values);
+    std::copy_n(row->tts_isnull, count, slot->tts_isnull);
+    ExecMaterializeSlot(ExecStoreVirtualTuple(slot));
+  }
+
   static size_t size_of(TupleTableSlot* slot) {
     bool is_copy = false;
     HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, &is_copy);
