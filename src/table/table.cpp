@@ -182,10 +182,15 @@ Column FieldColumns::reading(const layout::Address& address) const {
   column.is_array = address.free_levels() > 0;
   column.options = column_options(options_, model != nullptr ? model->value_settings : Settings());
   column.is_internal = true;
-  const bool is_number = column.field.is_decimal() || column.field.is_float();
-  column.type.kind = is_number                ? layout::TypeKind::Numeric
-                     : column.field.is_text() ? layout::TypeKind::Text
-                                              : layout::TypeKind::Bytea;
+  // A number that its column cannot hold is a bad value here too. A float is wanted as its digits.
+  const bool has_exact_type = model != nullptr && model->type.kind <= layout::TypeKind::Numeric;
+  if (column.field.is_float()) {
+    column.type = {layout::TypeKind::Numeric};
+  } else if (column.field.is_decimal() && has_exact_type) {
+    column.type = model->type;
+  } else {
+    column.type = layout::natural_type(column.field, column.options.values.float_format);
+  }
   return column;
 }
 

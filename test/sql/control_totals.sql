@@ -98,6 +98,12 @@ CALL make_table('t', '01 R. 05 TOTAL PIC 99. 05 LINE-AMT PIC S9 COMP-3 OCCURS 2.
 ALTER FOREIGN TABLE t ALTER line_amt OPTIONS (ADD comp3_validation 'lenient');
 SELECT record_number, field, message FROM cobol_check('t');
 
+-- An amount that its column cannot hold is not loaded, so its sum does not hold.
+CALL make_table('t', '01 R. 05 TOTAL PIC 99. 05 AMT PIC 99.', ebcdic('1212'),
+                $$control 'TOTAL = SUM(AMT)', on_error 'skip'$$);
+ALTER FOREIGN TABLE t ALTER amt TYPE numeric(1);
+CALL fails($$SELECT cobol_load('t', 'loaded')$$);
+
 DROP FUNCTION findings;
 DROP TABLE loaded;
 DROP FOREIGN TABLE t;

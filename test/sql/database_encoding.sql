@@ -20,5 +20,10 @@ ALTER FOREIGN TABLE words OPTIONS (on_error 'null'), ALTER word TYPE varchar(1),
 SELECT word, wide, errors->0->>'fieldName' AS field, errors->0->>'exception' AS exception
 FROM cobol_decode(NULL::words, '\x514003A9');
 
+-- The keys and strings of JSON are in the database's encoding too, and the keys in its order.
+CREATE FOREIGN TABLE named (doc jsonb OPTIONS (source 'json')) SERVER no_files OPTIONS (
+  encoding 'IBM01140', on_error 'null', copybook_text '01 R. 05 AB PIC X. 05 é PIC X.');
+SELECT doc, doc->>'é' = 'é' AS is_found FROM cobol_decode(NULL::named, '\x9F51');
+
 \connect :home
 DROP DATABASE regress_cobol_latin1;

@@ -33,7 +33,7 @@ CALL make_table('t', $$
   01 R. 05 FILLER. 10 A PIC X. 10 FILLER PIC X.
         05 FILLER OCCURS 2. 10 B PIC 9. 10 C PIC X OCCURS 2.
         05 NOTE. 49 NOTE-LEN PIC S9(4) COMP. 49 NOTE-TEXT PIC X(4).
-        05 BIG PIC S9(31)V9(7) COMP-3. 05 THOUSANDS PIC 9PPP. 05 PAST PIC 9(4) COMP.
+        05 BIG PIC S9(31)V9(7) COMP-3. 05 THOUSANDS PIC 9PPP. 05 WHOLE PIC 9(4) COMP-5.
         05 F COMP-2. 05 P POINTER. 05 RAW USAGE SQL TYPE IS VARBINARY(3).
         05 NOTHING. 10 FILLER PIC X. 05 UNSET PIC 9. 88 IS-ONE VALUE 1.$$,
   ebcdic('a 1bc2de') || hex('0003 A7 25 05 A8') || packed(-12345678901234567890123456789012345678, 38)
@@ -89,6 +89,29 @@ ALTER FOREIGN TABLE t OPTIONS (SET on_error 'skip'), ALTER p OPTIONS (ADD null_i
 SELECT g FROM t;
 ALTER FOREIGN TABLE t DROP p;
 SELECT count(*) FROM t;
+
+-- A number must fit its column, as a check on trunc and byte_order.
+CALL make_table('t', '01 R. 05 N PIC 9(4) COMP.', hex('FFFF'), $$include 'json'$$);
+CALL fails('SELECT json FROM t');
+ALTER FOREIGN TABLE t ALTER n TYPE integer;
+SELECT json FROM t;
+
+-- Conditions, groups and top rows, with and without pushdown and workers.
+CALL write_records('many.dat', 'SELECT zoned(i, 5) || ebcdic(chr(65 + i % 3)) FROM generate_series(1, 3000) i');
+CREATE FOREIGN TABLE many (id integer, g jsonb, json text) SERVER files
+  OPTIONS (copybook_text '01 R. 05 ID PIC 9(5). 05 G. 10 K PIC X.', filename 'many.dat');
+CREATE VIEW answers AS
+  SELECT (SELECT array_agg(g::text || n ORDER BY g) FROM (SELECT g, count(*) n FROM many GROUP BY 1) x) AS groups,
+         (SELECT sum(id) FROM many WHERE g->>'k' = 'A') AS sum,
+         (SELECT min(json) FROM many WHERE id % 1000 = 7 AND json LIKE '%"C"%') AS sparse,
+         (SELECT json FROM many ORDER BY id DESC LIMIT 1) AS top;
+TABLE answers \gx
+SET cobol_fdw.pushdown = off;
+SET parallel_setup_cost = 0;
+SET min_parallel_table_scan_size = 0;
+TABLE answers \gx
+RESET ALL;
+DROP FOREIGN TABLE many CASCADE;
 
 -- jsonb must not lose one of two items of the same name.
 CALL make_table('t', '01 R. 05 A PIC X. 05 FILLER. 10 A PIC X.', ebcdic('xy'), $$include 'json'$$);

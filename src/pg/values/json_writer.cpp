@@ -246,7 +246,7 @@ class BinaryWriter final : public Writer {
   void take_numbers(Node& node) override {
     decode::Values& values = *node.values;
     if (node.kind == Node::Kind::Number) {
-      node.numerics = node.maker.make(values, node.source->column->type).values;
+      node.numerics = node.maker.make(values, layout::TypeKind::Numeric, values.scale).values;
       return;
     }
     if (float_memory_ == nullptr) float_memory_ = make_child_context(parent_memory_);
