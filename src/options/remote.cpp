@@ -100,12 +100,12 @@ bool is_url(std::string_view text) {
 }
 
 Url directory_url(const std::string& text) {
-  Url url = parse_url(text, "directory");
-  if (find_scheme(url.scheme) == nullptr) {
+  if (find_scheme(to_lower(text.substr(0, text.find(':')))) == nullptr) {
     std::vector<std::string> names;
     for (const Scheme& scheme : kSchemes) names.emplace_back(scheme.name);
     throw invalid_url("directory", concat("Its scheme must be one of ", join(names, ", "), "."));
   }
+  Url url = parse_url(text, "directory");
   if (url.scheme == "s3" && !(url.port.empty() && url.user.empty())) {
     throw invalid_url("directory", "Write s3://bucket/prefix, and put a host in \"endpoint\".");
   }

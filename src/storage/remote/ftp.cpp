@@ -55,13 +55,16 @@ class FileServer : public Protocol {
     return request;
   }
 
+  virtual std::string fetch_listing(const Request& request) const {
+    const std::optional<Answer> answer = fetch(request);
+    return answer ? answer->data : "";
+  }
+
   // The format of a long listing is each server's own, so only the names are taken from one.
   std::vector<FolderItem> list_folder(const std::string& path,
                                       const std::string& /*prefix*/) const override {
     std::vector<FolderItem> items;
-    const std::optional<Answer> answer = fetch(listing(path));
-    if (!answer) return items;
-    for (const std::string& line : lines_of(answer->data)) {
+    for (const std::string& line : lines_of(fetch_listing(listing(path)))) {
       // Some servers put the folder before a name, or a slash after that of a folder.
       const std::string name = line.substr(0, line.find_last_not_of('/') + 1);
       items.push_back({name.substr(name.rfind('/') + 1)});
@@ -81,14 +84,20 @@ class Sftp final : public FileServer {
     return node && node->kind == Node::Kind::File ? std::optional(node->stamp) : std::nullopt;
   }
 
+  // libssh2 asks for four times the size of the buffer ahead, also past the end of a range.
+  Request download(const std::string& path, const Stamp& stamp, ByteRange range) const override {
+    constexpr uint64_t kLeast = 32 << 10;
+    constexpr uint64_t kMost = 128 << 10;
+    Request request = FileServer::download(path, stamp, range);
+    request.options[CURLOPT_BUFFERSIZE] =
+        static_cast<long>(std::clamp((range.end - range.begin) / 8, kLeast, kMost));
+    return request;
+  }
+
   Failure failure_of(const Reply& reply) const override {
     Failure failure = Protocol::failure_of(reply);
-    // After a cut, libcurl reports whatever SFTP error came last on that connection.
-    const bool is_answer =
-        failure.nature == Nature::Missing || failure.kind == ErrorKind::PermissionDenied;
-    if (is_answer && (reply.was_cut || reply.received > 0)) {
-      return {ErrorKind::Connection, "the connection was lost", Nature::Transient};
-    }
+    // A listing that breaks off is not that of a missing folder.
+    if (failure.nature == Nature::Missing && reply.received > 0) failure.nature = Nature::Lasting;
     if (reply.code == CURLE_PEER_FAILED_VERIFICATION) {
       failure.message = "the host key is not one of those in the option \"host_key\"";
     }
@@ -188,10 +197,15 @@ class Ftp : public FileServer {
     const Reply& reply = answer->reply;
     // A server that has no SIZE cannot say that this is no file.
     if (reply.length < 0 && is_folder(path)) return std::nullopt;
-    Stamp stamp = stamp_by_time(reply.length, reply.modified_seconds);
+    return stamp_by_time(reply.length, reply.modified_seconds);
+  }
+
+  std::optional<ByteRange> range_in(const Reply& reply, const Stamp& stamp,
+                                    ByteRange asked) const override {
     const auto accepts_offset = [](const std::string& line) { return line.starts_with("350"); };
-    if (std::ranges::none_of(reply.lines, accepts_offset)) stamp.is_stream = true;
-    return stamp;
+    if (asked.begin > 0 && std::ranges::none_of(reply.lines, accepts_offset))
+      asked = {0, stamp.size};
+    return FileServer::range_in(reply, stamp, asked);
   }
 
   Failure failure_of(const Reply& reply) const override {
@@ -219,6 +233,26 @@ class Ftp : public FileServer {
          {CURLOPT_USE_SSL, long{url().scheme == "ftps" ? CURLUSESSL_ALL : CURLUSESSL_NONE}},
          {CURLOPT_FTP_SKIP_PASV_IP, 1L},
          {CURLOPT_FTP_FILEMETHOD, long{CURLFTPMETHOD_SINGLECWD}}}};
+  }
+
+  // A listing has no length, and the server cannot know whether all of it arrived. So it is
+  // fetched until it comes the same way twice.
+  std::string fetch_listing(const Request& request) const override {
+    constexpr int kMaxRepeats = 5;
+    std::string listing = FileServer::fetch_listing(request);
+    for (int repeats = 0; repeats < kMaxRepeats; ++repeats) {
+      const std::string before = std::exchange(listing, FileServer::fetch_listing(request));
+      if (listing == before && (listing.empty() || listing.ends_with('\n'))) return listing;
+    }
+    throw Failure(ErrorKind::Connection, "the listing keeps changing or breaking off");
+  }
+
+  // A server that has no REST can still send the whole file.
+  std::optional<Request> follow_up(const Request& request, const Reply& reply) const override {
+    Request whole = request;
+    const bool can_do_without =
+        reply.code == CURLE_FTP_COULDNT_USE_REST && whole.options.erase(CURLOPT_RANGE) > 0;
+    return can_do_without ? std::optional(whole) : std::nullopt;
   }
 
   // Without a body, libcurl only changes to the folder.
@@ -294,10 +328,9 @@ class Zos final : public Ftp {
     const bool is_of_members = parenthesis != std::string::npos;
     Request request = request_for("/");
     request.options[CURLOPT_CUSTOMREQUEST] = concat("NLST '", start, is_of_members ? "*)'" : "*'");
-    const std::optional<Answer> answer = fetch(request);
 
     std::vector<std::string> names;
-    for (const std::string& line : lines_of(answer ? answer->data : "")) {
+    for (const std::string& line : lines_of(fetch_listing(request))) {
       std::string name = to_upper(strip(line));
       std::erase(name, '\'');
       const bool is_bare_member = is_of_members && name.find('(') == std::string::npos;

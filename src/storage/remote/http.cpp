@@ -74,7 +74,7 @@ Request Http::request_for(std::string address) const {
   return request;
 }
 
-// Unlike HEAD, a GET of one byte shows whether ranges work, and gets the reason for a refusal.
+// Unlike HEAD, a GET of one byte gets the reason for a refusal.
 std::optional<Stamp> Http::find_file(const std::string& path) const try {
   Request request = request_for(address_of(base(), path));
   request.options[CURLOPT_RANGE] = range_text({0, 1});
@@ -82,9 +82,9 @@ std::optional<Stamp> Http::find_file(const std::string& path) const try {
   if (!answer) return std::nullopt;
   const long status = answer->reply.status;
   if (status != kOk && status != kPartialContent) throw failure_of(answer->reply);
-  Stamp stamp = stamp_of(answer->reply);
-  if (status == kOk && stamp.size > 1) stamp.is_stream = true;
-  return stamp;
+  // Whether ranges work must not go into the stamp. A cache may honour them at one time and not
+  // at another, and slices that disagreed about it would divide the file differently.
+  return stamp_of(answer->reply);
 } catch (const Failure& failure) {
   // Only an empty file has no first byte.
   if (failure.kind == ErrorKind::OutOfRange) return make_stamp(0, "", -1);

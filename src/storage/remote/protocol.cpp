@@ -248,8 +248,9 @@ Protocol::Answer Protocol::fetch_once(const Request& request, Wanted wanted) con
   for (advance(transfer); !transfer->is_done() && transfer->held() <= most; advance(transfer)) {
     Transfer::wait(std::array{transfer.get()});
   }
-  if (!transfer->reply().is_success()) throw failure_of(transfer->reply());
-  if (wanted == Wanted::All && !transfer->is_done()) {
+  if (transfer->held() <= most && !transfer->reply().is_success())
+    throw failure_of(transfer->reply());
+  if (transfer->held() > most && wanted == Wanted::All) {
     throw Failure(ErrorKind::LimitExceeded,
                   concat("the reply is longer than ", most >> 20, " MiB"));
   }

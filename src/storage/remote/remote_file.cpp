@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "cobol_fdw/base/bytes.hpp"
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/storage/remote/protocol.hpp"
@@ -38,7 +39,8 @@ class RemoteFile final : public ByteSource {
   }
 
   size_t read(uint64_t offset, Room into) override {
-    size_t filled = 0;
+    const size_t repeated = read_again(offset, into);
+    size_t filled = repeated;
     while (filled < into.size() && offset + filled < end_) {
       try {
         const size_t count = receive(offset + filled, into.subspan(filled));
@@ -55,6 +57,8 @@ class RemoteFile final : public ByteSource {
       }
     }
     bytes_read_ += filled;
+    if (ignores_ranges_ && filled > repeated)
+      remember(offset + repeated, into.first(filled).subspan(repeated));
     return filled;
   }
 
@@ -88,6 +92,21 @@ class RemoteFile final : public ByteSource {
     while (left().count() > 0 && left() <= std::chrono::seconds(1) + 2 * kTick) {
       wait_for_input(-1, kTick.count());
     }
+  }
+
+  // A worker goes back over the end of its last range. Where ranges are ignored, that would
+  // otherwise start the whole transfer again.
+  void remember(uint64_t offset, Bytes bytes) {
+    if (offset != recent_end_) recent_.clear();
+    recent_ += as_text(bytes.last(std::min<size_t>(bytes.size(), kFewBytes)));
+    recent_.erase(0, recent_.size() - std::min<size_t>(recent_.size(), kFewBytes));
+    recent_end_ = offset + bytes.size();
+  }
+
+  size_t read_again(uint64_t offset, Room into) const {
+    if (offset >= recent_end_ || recent_end_ - offset > recent_.size()) return 0;
+    return recent_.copy(reinterpret_cast<char*>(into.data()), into.size(),
+                        recent_.size() - (recent_end_ - offset));
   }
 
   // Gives some bytes, or none where it has found the end of a file that has no size.
@@ -250,6 +269,8 @@ class RemoteFile final : public ByteSource {
   uint64_t expected_end_;
   bool is_certain_ = false;
   bool ignores_ranges_ = false;
+  std::string recent_;  // the bytes that were read last
+  uint64_t recent_end_ = 0;
   uint64_t consumed_ = 0;
   std::deque<Piece> pieces_;  // each begins where the one before ends
   Retries retries_;

@@ -17,7 +17,6 @@
 namespace cobol_fdw::storage::remote {
 namespace {
 
-// libssh2 asks for four times this much ahead.
 constexpr long kReceiveBytes = 128 << 10;
 constexpr size_t kMaxComplaintBytes = size_t{64} << 10;
 constexpr size_t kMaxLines = 64;
@@ -206,14 +205,14 @@ Transfer::~Transfer() = default;
 void Transfer::configure(const RemoteOptions& options) {
   CURL* easy = connection_->easy();
   set(easy, CURLOPT_URL, request_.url.c_str());
-  set(easy, CURLOPT_PATH_AS_IS, 1L);
   set(easy, CURLOPT_PROXY, "");  // rather than the environment's
   set(easy, CURLOPT_USERAGENT, "cobol_fdw");
   set(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set(easy, CURLOPT_BUFFERSIZE, kReceiveBytes);
   set(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-  set(easy, CURLOPT_CONNECTTIMEOUT, long{options.timeout_seconds});
-  set(easy, CURLOPT_SERVER_RESPONSE_TIMEOUT, long{options.timeout_seconds});
+  // should_stop() keeps the time, so libcurl's own limits are set past it.
+  set(easy, CURLOPT_CONNECTTIMEOUT, long{options.timeout_seconds} + 1);
+  set(easy, CURLOPT_SERVER_RESPONSE_TIMEOUT, long{options.timeout_seconds} + 1);
   set(easy, CURLOPT_NOSIGNAL, 1L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
   set(easy, CURLOPT_QUICK_EXIT, 1L);  // a cancel does not wait for the lookup of a name
@@ -324,12 +323,19 @@ void Transfer::read_details() {
 
 void Transfer::finish(CURLcode code) {
   std::unique_ptr<Connection> connection = std::move(connection_);
-  reply_.code = code;
   reply_.was_cut = connection->was_cut();
+  const bool is_answer =
+      code == CURLE_OK || code == CURLE_REMOTE_FILE_NOT_FOUND || code == CURLE_REMOTE_ACCESS_DENIED;
+  // After a cut, libcurl passes over some of SFTP's failures, and gives others the code of
+  // whichever came last on that connection.
+  if (is_answer && reply_.was_cut && request_.url.starts_with("sftp:")) {
+    code = CURLE_RECV_ERROR;
+    *message_ = '\0';
+  }
+  reply_.code = code;
   reply_.has_stalled = code != CURLE_OK && Clock::now() - last_progress_ > timeout_;
   if (code != CURLE_OK) reply_.message = *message_ != '\0' ? message_ : curl_easy_strerror(code);
-  const bool is_answer = code == CURLE_REMOTE_FILE_NOT_FOUND || code == CURLE_REMOTE_ACCESS_DENIED;
-  if (code == CURLE_OK || (is_answer && !reply_.was_cut)) Connection::keep(std::move(connection));
+  if (is_answer && code != CURLE_RECV_ERROR) Connection::keep(std::move(connection));
 }
 
 size_t Transfer::take(std::span<uint8_t> into) {
