@@ -5,7 +5,7 @@ SET search_path = test_options, public;
 
 -- Unknown names, and names in the wrong place.
 CALL fails($$ALTER FOREIGN DATA WRAPPER cobol_fdw OPTIONS (encoding 'cp037')$$);
-CALL fails($$CREATE USER MAPPING FOR PUBLIC SERVER files OPTIONS (user 'me')$$);
+CALL fails($$CREATE USER MAPPING FOR PUBLIC SERVER files OPTIONS (username 'me')$$);
 CALL fails($$CREATE SERVER s FOREIGN DATA WRAPPER cobol_fdw OPTIONS (filename 'a.dat')$$);
 CALL fails($$CREATE FOREIGN TABLE t (a text) SERVER files OPTIONS (copybook 'a', directory '/')$$);
 CALL fails($$CREATE FOREIGN TABLE t (a text OPTIONS (on_error 'null')) SERVER files
