@@ -49,6 +49,7 @@ table::ColumnDefinition listed_column(const Settings& section) {
       column.type.precision = precision % 7;
     }
   }
+  column.takes_json = column.type.kind == TypeKind::Jsonb;
   if (type.find("[]") != std::string::npos) {
     column.element_type = std::exchange(column.type, {TypeKind::Other});
   }

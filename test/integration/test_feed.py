@@ -1,16 +1,19 @@
 """Plays ten nights of the feed in docs/feed.md, with that page's own SQL."""
 
+import os
 import re
 import shutil
 import subprocess
 from decimal import Decimal
 
 from extracts import described, packed, text, unsigned
-from support import ROOT, DatabaseTest
+from stand_ins import Hadoop
+from support import ROOT, DatabaseTest, options
 
 PAGE = (ROOT / "docs/feed.md").read_text()
 PAYMENTS_IN_A_FILE = 20
 FIRST_NIGHT_WITH_CURRENCY = 5
+LONG_AGO = 1_600_000_000
 
 
 def blocks(heading, language):
@@ -28,7 +31,7 @@ def records_of(night, bad_fees=(), cents_out=0):
     """A header, a batch header, the payments, one refund and the trailer."""
     payments = payments_of(night)
     records = [
-        text("HPAYDAILY", 9) + unsigned(20250400 + night, 8) + packed(night, 5, "f") + text("EUR", 3),
+        text("HPAYDAILY20250401", 17) + packed(night, 5, "f") + text("EUR", 3),
         text("B", 1) + bytes([0, 1]) + unsigned(7, 5) + text("Bath", 20),
     ]
     for place, (number, cents, currency) in enumerate(payments):
@@ -37,9 +40,8 @@ def records_of(night, bad_fees=(), cents_out=0):
             + packed(20250401, 8, "f") + text(currency, 0) + packed(cents, 11)
             + (text("N/A", 3) if place in bad_fees else packed(15, 5)) + text("", 30)
         )
-    records.append(
-        text("R", 1) + packed(1, 9, "f") + packed(2025091, 7, "f") + packed(-250, 11) + text("DU", 2)
-    )
+    refund = text("R", 1) + packed(1, 9, "f") + packed(2025091, 7, "f") + packed(-250, 11)
+    records.append(refund + text("DU", 2))
     total = sum(cents for _, cents, _ in payments) - 250 + cents_out
     trailer = text("T", 1) + unsigned(1, 4) + unsigned(len(payments) + 1, 7) + packed(total, 15)
     return [*records, trailer]
@@ -53,10 +55,17 @@ class TenNights(DatabaseTest):
     def describe_files(self):
         return blocks("Describe the files", "sql").replace("/srv/extracts", str(self.folder))
 
+    def age_files(self):
+        """A remote scan would wait for the second in which a file was written to end."""
+        for path in self.folder.rglob("*.*"):
+            if path.stat().st_mtime > LONG_AGO:
+                os.utime(path, (LONG_AGO, LONG_AGO))
+
     def night(self, files):
         """Delivers files, and returns what became of each: its rows, or why it was refused."""
         for name, content in files.items():
             self.write(f"inbox/2025-04-{name}", content)
+        self.age_files()
         outcomes = self.db.run("SELECT filename, loaded, problem FROM load_inbox()")
         self.assertEqual(self.db.run("SELECT * FROM load_inbox()"), [])
         return {
@@ -70,6 +79,7 @@ class TenNights(DatabaseTest):
     def test_each_good_record_is_loaded_once(self):
         shutil.copy(ROOT / "examples/payments.cpy", self.folder)
         (self.folder / "inbox").mkdir()
+        self.age_files()
         self.db.run(self.describe_files() + blocks("Keep the books", "sql"))
         self.assertEqual(self.db.value("SELECT count(*) FROM payments"), "0")
 
@@ -86,6 +96,7 @@ class TenNights(DatabaseTest):
 
         script = blocks("A new copybook", "sh").replace("/srv/extracts", str(self.folder))
         subprocess.run(["sh", "-ec", script], check=True)
+        self.age_files()
         self.db.run(blocks("A new copybook", "sql"))
         self.assertEqual(self.night({"05.dat": file_of(records_of(5))}), {"05.dat": 20})
         self.assert_refused("06.dat", file_of(records_of(6)[:-1]), "control total is missing")
@@ -114,3 +125,17 @@ class TenNights(DatabaseTest):
             ),
             good,
         )
+
+        listed = self.db.run(
+            "SELECT size, extract(epoch FROM modified) FROM cobol_files('payments')"
+        )
+        self.assertEqual(len(listed), 9)
+        self.assertEqual(listed[0], (str(len(file_of(records_of(1)))), f"{LONG_AGO}.000000"))
+
+
+class TenRemoteNights(TenNights):
+    def describe_files(self):
+        hadoop = Hadoop(self.addCleanup, self.folder)
+        mapping = f"CREATE USER MAPPING FOR PUBLIC SERVER bank {options(user=Hadoop.USER)};"
+        sql = blocks("Describe the files", "sql").replace("/srv/extracts", hadoop.directory)
+        return sql.replace("CREATE FOREIGN TABLE", mapping + "CREATE FOREIGN TABLE", 1)
