@@ -193,9 +193,9 @@ class SameAnswers(RemoteTest):
             queries += [
                 f"ANALYZE {table}; SELECT reltuples FROM pg_class WHERE relname = '{table}'"
             ]
-            return [self.db.run(query) for query in queries]
+            return [str(self.db.run(query)).replace(table, "t") for query in queries]
 
-        self.assertEqual(self.assert_like_local(answers)[-1], [("1000",)])
+        self.assertEqual(self.assert_like_local(answers)[-1], "[('1000',)]")
 
     def test_sizes_and_times(self):
         def answers(server):
@@ -504,6 +504,12 @@ class Faults(RemoteTest):
             self.db.run(f"SELECT count(*), min(record_number) FROM {table} WHERE id = 7"),
             [("20", "20007")],
         )
+
+    def test_a_refused_range_is_not_an_empty_file(self):
+        def answer(request):
+            return request.reply(416) if request.headers["Range"] else request.reply(200, SMALL)
+
+        self.assertEqual(self.summary(self.web(answer)[1]), summary_of_sales(1000))
 
     def test_a_cut_that_cannot_be_resumed(self):
         data = sales(RECORDS)

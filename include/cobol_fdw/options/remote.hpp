@@ -46,7 +46,7 @@ struct Credentials {
   std::string secret_access_key;
   std::string session_token;
 
-  auto operator<=>(const Credentials&) const = default;
+  bool operator==(const Credentials&) const = default;
 };
 
 Credentials credentials_of(const Settings& mapping);

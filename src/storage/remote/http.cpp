@@ -75,20 +75,24 @@ Request Http::request_for(std::string address) const {
 }
 
 // Unlike HEAD, a GET of one byte gets the reason for a refusal.
-std::optional<Stamp> Http::find_file(const std::string& path) const try {
+std::optional<Stamp> Http::find_file(const std::string& path) const {
   Request request = request_for(address_of(base(), path));
   request.options[CURLOPT_RANGE] = range_text({0, 1});
-  const std::optional<Answer> answer = fetch(request, Wanted::FirstBytes);
+  std::optional<Answer> answer;
+  try {
+    answer = fetch(request, Wanted::FirstBytes);
+  } catch (const Failure& failure) {
+    // An empty file has no first byte, but only a request for all of it proves that it is empty.
+    if (failure.kind != ErrorKind::OutOfRange) throw;
+    request.options.erase(CURLOPT_RANGE);
+    answer = fetch(request, Wanted::FirstBytes);
+  }
   if (!answer) return std::nullopt;
   const long status = answer->reply.status;
   if (status != kOk && status != kPartialContent) throw failure_of(answer->reply);
   // Whether ranges work must not go into the stamp. A cache may honour them at one time and not
   // at another, and slices that disagreed about it would divide the file differently.
   return stamp_of(answer->reply);
-} catch (const Failure& failure) {
-  // Only an empty file has no first byte.
-  if (failure.kind == ErrorKind::OutOfRange) return make_stamp(0, "", -1);
-  throw;
 }
 
 std::vector<FolderItem> Http::list_folder(const std::string& /*path*/,

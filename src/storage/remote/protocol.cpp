@@ -144,10 +144,11 @@ std::vector<FolderItem> Protocol::items_in(const std::string& folder,
   std::ranges::sort(items, {}, [](const FolderItem& item) {
     return std::pair(std::string_view(item.name), item.node ? item.node->kind : Node::Kind::Other);
   });
-  const auto repeats = std::ranges::unique(items, [](const FolderItem& a, const FolderItem& b) {
-    return a.name == b.name && (!a.node || !b.node || a.node->kind == b.node->kind);
-  });
-  items.erase(repeats.begin(), repeats.end());
+  const auto repeats =
+      std::unique(items.begin(), items.end(), [](const FolderItem& a, const FolderItem& b) {
+        return a.name == b.name && (!a.node || !b.node || a.node->kind == b.node->kind);
+      });
+  items.erase(repeats, items.end());
   return items;
 } catch (const Failure& failure) {
   throw explained(failure, "list directory", folder);
