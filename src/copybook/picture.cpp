@@ -118,6 +118,7 @@ class PictureParser {
                          kMaxRecordBytes >> 20, " MiB for a record"));
     }
     picture_.positions = length_;
+    if (has_any(used_, "0/") && length_ <= kLongestNumber) picture_.symbols = std::move(symbols_);
   }
 
   // Takes a 9 for each digit position, a V for the point, and the Ps.

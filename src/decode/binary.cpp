@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/representation.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {
@@ -15,8 +16,7 @@ class BinaryReader final : public DigitReader {
       : page_(page),
         size_(field.size),
         is_signed_(field.is_signed),
-        little_endian_(field.little_endian || order == ByteOrder::Little ||
-                       (order == ByteOrder::Mixed && field.native_order)),
+        little_endian_(is_little_endian(field, order)),
         by_words_(kernels == Kernels::Vector && field.size <= sizeof(uint64_t)) {}
 
   void read(const Cells& cells, Values& out) override {

@@ -15,8 +15,6 @@ namespace {
 
 using layout::FieldKind;
 
-// The currency sign of COBOL programs, whichever character a national code page shows for it.
-constexpr uint8_t kEbcdicCurrency = 0x5B;
 constexpr std::string_view kWideSpace = "\u3000";
 
 CodePage::Kind kind_of(const UConverter* converter) {

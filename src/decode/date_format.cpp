@@ -197,6 +197,29 @@ bool DateFormat::match(std::string_view text, DateParts& parts) const {
   return true;
 }
 
+char* DateFormat::spell(DateParts parts, std::span<char> room) const {
+  parts.century = parts.year / 100 - 19;
+  if (has_short_year_) parts.year %= 100;
+  char* next = room.data();
+  for (const Element& element : elements_) {
+    if (element.width > static_cast<size_t>(room.data() + room.size() - next)) return nullptr;
+    if (element.part == nullptr) {
+      *next++ = element.mark;
+      continue;
+    }
+    int number = parts.*element.part;
+    if (number < 0) return nullptr;
+    if (element.part == &DateParts::microsecond) {
+      number /= static_cast<int>(kPowersOfTen[kMicrosecondDigits - element.width]);
+    }
+    for (size_t i = element.width; i-- > 0; number /= 10)
+      next[i] = static_cast<char>('0' + number % 10);
+    if (number != 0) return nullptr;
+    next += element.width;
+  }
+  return next;
+}
+
 bool DateFormat::has(int DateParts::*part) const {
   return std::any_of(elements_.begin(), elements_.end(),
                      [&](const Element& element) { return element.part == part; });

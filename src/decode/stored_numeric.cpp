@@ -33,33 +33,59 @@ void write_numeric(const NumericFormat& format, Int128 number, char* out) {
   std::memcpy(out, halfwords.data(), sizeof(halfwords));
 }
 
-std::optional<NumericValue> read_numeric(std::string_view bytes, int scale) {
+std::optional<NumericValue> read_any_numeric(std::string_view bytes, int scale) {
   const auto halfword = [&](size_t index) {
     uint16_t value = 0;
     std::memcpy(&value, &bytes[index * sizeof(value)], sizeof(value));
     return value;
   };
-  // The long header is for a display scale or weight above 63, and marks NaN and the infinities.
+  // The long header is for a display scale or weight above 63. The last form marks NaN and the
+  // infinities.
+  constexpr int kLongMinus = 1;
   constexpr int kShortForm = 2;
   const uint16_t header = halfword(0);
-  const int display_scale = header >> 7 & 0x3F;
-  if (header >> 14 != kShortForm || display_scale > scale) return std::nullopt;
+  const int form = header >> 14;
+  if (form > kShortForm) return std::nullopt;
+  const bool is_short = form == kShortForm;
+  const bool negative = is_short ? (header & NumericFormat::kShortMinus) != 0 : form == kLongMinus;
+  const int display_scale = is_short ? header >> 7 & 0x3F : header & 0x3FFF;
+  const int weight = is_short
+                         ? static_cast<int8_t>((header & NumericFormat::kShortWeight) << 1) >> 1
+                         : static_cast<int16_t>(halfword(1));
+  const size_t first = is_short ? 1 : 2;
+  const size_t end = bytes.size() / sizeof(uint16_t);
+  if (first == end) return NumericValue{0, display_scale};
 
-  const int weight = static_cast<int8_t>((header & NumericFormat::kShortWeight) << 1) >> 1;
-  Int128 magnitude = 0;
-  for (size_t i = 1; i < bytes.size() / sizeof(uint16_t); ++i) {
-    const int exponent = scale + 4 * (weight + 1 - static_cast<int>(i));
-    Int128 part = halfword(i);
-    if (exponent < 0) part /= kPowersOfTen[-exponent];
-    if (exponent > kMaxDigits ||
-        __builtin_mul_overflow(part, kPowersOfTen[std::max(exponent, 0)], &part) ||
-        __builtin_add_overflow(magnitude, part, &magnitude) ||
-        magnitude >= kPowersOfTen[kMaxDigits]) {
-      return std::nullopt;
-    }
+  // The last digit is never zero, and counts 10^exponent of the units.
+  const int exponent = scale + 4 * (weight + 1 - static_cast<int>(end - first));
+  if (exponent <= -4 || exponent > kMaxDigits) return std::nullopt;
+  const auto cut = static_cast<uint32_t>(kPowersOfTen[std::max(-exponent, 0)]);
+  const uint32_t last = halfword(end - 1);
+  if (last % cut != 0) return std::nullopt;
+
+  constexpr UInt128 kLargest = ~UInt128{0} >> 1;
+  UInt128 magnitude = 0;
+  for (size_t i = first; i + 1 < end; ++i) {
+    if (magnitude > kLargest / kNumericBase) return std::nullopt;
+    magnitude = magnitude * kNumericBase + halfword(i);
   }
-  return NumericValue{(header & NumericFormat::kShortMinus) != 0 ? -magnitude : magnitude,
-                      display_scale};
+  if (__builtin_mul_overflow(magnitude, kNumericBase / cut, &magnitude) || magnitude > kLargest ||
+      __builtin_mul_overflow(magnitude + last / cut,
+                             static_cast<UInt128>(kPowersOfTen[std::max(exponent, 0)]),
+                             &magnitude) ||
+      magnitude > kLargest) {
+    return std::nullopt;
+  }
+  const auto unscaled = static_cast<Int128>(magnitude);
+  return NumericValue{negative ? -unscaled : unscaled, display_scale};
+}
+
+std::optional<NumericValue> read_numeric(std::string_view bytes, int scale) {
+  const std::optional<NumericValue> number = read_any_numeric(bytes, scale);
+  constexpr Int128 kLimit = kPowersOfTen[kMaxDigits];
+  const bool fits = number && number->display_scale <= scale && number->unscaled < kLimit &&
+                    number->unscaled > -kLimit;
+  return fits ? number : std::nullopt;
 }
 
 }  // namespace cobol_fdw::decode

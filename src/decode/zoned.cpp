@@ -8,6 +8,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_kernels.hpp"
+#include "cobol_fdw/decode/representation.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -18,16 +19,14 @@ using layout::Field;
 using SignTable = std::array<uint8_t, 256>;
 
 // The bytes of a zoned number under one set of options.
-struct Alphabet {
-  uint8_t zero;
-  uint8_t space;
+struct Alphabet : ZonedBytes {
   bool takes_leading_spaces = true;
   SignTable signed_digit{};
   SignTable unsigned_digit{};
   SignTable separate{};
 
-  Alphabet(uint8_t zero_byte, uint8_t space_byte, uint8_t plus, uint8_t minus)
-      : zero(zero_byte), space(space_byte) {
+  Alphabet(uint8_t zero_byte, uint8_t space_byte, uint8_t plus_byte, uint8_t minus_byte)
+      : ZonedBytes{zero_byte, space_byte, plus_byte, minus_byte} {
     signed_digit.fill(kNoSign);
     unsigned_digit.fill(kNoSign);
     separate.fill(kNoSign);
@@ -38,11 +37,14 @@ struct Alphabet {
     }
   }
 
-  void add(uint8_t digit, std::optional<uint8_t> plus, std::optional<uint8_t> minus,
+  // The first signs that are added for a digit are its usual ones.
+  void add(uint8_t digit, std::optional<uint8_t> above, std::optional<uint8_t> below,
            ZonedValidation validation) {
-    if (plus) signed_digit[*plus] = digit;
-    if (plus && validation != ZonedValidation::Strict) unsigned_digit[*plus] = digit;
-    if (minus) signed_digit[*minus] = digit | kMinus;
+    if (above) signed_digit[*above] = digit;
+    if (above && validation != ZonedValidation::Strict) unsigned_digit[*above] = digit;
+    if (below) signed_digit[*below] = digit | kMinus;
+    if (positive[digit] == 0) positive[digit] = above.value_or(0);
+    if (negative[digit] == 0) negative[digit] = below.value_or(0);
   }
 };
 
@@ -71,7 +73,7 @@ Alphabet ascii_alphabet(const CodePage& to, std::string_view signs, ZonedValidat
   Alphabet alphabet('0', ' ', '+', '-');
   for (uint8_t digit = 0; digit <= 9; ++digit) {
     if (signs.empty()) {
-      alphabet.signed_digit['p' + digit] = digit | kMinus;  // as ASCII compilers write
+      alphabet.add(digit, '0' + digit, 'p' + digit, validation);  // as ASCII compilers write
       alphabet.add(digit, "{ABCDEFGHI"[digit], "}JKLMNOPQR"[digit], validation);
     } else if (signs == "fujitsu") {
       alphabet.add(digit, 0x40 | digit, 0x50 | digit, validation);
@@ -267,6 +269,10 @@ class ZonedReader final : public DigitReader {
 
 DigitReaderPtr zoned_reader(const Field& field, const ValueOptions& options, Kernels kernels) {
   return std::make_unique<ZonedReader>(field, options, kernels);
+}
+
+const ZonedBytes& zoned_bytes(const Field& field, const ValueOptions& options) {
+  return alphabet_of(field, options, options.zoned_validation);
 }
 
 bool is_numeric(Bytes bytes, const Field& field, const ValueOptions& options) {

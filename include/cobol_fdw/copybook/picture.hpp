@@ -32,7 +32,8 @@ struct Picture {
 
   // For NumericEdited and ExternalFloat, the symbol of each position in turn: repeats are written
   // out, and V and P left out. The two positions of CR are "CR", and those of DB are "Db", so that
-  // a B is always a blank. Periods and commas are as they stand in the data.
+  // a B is always a blank. Periods and commas are as they stand in the data. Text has symbols only
+  // if it inserts zeros or slashes.
   std::string symbols;
   char decimal_point = '.';
 };

@@ -29,6 +29,8 @@ class CodePage {
   static constexpr uint8_t kShiftOut = 0x0E;
   static constexpr uint8_t kShiftIn = 0x0F;
   static constexpr uint8_t kNotAscii = 0x80;
+  // The currency sign of COBOL programs, whichever character a national code page shows for it.
+  static constexpr uint8_t kEbcdicCurrency = 0x5B;
 
   // Made on first use and kept for the life of the process. Throws for an unknown name.
   static const CodePage& named(std::string_view encoding);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -52,6 +53,10 @@ class DateFormat {
 
   // Sets the parts if the text matches. The year is in full unless lacks_century().
   bool match(std::string_view text, DateParts& parts) const;
+
+  // The inverse of match() for a format whose punctuation is exact or dropped, and which has no AM.
+  // It takes the year in full. Returns the end of the text, or null if a part has too many digits.
+  char* spell(DateParts parts, std::span<char> room) const;
 
   bool has(int DateParts::*part) const;
 

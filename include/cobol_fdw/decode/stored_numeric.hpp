@@ -47,7 +47,11 @@ struct NumericValue {
   int display_scale;
 };
 
-// From the bytes after a numeric's size to a multiple of 10^-scale, if it is one that fits.
+// From the bytes after a numeric's size to a multiple of 10^-scale, if it is one that 128 bits
+// hold.
+std::optional<NumericValue> read_any_numeric(std::string_view bytes, int scale);
+
+// The same for a number that has at most kMaxDigits digits, and displays no more decimal places.
 std::optional<NumericValue> read_numeric(std::string_view bytes, int scale);
 
 // The vector kernels, for a block of at most kBlockRows numbers. They write whole vectors

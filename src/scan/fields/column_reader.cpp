@@ -141,7 +141,7 @@ ValueForm form_of(const table::Column& column, Host& host) {
   return {decoder->form(), decoder->scale()};
 }
 
-ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
+ColumnReader::ColumnReader(ScanContext& context, const table::Column& column, Views views)
     : column_(column), own_batch_(context.batch), batch_(&context.batch) {
   refuse_unusable_options(column);
   if (!column.is_metadata()) {
@@ -149,7 +149,7 @@ ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
       parent_ = &context.parents[*level];
       batch_ = &parent_->batch();
     }
-    bind_item(context.host, column.origin.address, parent_ == nullptr);
+    bind_item(context.host, column.origin.address, parent_ == nullptr, views);
   } else if (column.is_json) {
     bind_json(context.host, {&context.table.layout().root()});
   } else {
@@ -159,14 +159,16 @@ ColumnReader::ColumnReader(ScanContext& context, const table::Column& column)
 
 ColumnReader::ColumnReader(RecordBatch& batch, Host& host, const table::Column& column)
     : column_(column), own_batch_(batch), batch_(&batch) {
-  bind_item(host, column.origin.address, false);
+  bind_item(host, column.origin.address, false, Views::InUse);
 }
 
-void ColumnReader::bind_item(Host& host, layout::Address address, bool has_only_own_rows) {
+void ColumnReader::bind_item(Host& host, layout::Address address, bool has_only_own_rows,
+                             Views views) {
   const table::Shape& shape = batch_->table().shape();
   const Item& item = *address.item;
   unruled_storage_ = shape.unruled_storage(item);
   const auto guard = [&](const layout::Address& at) {
+    if (views == Views::All) return RedefinesGuard(*batch_, {}, at);
     return RedefinesGuard(*batch_,
                           doubtful_views(shape, item, at.bound_levels(), has_only_own_rows), at);
   };

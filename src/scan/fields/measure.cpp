@@ -119,13 +119,11 @@ class Measurer {
   }
 
   uint32_t own_end(const Item& item) {
-    const uint32_t full_end = item.offset + item.total_size();
     const Item* last = item.last_to_shrink();
-    if (last == nullptr) return full_end;
-    const OccursCounts& counts = batch_.counts(*last);
-    if (const BadCounter bad_counter = counts.bad_counter(0))
-      throw unmeasurable(bad_counter.describe());
-    return full_end - counts.shifts[0];
+    const BadCounter bad_counter =
+        last != nullptr ? batch_.counts(*last).bad_counter(0) : BadCounter();
+    if (bad_counter) throw unmeasurable(bad_counter.describe());
+    return end_in_record(batch_, item, 0);
   }
 
   const Item* view_in_use(const Item& storage) {

@@ -83,6 +83,12 @@ OccursCounts::OccursCounts(RecordBatch& batch, const Item& item)
   }
 }
 
+void OccursCounts::take_counts_from(Source source) {
+  basis_ = Basis::Source;
+  has_halfword_length_ = false;
+  source_ = std::move(source);
+}
+
 void OccursCounts::clear() {
   for (auto& [subscript, holders] : holders_) holders.is_current = false;
   states_.clear();
@@ -169,6 +175,12 @@ void OccursCounts::measure(Range range) {
       break;
     case Basis::RecordLength:
       count_from_length(range);
+      break;
+    case Basis::Source:
+      for (size_t i = 0; i < range.rows.size(); ++i) {
+        used[first + i] =
+            std::min(source_(range.rows.records[i], range.rows.subscripts_of(i)), most_);
+      }
       break;
   }
   find_bad_counters(range, before, inner);
@@ -391,6 +403,12 @@ decode::Explanation OccursCounts::explain(CounterState state, int64_t count,
     why.reason = concat("It promises ", count_of(count, "element"), " of table ", name, too_few);
   }
   return why;
+}
+
+uint32_t end_in_record(RecordBatch& batch, const Item& item, size_t record) {
+  const Item* last = item.last_to_shrink();
+  return item.offset + item.total_size() -
+         (last != nullptr ? batch.counts(*last).shifts[record] : 0);
 }
 
 BadValue BadCounter::describe() const {

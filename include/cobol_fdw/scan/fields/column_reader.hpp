@@ -28,7 +28,9 @@ struct Fault {
 // decides what becomes of them.
 class ColumnReader {
  public:
-  ColumnReader(ScanContext& context, const table::Column& column);
+  // A writer also asks what the bytes of a view would read as, where the rules choose another.
+  enum class Views { InUse, All };
+  ColumnReader(ScanContext& context, const table::Column& column, Views views = Views::InUse);
   // Reads a field in whichever records of a batch have it, regardless of `layout` and `parent`.
   ColumnReader(RecordBatch& batch, Host& host, const table::Column& column);
 
@@ -62,7 +64,7 @@ class ColumnReader {
   BadValue blame(const Rows& rows, size_t row, decode::Explanation why) const;
 
  private:
-  void bind_item(Host& host, layout::Address address, bool has_only_own_rows);
+  void bind_item(Host& host, layout::Address address, bool has_only_own_rows, Views views);
   void bind_json(Host& host, const layout::Address& address);
   Mask wanted_values(const Rows& rows);
   void read_array(const Rows& rows);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <vector>
@@ -23,6 +24,11 @@ class OccursCounts {
 
   // Measures an item that is in no uneven item. Earlier items must have been measured.
   void measure();
+
+  // For a writer, which knows the counts before there are bytes to read them from. The source is
+  // asked for that of each row, and has a subscript for each uneven item around this one.
+  using Source = std::function<uint32_t(uint32_t record, std::span<const uint32_t> subscripts)>;
+  void take_counts_from(Source source);
 
   const layout::Item& item() const { return item_; }
 
@@ -58,7 +64,7 @@ class OccursCounts {
   std::vector<uint32_t> element_shifts = {0};
 
  private:
-  enum class Basis { Constant, Counter, Rule, RecordLength };
+  enum class Basis { Constant, Counter, Rule, RecordLength, Source };
   enum class CounterState : uint8_t { Good, Invalid, Blank, OutOfRange, PastEnd };
 
   struct Holders {
@@ -104,6 +110,7 @@ class OccursCounts {
   Basis basis_ = Basis::Constant;
   std::unique_ptr<FieldReader> counter_;
   std::unique_ptr<CobolCondition> rule_;
+  Source source_;
   bool is_always_there_ = true;  // no DEPENDING ON lies between the item and its slot
   bool has_halfword_length_ = false;
 
@@ -120,6 +127,10 @@ class OccursCounts {
   std::vector<uint32_t> unfinished_;  // the rows of the range that have another element
   RowBuffer element_rows_;
 };
+
+// Where an item ends in a record, after all its occurrences. It must be in no OCCURS item, and the
+// counters up to there must be sound.
+uint32_t end_in_record(RecordBatch& batch, const layout::Item& item, size_t record);
 
 // Makes the test of whether an optional group is present, for rows with a subscript for each OCCURS
 // around it. Throws if the rule reads a field whose offset depends on the answer.
