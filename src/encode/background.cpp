@@ -1,0 +1,373 @@
+#include "cobol_fdw/encode/background.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/converter.hpp"
+#include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/scan/fields/occurs_counts.hpp"
+
+namespace cobol_fdw::encode {
+
+using decode::Status;
+using layout::Item;
+using layout::Role;
+using Count = Counter::Count;
+
+Background::Background(const table::Table& table, const GivenRows& given, Plan& plan,
+                       Placement& places, Initializer& initializer, const Conventions& conventions)
+    : table_(table),
+      given_(given),
+      plan_(plan),
+      places_(places),
+      initializer_(initializer),
+      conventions_(conventions),
+      space_(1, is_ebcdic(table.options().encoding()) ? '\x40' : ' '),
+      traits_(table.layout().items().size()) {
+  for (const GivenColumn& field : given.fields) {
+    const Item& item = *field.column->origin.address.item;
+    if (!field.column->is_json && !is_alias(*item.entry)) traits_[item.id].has_column = true;
+  }
+  survey(table.layout().root(), false);
+  divide(table.layout().root());
+  for (Piece& piece : pieces_)
+    piece.site.emplace(places.batch, Occurrences(places.batch, piece.occurrences), piece.ref);
+  for (Counter& counter : plan.counters) {
+    const Item& text = *counter.item;
+    if (text.has_occurs() || text.size_varies()) continue;
+    padded_texts_.emplace_back(&counter, Site(places.batch, {&text}, text.field));
+  }
+}
+
+void Background::survey(const Item& item, bool has_column) {
+  check_interrupts();
+  Traits& traits = traits_[item.id];
+  traits.has_column = traits.has_column || has_column;
+  traits.varies = item.size_varies();
+  if (table_.shape().is_left_out(item)) return;
+  for (const Item* child : item.children) {
+    survey(*child, traits.has_column);
+    traits.varies = traits.varies || traits_[child->id].varies;
+    traits.is_plain = traits.is_plain && traits_[child->id].is_plain && !child->has_alternatives();
+  }
+  const bool lacks_value =
+      item.children.empty() && !traits.has_column && initializer_.of(item).failure;
+  traits.is_plain = traits.is_plain && !traits.varies && !lacks_value;
+}
+
+// Items that follow one another without views or counts become one piece, with their slack bytes.
+void Background::divide(const Item& group) {
+  const auto is_plain = [&](const Item* item) {
+    return traits_[item->id].is_plain && !item->has_alternatives();
+  };
+  const std::vector<Item*>& children = group.children;
+  for (auto at = children.begin(); at != children.end();) {
+    const Item& first = **at;
+    const auto end = std::find_if_not(at, children.end(), is_plain);
+    if (end != at) {
+      const uint32_t limit =
+          end != children.end() ? (*end)->offset : group.offset + group.field.size;
+      const uint32_t size = std::max(limit, end[-1]->offset + end[-1]->total_size()) - first.offset;
+      Piece& piece = add_run(first, group, size);
+      for (; at != end; ++at) paint(**at, &piece.bytes[(*at)->offset - first.offset]);
+      continue;
+    }
+    // A storage's bytes move as a whole, even those beyond the view that is written.
+    const auto varies = [&](const Item* view) { return traits_[view->id].varies; };
+    if (first.has_alternatives() && first.storage == &first &&
+        std::ranges::none_of(first.views, varies)) {
+      add_run(first, group, scan::ref_to_storage(first).field.size).bytes.clear();
+    }
+    if (!table_.shape().is_left_out(first)) add_item(first);
+    ++at;
+  }
+}
+
+void Background::add_item(const Item& item) {
+  if (traits_[item.id].is_plain) {
+    paint(item, add_run(item, item, item.total_size()).bytes.data());
+  } else if (!item.children.empty()) {
+    divide(item);
+  } else {
+    const Initializer::Initial& initial = initializer_.of(item);
+    Piece& piece = pieces_.emplace_back(Piece{{&item},
+                                              {layout::address_in_rows(item), item.field},
+                                              plan_.path_to(item),
+                                              Filling(item.field.size)});
+    conventions_.copy(initial.bytes, piece.bytes.data());
+    if (initial.failure && !traits_[item.id].has_column) piece.failure = &*initial.failure;
+  }
+}
+
+// The run is written wherever `guide` is.
+Background::Piece& Background::add_run(const Item& first, const Item& guide, uint32_t size) {
+  scan::FieldRef ref = scan::ref_to_storage(*first.storage);
+  ref.address.item = &first;
+  ref.field.size = size;
+  return pieces_.emplace_back(
+      Piece{{first.parent}, ref, plan_.path_to(guide), Filling(size, space_[0])});
+}
+
+void Background::paint(const Item& item, uint8_t* at) {
+  const uint32_t size = item.field.size;
+  if (item.children.empty() || item.entry->has_value_clause) {
+    conventions_.copy(initializer_.of(item).bytes, at);
+  } else {
+    // GnuCOBOL aligns some groups without their items, which then begin before it.
+    for (const Item* child : item.children)
+      paint(*child, at + (static_cast<ptrdiff_t>(child->offset) - item.offset));
+  }
+  for (uint32_t i = 1; i < item.occurs; ++i) conventions_.copy({at, size}, at + size_t{i} * size);
+}
+
+uint32_t Background::end_of(Placement& placement, size_t row, uint32_t Count::*count) {
+  const Item& last = plan_.final_item(row);
+  const TableOptions& options = table_.options();
+  // Even where tables do not slide, a compiler ends a variable record with its last used element.
+  // Only the option odo itself, or a record that had them, keeps the unused ones.
+  Counter* counter = last.has_occurs() && !last.shrinks ? plan_.counter_of(last) : nullptr;
+  const uint32_t end = scan::end_in_record(placement.batch, last, row);
+  if (counter == nullptr || counter->is_optional || options.record_format() != RecordFormat::Variable) return end;
+  const bool was_full = given_.is_copy(row) && originals_->lengths[row] >= end;
+  if (counter->field != nullptr && (options.odo_is_set || was_full)) return end;
+  return end - (last.occurs - std::min(counter->counts.at(row, {}).*count, last.occurs)) * last.field.size;
+}
+
+void Background::find_moved_rows() {
+  is_moved_.assign(given_.size(), 0);
+  bool is_any_moved = false;
+  for (Counter& counter : plan_.counters) {
+    for (size_t row = 0; counter.item->size_varies() && row < given_.copies.size(); ++row) {
+      const auto differs = [](const Count& count) { return count.now != count.before; };
+      if (given_.is_copy(row) && std::ranges::any_of(counter.counts.of_row(row), differs))
+        is_moved_[row] = is_any_moved = true;
+    }
+  }
+  if (!is_any_moved) return is_moved_.clear();
+  if (!old_places_) {
+    scan::RecordBatch& batch = old_places_.emplace(table_, plan_, &Count::before).batch;
+    for (Piece& piece : pieces_)
+      piece.old_site.emplace(batch, Occurrences(batch, piece.occurrences), piece.ref);
+  }
+  old_places_->load_blank(given_.size());
+}
+
+// A short line reads as if it were padded.
+uint32_t Background::readable(const RecordBuffer& originals, size_t row) const {
+  const bool is_line = table_.options().record_format() == RecordFormat::Text;
+  return std::max(originals.lengths[row], is_line ? table_.layout().length() : 0);
+}
+
+// Gives each record its length and fills it with spaces, except where a moved copy has bytes that
+// no piece covers.
+void Background::clear_records(RecordBuffer& records, RecordBuffer* originals) {
+  const RecordFormat format = table_.options().record_format();
+  const bool uses_all_room = format == RecordFormat::Fixed || format == RecordFormat::Text ||
+                             table_.options().records.length_field;
+  for (size_t row = 0; row < given_.size(); ++row) {
+    const uint32_t end =
+        format == RecordFormat::Fixed ? table_.record_length() : end_of(places_, row, &Count::now);
+    const bool is_copy = given_.is_copy(row);
+    std::fill_n(records.at(row), uses_all_room || is_copy ? records.room(row) : end, space_[0]);
+    records.lengths[row] = is_copy ? originals->lengths[row] : end;
+    if (is_moved_.empty() || is_moved_[row] == 0) continue;
+
+    const Bytes original(originals->at(row), originals->lengths[row]);
+    if (format == RecordFormat::Fixed) {
+      conventions_.copy(original, records.at(row));
+      continue;
+    }
+    const uint32_t old_end = end_of(*old_places_, row, &Count::before);
+    conventions_.copy(original.first(std::min<size_t>({old_end, end, original.size()})),
+                      records.at(row));
+    if (original.size() < old_end) {
+      records.lengths[row] =
+          end > old_end ? original.size() + end - old_end : std::min<size_t>(original.size(), end);
+    } else {
+      records.lengths[row] = end + original.size() - old_end;
+      conventions_.copy(original.subspan(old_end), records.at(row, end));
+    }
+  }
+}
+
+template <typename Visit>
+void Background::visit_cells(Piece& piece, Site& site, Visit visit) {
+  for (const Cell& cell : site.cells()) {
+    if (piece.path.views.empty() || piece.path.is_in_written_view(cell.row, site.subscripts(cell)))
+      visit(cell);
+  }
+}
+
+void Background::lay(RecordBuffer& records, RecordBuffer* originals) {
+  originals_ = originals;
+  find_moved_rows();
+  clear_records(records, originals);
+  for (Piece& piece : pieces_) {
+    if (is_moved_.empty()) break;
+    visit_cells(piece, *piece.old_site, [&](const Cell& cell) {
+      const bool is_fixed = table_.options().record_format() == RecordFormat::Fixed;
+      const uint32_t limit =
+          is_fixed ? records.lengths[cell.row] : end_of(places_, cell.row, &Count::now);
+      if (is_moved_[cell.row] == 0 || cell.position >= limit) return;
+      std::fill_n(records.at(cell.row, cell.position), std::min(cell.size, limit - cell.position),
+                  space_[0]);
+    });
+  }
+  for (Piece& piece : pieces_) {
+    if (piece.bytes.empty()) continue;
+    visit_cells(piece, *piece.site, [&](const Cell& cell) {
+      if (piece.failure != nullptr && !given_.is_copy(cell.row))
+        throw refuse_row(*piece.failure, given_.numbers[cell.row]);
+      conventions_.copy(Bytes(piece.bytes).first(cell.size), records.at(cell.row, cell.position));
+    });
+  }
+  if (originals == nullptr) return;
+
+  for (size_t row = 0; row < given_.size(); ++row) {
+    if (!given_.is_copy(row) || (!is_moved_.empty() && is_moved_[row] != 0)) continue;
+    conventions_.copy({originals->at(row), readable(*originals, row)}, records.at(row));
+  }
+  for (Piece& piece : pieces_) {
+    if (!is_moved_.empty()) move_piece(piece, records, *originals);
+  }
+  for (auto& [counter, site] : padded_texts_) blank_freed_text(*counter, site, records);
+}
+
+// Copies the occurrences that a record has both before and after its counts change.
+void Background::move_piece(Piece& piece, RecordBuffer& records, RecordBuffer& originals) {
+  const std::span<const Cell> old_cells = piece.old_site->cells();
+  auto old = old_cells.begin();
+  visit_cells(piece, *piece.site, [&](const Cell& cell) {
+    if (is_moved_[cell.row] == 0) return;
+    const Subscripts subscripts = piece.site->subscripts(cell);
+    const auto is_earlier = [&](const Cell& other) {
+      return other.row != cell.row ? other.row < cell.row
+                                   : std::ranges::lexicographical_compare(
+                                         piece.old_site->subscripts(other), subscripts);
+    };
+    old = std::find_if_not(old, old_cells.end(), is_earlier);
+    if (old == old_cells.end() || old->row != cell.row ||
+        !std::ranges::equal(piece.old_site->subscripts(*old), subscripts))
+      return;
+    const uint32_t length = readable(originals, cell.row);
+    const uint32_t start = std::min(old->position, length);
+    conventions_.copy(
+        {originals.at(cell.row, start), std::min({cell.size, old->size, length - start})},
+        records.at(cell.row, cell.position));
+  });
+}
+
+void Background::blank_freed_text(Counter& counter, Site& site, RecordBuffer& records) {
+  const layout::Field& field = counter.item->field;
+  const uint32_t unit = character_size(field);
+  for (const Cell& cell : site.cells()) {
+    const Count& count = counter.counts.at(cell.row, site.subscripts(cell));
+    if (count.now >= count.before) continue;
+    fill({records.at(cell.row, cell.position + count.now * unit),
+          size_t{count.before - count.now} * unit},
+         decode::encoded_space(field, table_.options().encoding()));
+  }
+}
+
+RecordLength::RecordLength(const table::Table& table, const Plan& plan, std::deque<Target>& targets,
+                           scan::RecordBatch& written, const Conventions& conventions)
+    : table_(table), written_(written), expression_(table.options().records.length_field.value()) {
+  for (const copybook::Reference& name : expression_.fields()) {
+    const Item& item = table::resolve_option(table.layout(), name, "record_length_field");
+    if (item.role != Role::Elementary || !item.field.is_decimal() || item.occurs_item != nullptr ||
+        item.slides_with != nullptr) {
+      throw table::unsuitable("record_length_field", item,
+                              "is not a whole number at a fixed offset");
+    }
+    // Like a VARCHAR's, such a length often has more digits than its picture.
+    layout::Field field = item.field;
+    field.full_range = field.kind == layout::FieldKind::Binary;
+    Operand& operand = operands_.emplace_back(
+        Operand{&item,
+                {written, scan::FieldRef{{&item}, item.field}, layout::TypeKind::Bigint},
+                plan.counter_of(item) == nullptr
+                    ? make_field_writer(field, table.value_options(), conventions)
+                    : nullptr});
+    for (Target& target : targets) {
+      // Other views of the record may describe the same length under other names.
+      const layout::Address& address = target.column().origin.address;
+      if (target.column().is_array || layout::offset_of(address) != item.offset ||
+          address.item->field.size != item.field.size)
+        continue;
+      target.null_gives_nothing = true;
+      operand.columns.push_back(&target.given);
+    }
+  }
+  values_.resize(operands_.size());
+}
+
+std::optional<int64_t> RecordLength::evaluate() const {
+  std::optional<int64_t> length = expression_.evaluate(values_);
+  if (length &&
+      __builtin_add_overflow(*length, table_.options().records.length_adjustment, &*length))
+    return std::nullopt;
+  return length;
+}
+
+// Gives an operand the least value that makes the record long enough, if the expression is linear.
+void RecordLength::solve(Operand& unknown, uint32_t length, uint8_t* record, uint64_t row_number) {
+  const auto length_with = [&](int64_t value) {
+    for (size_t i = 0; i < operands_.size(); ++i) {
+      if (operands_[i].item == unknown.item) values_[i] = value;
+    }
+    return Int128{evaluate().value_or(0)};
+  };
+  const Int128 base = length_with(0);
+  const Int128 step = length_with(1) - base;
+  const Int128 missing = length - base;
+  const Int128 value =
+      step == 0 ? 0 : (missing + (missing > 0 ? std::max(step, -step) - 1 : 0)) / step;
+  length_with(static_cast<int64_t>(value));
+  const Item& item = *unknown.item;
+  const Status status =
+      unknown.writer->put_decimal({value}, {record + item.offset, item.field.size});
+  if (status == Status::Ok) return;
+  decode::Explanation why = explain_fault(status, item, item.field, table_.options().encoding());
+  why.reason = concat("The record has ", count_of(length, "byte"), ". ", why.reason);
+  throw refuse_row(why, row_number);
+}
+
+void RecordLength::read() {
+  for (Operand& operand : operands_) operand.reader.read(written_.rows(), {});
+}
+
+void RecordLength::settle(const GivenRows& given, RecordBuffer& records,
+                          const RecordBuffer* originals) {
+  for (size_t row = 0; row < given.size(); ++row) {
+    const auto is_changed = [&](const GivenColumn* column) { return column->is_changed(row, row); };
+    const auto states = [&](const GivenColumn* column) {
+      return is_changed(column) && !column->is_null(row, row);
+    };
+    bool is_kept = given.is_copy(row) && records.lengths[row] == originals->lengths[row];
+    Operand* unknown = nullptr;
+    for (size_t i = 0; i < operands_.size(); ++i) {
+      Operand& operand = operands_[i];
+      values_[i] = operand.reader.values().integers[row];
+      is_kept = is_kept && std::ranges::none_of(operand.columns, is_changed);
+      if (unknown == nullptr && operand.writer != nullptr &&
+          std::ranges::none_of(operand.columns, states))
+        unknown = &operand;
+    }
+    if (is_kept) continue;
+    const bool keeps_bytes = given.is_copy(row) && evaluate() == records.lengths[row];
+    if (unknown != nullptr && !keeps_bytes)
+      solve(*unknown, records.lengths[row], records.at(row), given.numbers[row]);
+
+    const int64_t length = evaluate().value_or(-1);
+    if (length <= 0 || length > records.room(row)) {
+      throw refuse_row({ErrorKind::InvalidValue, "invalid record length",
+                        concat("The option record_length_field makes it ", length,
+                               ", and it must be from 1 to ", table_.record_length(), "."),
+                        "Leave the length NULL to have it worked out."},
+                       given.numbers[row]);
+    }
+    records.lengths[row] = length;
+  }
+}
+
+}  // namespace cobol_fdw::encode

@@ -1,0 +1,439 @@
+// The writers of numeric fields.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/copybook/literal.hpp"
+#include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/digit_reader.hpp"
+#include "cobol_fdw/decode/representation.hpp"
+#include "cobol_fdw/encode/field_writer.hpp"
+
+namespace cobol_fdw::encode {
+namespace {
+
+using decode::EditedPicture;
+using decode::Status;
+using layout::Field;
+using layout::FieldKind;
+
+template <typename Unsigned>
+void put_digits(Unsigned magnitude, size_t count, uint8_t zero, uint8_t* out) {
+  for (; count >= 2; count -= 2, magnitude /= 100) {
+    const auto pair = static_cast<uint8_t>(magnitude % 100);
+    out[count - 1] = zero + pair % 10;
+    out[count - 2] = zero + pair / 10;
+  }
+  if (count == 1) out[0] = zero + static_cast<uint8_t>(magnitude);
+}
+
+template <typename Unsigned>
+void put_bits(Unsigned bits, bool is_little_endian, Room room) {
+  if (is_little_endian) {
+    for (size_t i = 0; i < room.size(); ++i, bits >>= 8) room[i] = static_cast<uint8_t>(bits);
+  } else {
+    for (size_t i = room.size(); i-- > 0; bits >>= 8) room[i] = static_cast<uint8_t>(bits);
+  }
+}
+
+// Turns the ASCII characters in the first half of a national field into UTF-16.
+void widen(Room room, bool is_little_endian) {
+  for (size_t i = room.size() / 2; i-- > 0;) {
+    put_bits(unsigned{room[i]}, is_little_endian, room.subspan(2 * i, 2));
+  }
+}
+
+// The inverse of decode::Numerals.
+class NumeralWriter {
+ public:
+  NumeralWriter(const Field& field, const std::string& encoding)
+      : is_national_(field.national), is_little_endian_(field.little_endian) {
+    const decode::CodePage& page = decode::CodePage::named(is_national_ ? "ascii" : encoding);
+    for (int byte = 255; byte > 0; --byte) bytes_[page.numerals[byte]] = byte;
+    bytes_['$'] = page.ebcdic ? decode::CodePage::kEbcdicCurrency : '$';
+  }
+
+  // Any positions that are left over are GnuCOBOL's spare ones.
+  void put(std::string_view characters, Room room) const {
+    for (size_t i = 0; i < room.size(); ++i)
+      room[i] = bytes_[i < characters.size() ? characters[i] : ' '];
+    if (is_national_) widen(room, is_little_endian_);
+  }
+
+ private:
+  bool is_national_;
+  bool is_little_endian_;
+  std::array<uint8_t, 128> bytes_ = {};
+};
+
+// Each kind of exact field has a function that stores a magnitude which is known to fit.
+
+class Zoned {
+ public:
+  Zoned(const Field& field, const ValueOptions& options, Dialect dialect)
+      : field_(field),
+        bytes_(decode::zoned_bytes(field, options)),
+        knows_signs_(bytes_.zero != '0' || options.zoned_signs || dialect != Dialect::Ibm) {}
+
+  template <typename Unsigned>
+  Status store(Unsigned magnitude, bool negative, Room room) const {
+    const size_t digits = field_.digits;
+    if (field_.blank_when_zero || field_.national) std::ranges::fill(room, bytes_.space);
+    if (!field_.blank_when_zero || magnitude != 0) {
+      const size_t first = field_.sign_separate && field_.sign_leading ? 1 : 0;
+      put_digits(magnitude, digits, bytes_.zero, &room[first]);
+      // GnuCOBOL's spare byte for a V under BLANK WHEN ZERO.
+      if (field_.blank_when_zero && room.size() == digits + 1) room.back() = bytes_.zero;
+      if (field_.sign_separate) {
+        room[field_.sign_leading ? 0 : digits] = negative ? bytes_.minus : bytes_.plus;
+      } else if (field_.is_signed) {
+        uint8_t& digit = room[field_.sign_leading ? 0 : digits - 1];
+        digit = (negative ? bytes_.negative : bytes_.positive)[digit - bytes_.zero];
+        if (!knows_signs_ || digit == 0) {
+          digit = '?';
+          return FieldWriter::kUnknownSign;
+        }
+      }
+    }
+    if (field_.national) widen(room, field_.little_endian);
+    return Status::Ok;
+  }
+
+ private:
+  Field field_;
+  const decode::ZonedBytes& bytes_;
+  bool knows_signs_;
+};
+
+class Packed {
+ public:
+  explicit Packed(const Field& field)
+      : has_sign_(field.kind == FieldKind::Packed), plus_(field.is_signed ? 0xC : 0xF) {}
+
+  template <typename Unsigned>
+  Status store(Unsigned magnitude, bool negative, Room room) const {
+    size_t at = room.size();
+    if (has_sign_) {
+      room[--at] = static_cast<uint8_t>(magnitude % 10) << 4 | (negative ? 0xD : plus_);
+      magnitude /= 10;
+    }
+    for (; at > 0; magnitude /= 100) {
+      const auto pair = static_cast<uint8_t>(magnitude % 100);
+      room[--at] = pair + pair / 10 * 6;
+    }
+    return Status::Ok;
+  }
+
+ private:
+  bool has_sign_;
+  uint8_t plus_;
+};
+
+class Binary {
+ public:
+  Binary(const Field& field, ByteOrder order)
+      : is_little_endian_(decode::is_little_endian(field, order)) {}
+
+  Status store(UInt128 magnitude, bool negative, Room room) const {
+    put_bits(negative ? 0 - magnitude : magnitude, is_little_endian_, room);
+    return Status::Ok;
+  }
+
+ private:
+  bool is_little_endian_;
+};
+
+class Edited {
+ public:
+  Edited(const Field& field, const std::string& encoding, Dialect dialect)
+      : field_(field),
+        picture_(field),
+        numerals_(field, encoding),
+        is_gnucobol_(dialect == Dialect::Gnucobol) {}
+
+  template <typename Unsigned>
+  Status store(Unsigned magnitude, bool negative, Room room) {
+    text_.resize(picture_.size());
+    if (magnitude == 0 && picture_.may_hide_zero()) {
+      hide_zero();
+    } else {
+      put_digits(magnitude, field_.digits, '0', digits_.data());
+      edit(negative);
+    }
+    numerals_.put(text_, room);
+    return Status::Ok;
+  }
+
+ private:
+  using Role = EditedPicture::Role;
+
+  void hide_zero() {
+    const char fill = picture_.fill();
+    for (size_t i = 0; i < text_.size(); ++i) {
+      const auto [role, shown] = picture_.symbols()[i];
+      text_[i] = role == Role::Point && fill == '*' ? shown : fill;
+    }
+  }
+
+  static char sign_for(char symbol, bool negative) {
+    if (symbol == '$') return symbol;
+    return negative ? '-' : symbol == '+' ? '+' : ' ';
+  }
+
+  void edit(bool negative) {
+    int next = 0;
+    bool is_suppressing = false;
+    bool has_started = false;
+    // The floating symbol goes just before the first character that is not suppressed.
+    const auto start_at = [&](size_t position) {
+      if (!std::exchange(has_started, true) && is_suppressing && picture_.floating() != 0) {
+        text_[position - 1] = sign_for(picture_.floating(), negative);
+      }
+    };
+    for (size_t i = 0; i < text_.size(); ++i) {
+      const auto [role, shown] = picture_.symbols()[i];
+      char& c = text_[i] = shown;
+      switch (role) {
+        case Role::Digit: {
+          const bool is_fraction = next >= field_.digits - field_.scale;
+          const char digit = static_cast<char>(digits_[next++]);
+          if (digit != '0' || shown == '9' || is_fraction) start_at(i);
+          is_suppressing = true;
+          c = has_started ? digit : picture_.fill();
+          break;
+        }
+        case Role::FloatStart:
+          is_suppressing = true;
+          c = picture_.fill();
+          break;
+        case Role::Insertion:
+          if (is_suppressing && !has_started && !keeps_insertion(shown)) c = picture_.fill();
+          break;
+        case Role::Point:
+          start_at(i);
+          break;
+        case Role::Currency:
+        case Role::Sign:
+          c = sign_for(shown, negative);
+          break;
+        case Role::Credit:
+        case Role::CreditEnd:
+          if (!negative) c = ' ';
+      }
+    }
+  }
+
+  // GnuCOBOL leaves a zero or a slash standing among suppressed zeros.
+  bool keeps_insertion(char shown) const {
+    return is_gnucobol_ && picture_.floating() == 0 && (shown == '0' || shown == '/');
+  }
+
+  Field field_;
+  EditedPicture picture_;
+  NumeralWriter numerals_;
+  bool is_gnucobol_;
+  std::array<uint8_t, kMaxDigits> digits_ = {};
+  std::string text_;
+};
+
+// Moves a number's decimal point to the field's, and checks its range.
+template <typename Storage>
+class ExactWriter final : public FieldWriter {
+ public:
+  ExactWriter(const Field& field, Storage storage)
+      : storage_(std::move(storage)), scale_(field.scale) {
+    const uint32_t bits = 8 * field.size - (field.is_signed ? 1 : 0);
+    most_ = !field.full_range ? kPowersOfTen[field.digits] - 1
+            : bits >= 127     ? decode::kLargestWide
+                              : (Int128{1} << bits) - 1;
+    least_ = !field.is_signed ? 0 : field.full_range ? -most_ - 1 : -most_;
+  }
+
+  Status put_decimal(Decimal number, Room room) override {
+    Int128 digits = number.unscaled;
+    if (number.scale != scale_ && digits != 0) {
+      const int places = std::abs(scale_ - number.scale);
+      if (scale_ > number.scale) {
+        if (__builtin_mul_overflow(digits, kPowersOfTen[places], &digits))
+          return Status::OutOfRange;
+      } else if (places > kMaxDigits || digits % kPowersOfTen[places] != 0) {
+        return Status::Inexact;
+      } else {
+        digits /= kPowersOfTen[places];
+      }
+    }
+    if (digits < least_ || digits > most_) return Status::OutOfRange;
+    const bool negative = digits < 0;
+    const UInt128 magnitude = negative ? 0 - static_cast<UInt128>(digits) : digits;
+    // Dividing 128 bits is many times slower.
+    return magnitude >> 64 == 0 ? storage_.store(static_cast<uint64_t>(magnitude), negative, room)
+                                : storage_.store(magnitude, negative, room);
+  }
+
+  Status put_text(std::string_view text, Room room) override {
+    std::optional<copybook::Literal> literal;
+    try {
+      literal = copybook::word_literal(strip(text));
+    } catch (const Error&) {
+      return Status::OutOfRange;
+    }
+    const bool is_number = literal && literal->kind == copybook::Literal::Kind::Number;
+    return is_number ? put_decimal(literal->number, room) : Status::Malformed;
+  }
+
+ private:
+  Storage storage_;
+  int scale_;
+  Int128 least_;
+  Int128 most_;
+};
+
+template <typename Storage>
+FieldWriterPtr exact_writer(const Field& field, Storage storage) {
+  return std::make_unique<ExactWriter<Storage>>(field, std::move(storage));
+}
+
+template <typename Float>
+Status parse_float(std::string_view text, Float& number) {
+  text = strip(text);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc::result_out_of_range) return Status::OutOfRange;
+  return error == std::errc() && end == text.data() + text.size() ? Status::Ok : Status::Malformed;
+}
+
+// Stores the nearest float. Whether that is near enough depends on the column's type, and so is
+// left to the reading back.
+class FloatWriter final : public FieldWriter {
+ public:
+  explicit FloatWriter(const ValueOptions& options)
+      : is_hex_(options.float_format == FloatFormat::Hex),
+        is_little_endian_(options.byte_order != ByteOrder::Big) {}
+
+  Status put_float(double number, bool /*is_single*/, Room room) override {
+    if (is_hex_) return put_hex(number, room);
+    if (room.size() == sizeof(double)) {
+      put_bits(std::bit_cast<uint64_t>(number), is_little_endian_, room);
+      return Status::Ok;
+    }
+    if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max())
+      return Status::OutOfRange;
+    put_bits(std::bit_cast<uint32_t>(static_cast<float>(number)), is_little_endian_, room);
+    return Status::Ok;
+  }
+
+  Status put_text(std::string_view text, Room room) override {
+    double number = 0;
+    if (const Status status = parse_float(text, number); status != Status::Ok) return status;
+    // A hex COMP-2 has up to three bits more than a double, which show in large whole numbers.
+    constexpr double kLeastCoarse = 0x1p48;
+    long double exact = 0;
+    const bool needs_all_bits =
+        is_hex_ && std::abs(number) >= kLeastCoarse && parse_float(text, exact) == Status::Ok;
+    return needs_all_bits ? put_hex(exact, room) : put_float(number, false, room);
+  }
+
+ private:
+  template <typename Float>
+  Status put_hex(Float number, Room room) const {
+    constexpr int kBias = 64;
+    if (!std::isfinite(number)) return Status::OutOfRange;
+    const int bits = 8 * static_cast<int>(room.size() - 1);
+    int binary_exponent = 0;
+    std::frexp(number, &binary_exponent);
+    int exponent = std::max((binary_exponent + 3) >> 2, -kBias);
+    auto fraction =
+        static_cast<uint64_t>(std::rint(std::ldexp(std::abs(number), bits - 4 * exponent)));
+    if (fraction >> bits != 0) {
+      fraction >>= 4;
+      ++exponent;
+    }
+    if (exponent >= kBias) return Status::OutOfRange;
+    const uint64_t head = fraction == 0 ? 0 : (number < 0 ? 0x80 : 0) | (exponent + kBias);
+    put_bits(head << bits | fraction, is_little_endian_, room);
+    return Status::Ok;
+  }
+
+  bool is_hex_;
+  bool is_little_endian_;
+};
+
+class ExternalFloatWriter final : public FieldWriter {
+ public:
+  ExternalFloatWriter(const Field& field, const std::string& encoding)
+      : field_(field), numerals_(field, encoding) {}
+
+  Status put_float(double number, bool is_single, Room room) override {
+    constexpr int kMaxExponent = 99;
+    if (!std::isfinite(number)) return Status::OutOfRange;
+    std::array<char, 32> buffer{};
+    const auto print = [&](auto magnitude) {
+      return std::to_chars(buffer.data(), &buffer.back(), magnitude, std::chars_format::scientific)
+          .ptr;
+    };
+    const std::string_view shortest(buffer.data(), is_single
+                                                       ? print(std::abs(static_cast<float>(number)))
+                                                       : print(std::abs(number)));
+    const size_t e = shortest.find('e');
+    std::string digits(shortest.substr(0, e));
+    std::erase(digits, '.');
+
+    int exponent = number == 0 ? 0
+                               : std::stoi(std::string(shortest.substr(e + 1))) + 1 -
+                                     (field_.digits - field_.scale);
+    if (exponent > kMaxExponent) return Status::OutOfRange;
+    digits.insert(0, std::max(-kMaxExponent - exponent, 0), '0');
+    exponent = std::max(exponent, -kMaxExponent);
+    if (digits.size() > static_cast<size_t>(field_.digits)) return Status::Inexact;
+    digits.resize(field_.digits, '0');
+    digits += concat(std::abs(exponent) / 10, std::abs(exponent) % 10);
+
+    std::string text = field_.symbols;
+    size_t next = 0;
+    for (size_t i = 0; i < text.size(); ++i) {
+      const bool negative = i == 0 ? number < 0 : exponent < 0;
+      if (text[i] == '9') {
+        text[i] = digits[next++];
+      } else if (text[i] == '+' || text[i] == '-') {
+        text[i] = negative ? '-' : text[i] == '+' ? '+' : ' ';
+      }
+    }
+    numerals_.put(text, room);
+    return Status::Ok;
+  }
+
+  Status put_text(std::string_view text, Room room) override {
+    double number = 0;
+    const Status status = parse_float(text, number);
+    return status == Status::Ok ? put_float(number, false, room) : status;
+  }
+
+ private:
+  Field field_;
+  NumeralWriter numerals_;
+};
+
+}  // namespace
+
+FieldWriterPtr make_number_writer(const Field& field, const ValueOptions& options,
+                                  Dialect dialect) {
+  switch (field.kind) {
+    case FieldKind::Zoned:
+      return exact_writer(field, Zoned(field, options, dialect));
+    case FieldKind::Binary:
+      return exact_writer(field, Binary(field, options.byte_order));
+    case FieldKind::Edited:
+      return exact_writer(field, Edited(field, options.encoding.value(), dialect));
+    case FieldKind::Float:
+      return std::make_unique<FloatWriter>(options);
+    case FieldKind::ExternalFloat:
+      return std::make_unique<ExternalFloatWriter>(field, options.encoding.value());
+    default:
+      return exact_writer(field, Packed(field));
+  }
+}
+
+}  // namespace cobol_fdw::encode

@@ -1,0 +1,204 @@
+#include "cobol_fdw/encode/placement.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/scan/fields/occurs_counts.hpp"
+
+namespace cobol_fdw::encode {
+namespace {
+
+using layout::Item;
+
+uint32_t index_among_views(const Item& view) {
+  const std::vector<const Item*>& views = view.storage->views;
+  // Views are in copybook order.
+  return std::ranges::lower_bound(views, view.id, {}, &Item::id) - views.begin();
+}
+
+scan::FieldRef whether_or_not_null(scan::FieldRef ref) {
+  ref.obeys_null_indicator = false;
+  return ref;
+}
+
+}  // namespace
+
+Plan::Plan(const table::Table& table) : table_(table) {
+  const table::Shape& shape = table.shape();
+  for (const Item& item : table.layout().items()) {
+    if (!item.in_record || item.parent == nullptr || is_alias(*item.entry)) continue;
+    if (item.storage == &item && item.has_alternatives()) {
+      Choice& choice =
+          choices.emplace_back(Choice{&item, {}, PerOccurrence<Choice::Chosen>(*item.parent)});
+      choices_by_storage_[&item] = &choice;
+    }
+    if (item.has_alternatives() && shape.is_chosen(item)) {
+      choices_by_storage_.at(item.storage)->forced = index_among_views(item);
+    }
+    if (shape.is_left_out(item)) continue;
+    if (item.length_prefix != nullptr) {
+      add_counter(item, item.length_prefix);
+    } else if (shape.is_optional(item)) {
+      add_counter(item, nullptr);
+    } else if (item.has_depending_on()) {
+      add_counter(item, item.counter);
+    }
+  }
+}
+
+void Plan::add_counter(const Item& item, const Item* field) {
+  Counter*& counter = counters_by_item_[field != nullptr ? field : &item];
+  if (counter == nullptr) {
+    counter = &counters.emplace_back(
+        Counter{field, &item, table_.shape().is_optional(item),
+                PerOccurrence<Counter::Count>(field != nullptr ? *field : *item.parent)});
+  }
+  counter->most =
+      std::max(counter->most,
+               item.has_occurs() ? item.occurs : item.field.size / character_size(item.field));
+  counters_by_item_[&item] = counter;
+}
+
+Counter* Plan::counter_of(const Item& item) const {
+  const auto found = counters_by_item_.find(&item);
+  return found != counters_by_item_.end() ? found->second : nullptr;
+}
+
+Path Plan::path_to(const Item& item) const {
+  Path path;
+  for (const Item* at = item.owner; at->parent != nullptr; at = at->parent) {
+    if (at->has_alternatives()) {
+      path.views.push_back({choices_by_storage_.at(at->storage), index_among_views(*at)});
+    }
+    if (Counter* counter = at->has_occurs() ? counter_of(*at) : nullptr) {
+      path.tables.push_back({counter, occurs_items_of(*at->parent).size(), at->entry->occurs->min});
+    }
+  }
+  return path;
+}
+
+void Plan::reset(size_t rows) {
+  for (Counter& counter : counters) counter.counts.reset(rows);
+  for (Choice& choice : choices) choice.views.reset(rows);
+}
+
+void Plan::demand(const Path& path, size_t row, Subscripts subscripts, bool is_changed) {
+  for (const auto& [counter, level, least] : path.tables) {
+    if (level >= subscripts.size()) continue;
+    Counter::Count& count = counter->counts.at(row, subscripts);
+    uint32_t& extent = is_changed ? count.needed : count.held;
+    extent = std::max({extent, subscripts[level] + 1, least});
+  }
+  for (const auto& [choice, index] : path.views) {
+    if (!is_changed || choice->views.levels() > subscripts.size()) continue;
+    Choice::Chosen& chosen = choice->views.at(row, subscripts);
+    chosen.view = chosen.has_value ? std::min(chosen.view, index) : index;
+    chosen.has_value = true;
+  }
+}
+
+void Plan::settle(const GivenRows& given) {
+  for (Counter& counter : counters) {
+    for (size_t row = 0; row < given.size(); ++row) {
+      for (Counter::Count& count : counter.counts.of_row(row)) {
+        const uint32_t worked_out =
+            std::max(count.needed, count.is_recounted ? count.held : count.before);
+        count.now = std::min(count.stated.value_or(worked_out), counter.most);
+      }
+    }
+  }
+  for (Choice& choice : choices) {
+    for (size_t row = 0; choice.forced && row < given.size(); ++row) {
+      std::ranges::fill(choice.views.of_row(row), Choice::Chosen{*choice.forced, true, true});
+    }
+  }
+}
+
+// As under record_format 'computed', a storage keeps its full size unless something names its view.
+const Item& Plan::final_item(size_t row) const {
+  const table::Shape& shape = table_.shape();
+  const Item* at = &table_.layout().root();
+  while (!at->has_occurs() && !at->children.empty()) {
+    const Item* last = at->children.back()->storage;
+    if (last->has_alternatives()) {
+      last = last->views[choices_by_storage_.at(last)->views.at(row, {}).view];
+      if (at->parent != nullptr && !shape.has_rule(*last) && !shape.is_chosen(*last)) break;
+    }
+    at = last;
+  }
+  return *at;
+}
+
+Placement::Placement(const table::Table& table, Plan& plan, uint32_t Counter::Count::*count)
+    : batch(table, decode::Kernels::Scalar) {
+  for (const Item* item : table.layout().variable_items()) {
+    Counter* counter = plan.counter_of(*item);
+    if (counter == nullptr) continue;
+    batch.unmeasured_counts(*item).take_counts_from(
+        [counter, count](uint32_t row, Subscripts subscripts) {
+          return counter->counts.at(row, subscripts).*count;
+        });
+  }
+}
+
+void Placement::load_blank(size_t rows) {
+  const uint32_t length = batch.table().layout().length();
+  blank_.resize(length + 2 * kBufferMargin);
+  starts_.resize(rows);
+  lengths_.resize(rows, length);
+  records::Batch raw;
+  raw.base = &blank_[kBufferMargin];
+  raw.starts = starts_;
+  raw.lengths = lengths_;
+  raw.shortest = raw.longest = length;
+  batch.load(raw, std::string_view());
+}
+
+Occurrences::Occurrences(scan::RecordBatch& batch, const layout::Address& address)
+    : batch_(&batch), address_(address) {
+  if (address.free_levels() == 0) return;
+  expansion_.emplace(batch, address, scan::Expansion::Filling::None);
+  address_ = layout::address_in_rows(*address.item);
+}
+
+const scan::Rows& Occurrences::find() {
+  rows_ = batch_->rows();
+  if (expansion_) {
+    expansion_->start(rows_, {});
+    rows_ = expansion_->next(SIZE_MAX);
+  }
+  return rows_;
+}
+
+Site::Site(scan::RecordBatch& batch, const layout::Address& address, const layout::Field& field)
+    : batch_(&batch),
+      occurrences_(batch, address),
+      size_(field.size),
+      locator_(batch, whether_or_not_null({occurrences_.address(), field})) {}
+
+Site::Site(scan::RecordBatch& batch, Occurrences occurrences, scan::FieldRef ref)
+    : batch_(&batch),
+      occurrences_(std::move(occurrences)),
+      size_(ref.field.size),
+      locator_(batch, whether_or_not_null(std::move(ref))) {}
+
+std::span<const Cell> Site::cells() {
+  if (std::exchange(generation_, batch_->generation()) == batch_->generation()) return cells_;
+  const scan::Rows rows = occurrences_.find();
+  cells_.clear();
+  if (rows.empty()) return cells_;
+  locator_.locate(rows, {});
+
+  const decode::Cells found = locator_.cells();
+  const auto offset = static_cast<uint32_t>(found.base - batch_->raw().base);
+  const uint32_t* const present = locator_.is_everywhere() ? nullptr : locator_.present().data();
+  cells_.resize(found.count());
+  for (uint32_t i = 0; i < cells_.size(); ++i) {
+    const uint32_t occurrence = present != nullptr ? present[i] : i;
+    cells_[i] = {rows.records[occurrence], occurrence,
+                 offset + found.offsets[i] - rows.starts[occurrence],
+                 found.sizes.empty() ? size_ : found.sizes[i]};
+  }
+  return cells_;
+}
+
+}  // namespace cobol_fdw::encode

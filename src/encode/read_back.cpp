@@ -1,0 +1,254 @@
+// The rows that are given, and their comparison with what records read as.
+
+#include "cobol_fdw/encode/read_back.hpp"
+
+#include <algorithm>
+
+#include "cobol_fdw/base/strings.hpp"
+
+namespace cobol_fdw::encode {
+namespace {
+
+using decode::Form;
+using decode::Status;
+using decode::Values;
+using layout::TypeKind;
+
+// The index of an element in an array, whose subscripts are the last of these.
+std::optional<uint32_t> element_index(Subscripts dimensions, Subscripts subscripts) {
+  subscripts = subscripts.last(dimensions.size());
+  uint32_t index = 0;
+  for (size_t level = 0; level < dimensions.size(); ++level) {
+    if (subscripts[level] >= dimensions[level]) return std::nullopt;
+    index = index * dimensions[level] + subscripts[level];
+  }
+  return index;
+}
+
+std::string_view without_padding(std::string_view text, const layout::Field& field) {
+  const auto trim = [&](std::string_view space) {
+    while (text.ends_with(space)) text.remove_suffix(space.size());
+    while (field.justified && text.starts_with(space)) text.remove_prefix(space.size());
+  };
+  trim(" ");
+  if (field.kind == layout::FieldKind::Dbcs) trim("\u3000");
+  return text;
+}
+
+std::string shape_of(Subscripts dimensions) {
+  std::vector<std::string> sizes;
+  for (const uint32_t size : dimensions) sizes.push_back(concat(size));
+  return dimensions.size() == 1 ? count_of(dimensions[0], "element")
+                                : join(sizes, " by ") + " elements";
+}
+
+}  // namespace
+
+void GivenColumn::grow() {
+  capacity = std::max<size_t>(2 * capacity, 16);
+  values.status.resize(capacity);
+  switch (values.form) {
+    case Form::Wide:
+      return values.wides.resize(capacity);
+    case Form::Float:
+      return values.floats.resize(capacity);
+    case Form::Text:
+      values.grow_heap(values.heap_used);
+      return values.texts.resize(capacity);
+    default:
+      return values.integers.resize(capacity);
+  }
+}
+
+void GivenColumn::clear() {
+  values.count = values.heap_used = 0;
+  values.all_ok = true;
+  arrays.clear();
+  dimensions.clear();
+  changes.clear();
+}
+
+std::optional<uint32_t> GivenColumn::value_at(size_t row, Subscripts subscripts) const {
+  if (levels == 0) return row;
+  const std::optional<uint32_t> index = element_index(dimensions_of(row), subscripts);
+  return index ? std::optional(arrays[row].first + *index) : std::nullopt;
+}
+
+void GivenColumn::find_subscripts(size_t row, uint32_t value,
+                                  std::vector<uint32_t>& subscripts) const {
+  subscripts = column->origin.address.fixed;
+  if (levels == 0 || value == kWholeArray) return;
+  subscripts.resize(subscripts.size() + levels);
+  uint32_t rest = value - arrays[row].first;
+  for (size_t level = levels; level-- > 1; rest /= dimensions_of(row)[level]) {
+    subscripts[subscripts.size() - levels + level] = rest % dimensions_of(row)[level];
+  }
+  subscripts[subscripts.size() - levels] = rest;
+}
+
+void GivenRows::clear() {
+  for (GivenColumn& field : fields) field.clear();
+  if (records) records->clear();
+  numbers.clear();
+  copies.clear();
+}
+
+Error refuse_value(const decode::Explanation& why, uint64_t row_number, std::string_view column,
+                   std::string_view value) {
+  return Error(why.kind, concat(why.problem, " in column ", quote(column), " of row ", row_number))
+      .with_evidence(concat("The value is ", value, ". ", why.reason))
+      .with_hint(why.hint);
+}
+
+Error refuse_row(const decode::Explanation& why, uint64_t row_number) {
+  return Error(why.kind, concat(why.problem, " in row ", row_number))
+      .with_evidence(why.reason)
+      .with_hint(why.hint);
+}
+
+void RecordBuffer::clear() {
+  starts_.clear();
+  lengths.clear();
+  used_ = kBufferMargin;
+}
+
+void RecordBuffer::add(size_t room) {
+  starts_.push_back(used_);
+  lengths.push_back(0);
+  used_ += room;
+  if (bytes_.size() < used_ + kBufferMargin) bytes_.resize(used_ + kBufferMargin);
+}
+
+records::Batch RecordBuffer::batch(const table::Table& table, Place place) const {
+  records::Batch batch;
+  batch.base = bytes_.data();
+  batch.starts = starts_;
+  batch.lengths = lengths;
+  batch.shortest = std::ranges::min(lengths);
+  batch.longest = std::ranges::max(lengths);
+  batch.padded_to =
+      table.options().record_format() == RecordFormat::Text ? table.layout().length() : 0;
+  batch.opens_file = place.opens_file;
+  batch.closes_file = place.closes_file;
+  return batch;
+}
+
+ReadBack::ReadBack(const table::Table& table, scan::Host& host, Speller& speller,
+                   decode::Kernels kernels)
+    : context_(table, host, kernels), speller_(speller), readers_(table.columns().size()) {}
+
+void ReadBack::load(const records::Batch& records) {
+  context_.load(records, {}, records.opens_file);
+}
+
+scan::ColumnReader& ReadBack::reader(const table::Column& column, Views views) {
+  std::unique_ptr<scan::ColumnReader>& reader =
+      readers_[column.index].at(static_cast<size_t>(views));
+  if (reader == nullptr) reader = std::make_unique<scan::ColumnReader>(context_, column, views);
+  return *reader;
+}
+
+const std::vector<Difference>& ReadBack::compare(const GivenColumn& given, Nulls nulls,
+                                                 Views views) {
+  const table::Column& column = *given.column;
+  scan::ColumnReader& source = reader(column, views);
+  source.read(batch().rows());
+  differences_.clear();
+
+  const Values& a = given.values;
+  const Values& b = source.values();
+  const auto compare_by = [&](auto same) { compare_all(given, source, nulls, same); };
+  switch (column.is_json ? Form::Opaque : a.form) {
+    case Form::Integer:
+      compare_by([&](size_t i, size_t j) { return a.integers[i] == b.integers[j]; });
+      break;
+    case Form::Wide:
+      compare_by([&](size_t i, size_t j) { return a.wides[i] == b.wides[j]; });
+      break;
+    case Form::Float:
+      compare_by([&](size_t i, size_t j) { return compare_floats(a.floats[i], b.floats[j]) == 0; });
+      break;
+    case Form::Opaque:
+      compare_by([&](size_t i, size_t j) { return speller_.are_same(column, a, i, b, j); });
+      break;
+    case Form::Text:
+      compare_by([&](size_t i, size_t j) {
+        return a.text(i) == b.text(j) ||
+               (column.type.kind == TypeKind::Text && without_padding(a.text(i), column.field) ==
+                                                          without_padding(b.text(j), column.field));
+      });
+  }
+  return differences_;
+}
+
+template <typename Same>
+void ReadBack::compare_all(const GivenColumn& given, const scan::ColumnReader& reader, Nulls nulls,
+                           Same same) {
+  const Status* const given_status = given.values.status.data();
+  const Status* const read_status = reader.values().status.data();
+  const auto suits_null = [&](Status read) {
+    return nulls == Nulls::PassedOver || read == Status::Null ||
+           (nulls == Nulls::LikeBadValues && read != Status::Ok);
+  };
+  const auto agree = [&](uint32_t i, uint32_t j) {
+    return given_status[i] == Status::Ok ? read_status[j] == Status::Ok && same(i, j)
+                                         : suits_null(read_status[j]);
+  };
+  const size_t rows = batch().size();
+  if (given.levels == 0) {
+    for (uint32_t row = 0; row < rows; ++row) {
+      if (!agree(row, row)) differences_.push_back({row, row, row});
+    }
+    return;
+  }
+
+  const scan::Expansion& read = *reader.array();
+  for (uint32_t row = 0, first = 0; row < rows; first += read.element_count(row++)) {
+    const GivenColumn::Array& array = given.arrays[row];
+    const bool has_same_shape =
+        read.status(row) == Status::Ok && array.count == read.element_count(row) &&
+        (array.count == 0 || std::ranges::equal(given.dimensions_of(row), read.dimensions(row)));
+    if (array.is_null ? !suits_null(read.status(row)) : !has_same_shape) {
+      differences_.push_back({row, GivenColumn::kWholeArray, {}});
+    }
+    for (uint32_t value = array.first; value < array.first + array.count; ++value) {
+      std::optional<uint32_t> element = value - array.first;
+      if (!has_same_shape) {
+        given.find_subscripts(row, value, subscripts_);
+        element = read.element_count(row) > 0 ? element_index(read.dimensions(row), subscripts_)
+                                              : std::nullopt;
+      }
+      if (element) *element += first;
+      if (element ? !agree(value, *element) : given_status[value] == Status::Ok)
+        differences_.push_back({row, value, element});
+    }
+  }
+}
+
+decode::Explanation ReadBack::explain(const GivenColumn& given, const Difference& difference) {
+  const scan::ColumnReader& source = reader(*given.column);
+  decode::Explanation why{ErrorKind::InvalidValue, "value would not read back",
+                          "It would be read back as NULL.", ""};
+  for (const scan::Fault& fault : source.faults_of(difference.row)) {
+    if (fault.value != difference.read.value_or(scan::Fault::kWholeArray)) continue;
+    const scan::BadValue bad = source.describe(fault);
+    // Other hints are about whether a copybook suits a file.
+    const std::string hint = bad.why.kind == ErrorKind::InvalidDate ? bad.why.hint : "";
+    return {bad.why.kind, why.problem,
+            concat("A query would meet this: ", bad.message(), ". ", bad.why.reason), hint};
+  }
+  if (difference.value == GivenColumn::kWholeArray && !source.is_null(difference.row)) {
+    why.reason = concat("It would be read back as an array of ",
+                        shape_of(source.array()->dimensions(difference.row)), ".");
+    why.hint = given.arrays[difference.row].is_null
+                   ? "Give an array, which may be empty under DEPENDING ON. The option null_if "
+                     "reaches only its elements."
+                   : "";
+  } else if (difference.read && source.values().status[*difference.read] == Status::Ok) {
+    why.reason = concat("It would be read back as ",
+                        speller_.print(*given.column, source.values(), *difference.read), ".");
+  }
+  return why;
+}
+
+}  // namespace cobol_fdw::encode
