@@ -9,6 +9,7 @@
 namespace cobol_fdw::records {
 namespace {
 
+constexpr int64_t kExtendedFlag = int64_t{1} << 31;
 constexpr size_t kConvincingLinks = 16;
 constexpr size_t kConvincingBlocks = 8;
 constexpr size_t kConvincingBytes = size_t{64} << 10;
@@ -49,13 +50,46 @@ std::optional<Descriptor> DescriptorFormat::record_at(const uint8_t* word) const
 }
 
 std::optional<uint64_t> DescriptorFormat::block_at(const uint8_t* word, uint64_t least) const {
-  constexpr int64_t kExtendedFlag = int64_t{1} << 31;
   const bool is_extended = style == RdwStyle::Ibm && (word[0] & 0x80) != 0;
   const int64_t length = is_extended ? stated_length(RdwStyle::Zowe, word, adjustment) -
                                            kExtendedFlag - int64_t{kDescriptorBytes}
                                      : stated_length(style, word, adjustment);
   if (length < static_cast<int64_t>(least)) return std::nullopt;
   return static_cast<uint64_t>(length);
+}
+
+void DescriptorFormat::put_record(Descriptor descriptor, uint8_t* word) const {
+  const auto stated = static_cast<uint32_t>(descriptor.length - adjustment +
+                                            (style == RdwStyle::Ibm ? kDescriptorBytes : 0));
+  uint32_t bytes = stated;
+  if (style == RdwStyle::Zowe) {
+    bytes = __builtin_bswap32(stated);
+  } else if (style == RdwStyle::Cobrix) {
+    bytes = stated << 16;
+  } else if (style != RdwStyle::LittleEndian && style != RdwStyle::Fujitsu) {
+    bytes = __builtin_bswap32(stated << 16 | static_cast<uint32_t>(descriptor.segment) << 8);
+  }
+  std::memcpy(word, &bytes, size());
+}
+
+void DescriptorFormat::put_block(uint64_t length, uint8_t* word) const {
+  if (style != RdwStyle::Ibm || length <= longest_record()) return put_record({length}, word);
+  DescriptorFormat{RdwStyle::Zowe, adjustment}.put_record(
+      {length + kDescriptorBytes + kExtendedFlag}, word);
+}
+
+// z/OS takes no descriptor above the length of an ordinary block, although its bits would hold one.
+uint64_t DescriptorFormat::longest_record() const {
+  const bool is_fullword =
+      style == RdwStyle::Zowe || style == RdwStyle::LittleEndian || style == RdwStyle::Fujitsu;
+  const int64_t stated = is_fullword              ? INT32_MAX
+                         : style == RdwStyle::Ibm ? kLongestOrdinaryBlock - kDescriptorBytes
+                                                  : UINT16_MAX;
+  return std::max<int64_t>(stated + adjustment, 1);
+}
+
+uint64_t DescriptorFormat::longest_block() const {
+  return style == RdwStyle::Ibm ? INT32_MAX : longest_record();
 }
 
 // A length of 16 bits puts a true descriptor somewhere among the first 64 KiB, so every place there

@@ -21,6 +21,7 @@ using Room = std::span<uint8_t>;
 constexpr size_t kInputBytes = size_t{128} << 10;
 // zstd needs as much memory as the window that the compressor chose, so that is held to 128 MiB.
 constexpr int kMaxZstdWindowLog = 27;
+constexpr int kWithGzipHeader = 16;
 
 // Reads one member after another. The libraries verify each one's checksum, if it has one.
 class Decompressor : public ByteSource {
@@ -42,6 +43,8 @@ class Decompressor : public ByteSource {
   }
 
   void report_failure() final { source_->report_failure(); }
+
+  uint64_t* padding = nullptr;
 
  protected:
   Decompressor(std::unique_ptr<ByteSource> source, std::string_view method)
@@ -83,6 +86,7 @@ class Decompressor : public ByteSource {
     if (std::any_of(input_.begin(), input_.end(), [](uint8_t byte) { return byte != 0; })) {
       throw corrupt("stray bytes follow a member");
     }
+    if (padding != nullptr) *padding += input_.size();
     input_ = {};
     return true;
   }
@@ -114,7 +118,6 @@ int advance(Stream& stream, Room& input, Room& output, Step step) {
 class Gzip final : public Decompressor {
  public:
   explicit Gzip(std::unique_ptr<ByteSource> source) : Decompressor(std::move(source), "gzip") {
-    constexpr int kWithGzipHeader = 16;
     if (inflateInit2(&stream_, MAX_WBITS + kWithGzipHeader) != Z_OK) throw std::bad_alloc();
   }
   ~Gzip() override { inflateEnd(&stream_); }
@@ -195,6 +198,113 @@ class Zstd final : public Decompressor {
   ZSTD_DCtx* context_;
 };
 
+class Uncompressed final : public Compressor {
+ public:
+  explicit Uncompressed(Sink sink) : sink_(std::move(sink)) {}
+
+  void write(Bytes bytes) override { sink_(bytes); }
+  void finish() override {}
+
+ private:
+  Sink sink_;
+};
+
+class StreamCompressor : public Compressor {
+ public:
+  explicit StreamCompressor(Sink sink) : sink_(std::move(sink)), buffer_(kInputBytes) {}
+
+  void write(Bytes bytes) final {
+    // The libraries do not write to their input, although two of them ask for the right.
+    Room input(const_cast<uint8_t*>(bytes.data()), bytes.size());
+    while (!input.empty()) step(input, false);
+  }
+
+  void finish() final {
+    Room none;
+    while (!step(none, true)) {
+    }
+  }
+
+ protected:
+  // Advances both spans. It returns true once the member has been ended.
+  virtual bool encode(Room& input, Room& output, bool ends) = 0;
+
+ private:
+  bool step(Room& input, bool ends) {
+    check_interrupts();
+    Room output = buffer_;
+    const bool has_ended = encode(input, output, ends);
+    sink_(Bytes(buffer_).first(buffer_.size() - output.size()));
+    return has_ended;
+  }
+
+  Sink sink_;
+  std::vector<uint8_t> buffer_;
+};
+
+class GzipCompressor final : public StreamCompressor {
+ public:
+  explicit GzipCompressor(Sink sink) : StreamCompressor(std::move(sink)) {
+    constexpr int kUsualMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kWithGzipHeader,
+                     kUsualMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK)
+      throw std::bad_alloc();
+  }
+  ~GzipCompressor() override { deflateEnd(&stream_); }
+
+ private:
+  bool encode(Room& input, Room& output, bool ends) override {
+    return advance(stream_, input, output, [=](z_stream* s) {
+             return deflate(s, ends ? Z_FINISH : Z_NO_FLUSH);
+           }) == Z_STREAM_END;
+  }
+
+  z_stream stream_{};
+};
+
+class Bzip2Compressor final : public StreamCompressor {
+ public:
+  explicit Bzip2Compressor(Sink sink) : StreamCompressor(std::move(sink)) {
+    constexpr int kUsualBlockSize = 9;
+    if (BZ2_bzCompressInit(&stream_, kUsualBlockSize, 0, 0) != BZ_OK) throw std::bad_alloc();
+  }
+  ~Bzip2Compressor() override { BZ2_bzCompressEnd(&stream_); }
+
+ private:
+  bool encode(Room& input, Room& output, bool ends) override {
+    return advance(stream_, input, output, [=](bz_stream* s) {
+             return BZ2_bzCompress(s, ends ? BZ_FINISH : BZ_RUN);
+           }) == BZ_STREAM_END;
+  }
+
+  bz_stream stream_{};
+};
+
+class ZstdCompressor final : public StreamCompressor {
+ public:
+  explicit ZstdCompressor(Sink sink)
+      : StreamCompressor(std::move(sink)), context_(ZSTD_createCCtx()) {
+    if (context_ == nullptr) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context_, ZSTD_c_checksumFlag, 1);
+  }
+  ~ZstdCompressor() override { ZSTD_freeCCtx(context_); }
+
+ private:
+  bool encode(Room& input, Room& output, bool ends) override {
+    ZSTD_inBuffer from{input.data(), input.size(), 0};
+    ZSTD_outBuffer to{output.data(), output.size(), 0};
+    const size_t left =
+        ZSTD_compressStream2(context_, &to, &from, ends ? ZSTD_e_end : ZSTD_e_continue);
+    // Any bytes can be compressed, so only memory can be lacking.
+    if (ZSTD_isError(left) != 0) throw std::bad_alloc();
+    input = input.subspan(from.pos);
+    output = output.subspan(to.pos);
+    return ends && left == 0;
+  }
+
+  ZSTD_CCtx* context_;
+};
+
 }  // namespace
 
 Compression compression_of(const std::string& name, std::optional<Compression> option) {
@@ -206,19 +316,38 @@ Compression compression_of(const std::string& name, std::optional<Compression> o
   return Compression::None;
 }
 
-std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source,
-                                       Compression compression) {
+std::unique_ptr<ByteSource> decompress(std::unique_ptr<ByteSource> source, Compression compression,
+                                       uint64_t* padding) {
+  std::unique_ptr<Decompressor> decompressor;
   switch (compression) {
     case Compression::Gzip:
-      return std::make_unique<Gzip>(std::move(source));
+      decompressor = std::make_unique<Gzip>(std::move(source));
+      break;
     case Compression::Bzip2:
-      return std::make_unique<Bzip2>(std::move(source));
+      decompressor = std::make_unique<Bzip2>(std::move(source));
+      break;
     case Compression::Zstd:
-      return std::make_unique<Zstd>(std::move(source));
+      decompressor = std::make_unique<Zstd>(std::move(source));
+      break;
+    case Compression::None:
+      return source;
+  }
+  decompressor->padding = padding;
+  return decompressor;
+}
+
+std::unique_ptr<Compressor> make_compressor(Compression compression, Compressor::Sink sink) {
+  switch (compression) {
+    case Compression::Gzip:
+      return std::make_unique<GzipCompressor>(std::move(sink));
+    case Compression::Bzip2:
+      return std::make_unique<Bzip2Compressor>(std::move(sink));
+    case Compression::Zstd:
+      return std::make_unique<ZstdCompressor>(std::move(sink));
     case Compression::None:
       break;
   }
-  return source;
+  return std::make_unique<Uncompressed>(std::move(sink));
 }
 
 }  // namespace cobol_fdw::storage

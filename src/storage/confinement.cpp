@@ -23,13 +23,6 @@ namespace fs = std::filesystem;
 // O_PATH asks only for the right to search a folder.
 constexpr int kFolderFlags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 
-// A name in an open folder.
-struct FolderEntry {
-  FileDescriptor folder;
-  std::string name;
-  struct stat status = {};
-};
-
 bool climbs(const fs::path& relative) {
   return !relative.empty() && *relative.begin() == "..";
 }
@@ -153,10 +146,25 @@ FileDescriptor open_regular_file(const Directory& directory, const std::string& 
   return file;
 }
 
-std::vector<std::string> folder_entries(const Directory& directory, const std::string& path) {
+FileDescriptor open_folder(const Directory& directory, const std::string& path) {
   const auto found = locate(directory, path);
   if (!found) throw system_failure(ENOENT, "open directory", path);
-  FileDescriptor folder = open_for_reading(*found, O_DIRECTORY, path);
+  return open_for_reading(*found, O_DIRECTORY, path);
+}
+
+std::optional<FolderEntry> place_of(const Directory& directory, const std::string& path) {
+  if (auto found = locate(directory, path)) return found;
+  const fs::path parent = fs::path(path).parent_path();
+  const auto above = locate(directory, parent.empty() ? "." : parent);
+  if (!above || !S_ISDIR(above->status.st_mode)) return std::nullopt;
+  FileDescriptor folder(
+      openat(above->folder.get(), above->name.c_str(), kFolderFlags | O_NOFOLLOW));
+  if (!folder.is_open()) throw system_failure(errno, "access file", path);
+  return FolderEntry{std::move(folder), fs::path(path).filename()};
+}
+
+std::vector<std::string> folder_entries(const Directory& directory, const std::string& path) {
+  FileDescriptor folder = open_folder(directory, path);
   const auto close_stream = [](DIR* open) { closedir(open); };
   const std::unique_ptr<DIR, decltype(close_stream)> stream(fdopendir(folder.get()), close_stream);
   if (!stream) throw system_failure(errno, "open directory", path);

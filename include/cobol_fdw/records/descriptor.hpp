@@ -79,6 +79,12 @@ struct DescriptorFormat {
   std::optional<Descriptor> record_at(const uint8_t* word) const;
   std::optional<uint64_t> block_at(const uint8_t* word, uint64_t least = kDescriptorBytes) const;
 
+  // Their inverses, for lengths of at most longest_record() and longest_block().
+  void put_record(Descriptor descriptor, uint8_t* word) const;
+  void put_block(uint64_t length, uint8_t* word) const;
+  uint64_t longest_record() const;
+  uint64_t longest_block() const;
+
   size_t size() const { return bytes_before_data(style); }
   // The distance from a record's descriptor to the next one.
   uint64_t step(uint64_t length) const { return size() + length + bytes_after_data(style); }

@@ -21,6 +21,18 @@ std::optional<struct stat> examine(const Directory& directory, const std::string
 
 FileDescriptor open_regular_file(const Directory& directory, const std::string& path);
 
+FileDescriptor open_folder(const Directory& directory, const std::string& path);
+
+// A name in an open folder, which may be searched but not read.
+struct FolderEntry {
+  FileDescriptor folder;
+  std::string name;
+  struct stat status = {};
+};
+
+// Where a path leads, even if its last name is not there. Gives nothing if its folder is not.
+std::optional<FolderEntry> place_of(const Directory& directory, const std::string& path);
+
 // The names in a folder, without "." and "..", in no order.
 std::vector<std::string> folder_entries(const Directory& directory, const std::string& path);
 

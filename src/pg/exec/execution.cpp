@@ -12,7 +12,9 @@ Execution::Execution(ForeignScanState* node)
 
 const std::vector<storage::Object>& Execution::files() {
   if (!files_) {
-    files_ = files_for_statement(plan_.node->ss.ps.state, plan_.table->table().options().input);
+    const TableOptions& options = plan_.table->table().options();
+    files_ =
+        files_for_statement(plan_.node->ss.ps.state, options.input, options.server_is_updatable);
   }
   return *files_;
 }

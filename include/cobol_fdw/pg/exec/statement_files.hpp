@@ -9,7 +9,9 @@
 namespace cobol_fdw::pg {
 
 // The files of some input options, as the statement first saw them. So its scans all read one
-// version of a file, or fail. It is called from C++.
-std::vector<storage::Object> files_for_statement(EState* statement, const InputOptions& input);
+// version of a file, or fail. The files of an updatable server may be replaced, so the first dozens
+// are held open for the statement. It is called from C++.
+std::vector<storage::Object> files_for_statement(EState* statement, const InputOptions& input,
+                                                 bool may_be_replaced = false);
 
 }  // namespace cobol_fdw::pg
