@@ -83,3 +83,13 @@ CREATE FUNCTION cobol_check(regclass, filename text)
 
 COMMENT ON FUNCTION cobol_check(regclass) IS 'all that is wrong with a table''s files';
 COMMENT ON FUNCTION cobol_check(regclass, text) IS 'all that is wrong with another file';
+
+CREATE FUNCTION cobol_encode(anyelement) RETURNS bytea
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT STABLE;
+
+COMMENT ON FUNCTION cobol_encode(anyelement) IS 'the record for a value of a table''s row type';
+
+CREATE FUNCTION cobol_copybook_for(regclass) RETURNS text
+  AS 'MODULE_PATHNAME' LANGUAGE C STRICT STABLE PARALLEL SAFE;
+
+COMMENT ON FUNCTION cobol_copybook_for(regclass) IS 'a copybook for the columns of a table or view';

@@ -4,6 +4,7 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/pg/exec/callbacks.hpp"
+#include "cobol_fdw/pg/modify/callbacks.hpp"
 #include "cobol_fdw/pg/plan/planner.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
@@ -37,6 +38,7 @@ SQL_FUNCTION(cobol_fdw_handler) {
   routine->GetForeignPlan = get_plan;
   routine->IsForeignScanParallelSafe = can_use_workers;
   set_executor_callbacks(*routine);
+  set_modify_callbacks(*routine);
   routine->AnalyzeForeignTable = analyze_table;
   routine->ImportForeignSchema = import_schema;
   PG_RETURN_POINTER(routine);

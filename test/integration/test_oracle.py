@@ -1,4 +1,5 @@
-"""GnuCOBOL writes files with random copybooks, and SQL must give back what went into them.
+"""GnuCOBOL writes files with random copybooks, and SQL must give back what went into them. From
+the same values INSERT must write the same bytes, which GnuCOBOL must read.
 
 ORACLE_COPYBOOKS says how many copybooks each test tries (100), and ORACLE_SEED which (1).
 """
@@ -9,8 +10,8 @@ from random import Random
 
 from oracle.copybook import Copybook
 from oracle.dialect import IBM_DIALECTS, DefaultDialect
-from oracle.program import Extract, write_extracts
-from support import DatabaseTest
+from oracle.program import Extract, read_extracts, write_extracts
+from support import DatabaseTest, options
 
 COPYBOOKS = int(os.environ.get("ORACLE_COPYBOOKS", 100))
 SEED = os.environ.get("ORACLE_SEED", "1")
@@ -43,12 +44,32 @@ class OracleTest(DatabaseTest):
             numbers = range(first, min(first + COPYBOOKS_IN_A_PROGRAM, COPYBOOKS))
             extracts = [draw_extract(number, dialect) for number in numbers]
             write_extracts(extracts, dialect, self.folder)
+            signs = "cp037" if dialect.sign == "EBCDIC" else None
+            self.db.run("DROP SERVER IF EXISTS outbox CASCADE;"
+                        "CREATE SERVER outbox FOREIGN DATA WRAPPER cobol_fdw "
+                        + options(directory=self.folder, updatable="true", zoned_signs=signs))
             for extract in extracts:
                 with self.subTest(f"{dialect}\n{extract.copybook.text()}"):
                     self.create_table("t", include="record_number, record_length",
                                       **dialect.options(), **extract.options())
                     self.check_lengths(extract)
                     self.check_values(extract)
+                    self.check_writing(extract, dialect)
+            self.assertEqual(read_extracts(dialect, self.folder),
+                             [(extract.copybook.name, length) for extract in extracts
+                              if extract.is_variable for length in [*extract.record_lengths, 0]])
+
+    def check_writing(self, extract, dialect):
+        path = self.folder / extract.options()["filename"]
+        expected = path.read_bytes()
+        self.db.run("DROP FOREIGN TABLE t; CREATE FOREIGN TABLE t () SERVER outbox "
+                    + options(**dialect.writing_options(), **extract.options()))
+        insertions = "".join(record.insertion("t") for record in extract.records)
+        self.db.run(f"BEGIN; TRUNCATE t; {insertions} COMMIT")
+        written = path.read_bytes()
+        at = len(os.path.commonprefix([written, expected]))
+        self.assertEqual(written, expected, f"from {written[max(at - 12, 0):at + 12]!r}"
+                         f" and {expected[max(at - 12, 0):at + 12]!r} at byte {at}")
 
     def check_lengths(self, extract):
         items = self.db.run("SELECT path, length FROM cobol_layout('t')")

@@ -78,7 +78,7 @@ CALL fails('TABLE t');
 ALTER FOREIGN TABLE t OPTIONS (DROP filename);
 CALL fails('TABLE t');
 
--- Files are only read.
+-- Files are only read, unless the server is updatable.
 CALL fails($$INSERT INTO nearest VALUES ('a', 'b')$$);
 CALL fails($$DELETE FROM nearest$$);
 CALL fails($$TRUNCATE nearest$$);

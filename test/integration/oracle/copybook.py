@@ -3,9 +3,11 @@
 import itertools
 import textwrap
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Optional
 
 from oracle.fields import Kind, Kinds
+from support import literal
 
 # No record has more values than this, so none is longer than LONGEST bytes.
 MOST_VALUES = 60
@@ -39,6 +41,10 @@ class Item:
 class Record:
     statements: list = field(default_factory=list)
     values: dict = field(default_factory=dict)  # by column; views that are not in use have none
+
+    def insertion(self, table):
+        values = map(in_sql, self.values.values())
+        return f"INSERT INTO {table} ({', '.join(self.values)}) VALUES ({', '.join(values)});"
 
 
 class Copybook:
@@ -177,6 +183,12 @@ class Copybook:
         item.counter.kind = Kind(item.counter.clauses, None)
         self.counters.append(item.counter)
         return f"OCCURS {item.least} TO {item.occurs} DEPENDING ON {item.counter.name}"
+
+
+def in_sql(value):
+    if value is None:
+        return "NULL"
+    return literal(f"{value:f}" if isinstance(value, Decimal) else value)
 
 
 def subscripted(item, subscripts):

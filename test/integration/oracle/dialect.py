@@ -26,6 +26,10 @@ class Dialect:
                 "byte_order": self.byte_order, "rdw": self.rdw,
                 "decimal_point": self.decimal_point}
 
+    def writing_options(self):
+        """A reader takes any signs and any editing, but a writer must be told whose they are."""
+        return self.options() | {"dialect": "gnucobol", "odo": "slide"}
+
     def punctuate(self, text):
         """A picture or a number, with the period and comma in this dialect's roles."""
         return text.translate(str.maketrans(".,", ",.")) if self.decimal_point == "comma" else text
@@ -47,6 +51,9 @@ class DefaultDialect(Dialect):
 
     def options(self):
         return {"dialect": "gnucobol"}
+
+    def writing_options(self):
+        return self.options()
 
 
 IBM_DIALECTS = [

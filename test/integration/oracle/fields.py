@@ -51,6 +51,8 @@ class Kinds:
 
         def draw():
             value = "".join(random.choices(alphabet, k=random.randint(1, size)))
+            if justified:
+                value = value.rstrip() or "J"  # in SQL, trailing spaces do not count
             return f'"{value}"', (value.rjust(size) if justified else value).rstrip()
 
         return Kind(f"PIC {run(random, symbol, size)}" + " JUSTIFIED RIGHT" * justified, draw)

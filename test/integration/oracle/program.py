@@ -1,4 +1,4 @@
-"""One COBOL program that writes a file for each of many copybooks."""
+"""One COBOL program that writes a file for each of many copybooks, or reads those files."""
 
 import os
 import shutil
@@ -45,6 +45,11 @@ def procedure(extract):
     name = extract.copybook.name
     yield f"OPEN OUTPUT {name}-FILE"
     for record in extract.records:
+        # Slack bytes, and those beyond a short view, would keep what the last record left there.
+        for item, _, _ in extract.copybook.root.walk():
+            if item.counter:
+                yield f"MOVE {item.occurs} TO {item.counter.name}"
+        yield f"MOVE SPACES TO {name}"
         yield from record.statements
         yield f"WRITE {name}" + f"-PADDED FROM {name}" * extract.is_padded
         yield f'DISPLAY "{name} RECORD " FUNCTION BYTE-LENGTH ({name})'
@@ -53,6 +58,15 @@ def procedure(extract):
                 first = subscripted(item, ["1"] * len(tables))
                 yield f'DISPLAY "{name} {item.name} " FUNCTION BYTE-LENGTH ({first})'
     yield f"CLOSE {name}-FILE."
+
+
+def reading(extract):
+    name = extract.copybook.name
+    yield f"OPEN INPUT {name}-FILE"
+    for _ in extract.records:
+        yield f'READ {name}-FILE DISPLAY "{name} " FUNCTION BYTE-LENGTH ({name})'
+    yield f'READ {name}-FILE AT END DISPLAY "{name} 0" END-READ'
+    yield f"CLOSE {name}-FILE"
 
 
 def source(extracts, dialect):
@@ -66,32 +80,41 @@ def source(extracts, dialect):
                   for file in ["FILE"] + ["AREA"] * extract.is_padded]
     lines += ["DATA DIVISION.", "FILE SECTION."]
     lines += [line for extract in extracts for line in file_description(extract)]
-    lines += ["PROCEDURE DIVISION."]
+    lines += ["WORKING-STORAGE SECTION.", "01 TASK PIC X(4).", "PROCEDURE DIVISION."]
+    lines += ["ACCEPT TASK FROM COMMAND-LINE", 'IF TASK = "read"']
+    lines += [line for extract in extracts if extract.is_variable for line in reading(extract)]
+    lines += ["STOP RUN", "END-IF."]
     lines += [line for extract in extracts for line in procedure(extract)]
     return "\n".join([*lines, "STOP RUN.", ""])
 
 
-def write_extracts(extracts, dialect, folder):
-    """Puts the copybooks and their files in the folder, and fills in the extracts' lengths."""
+def run(dialect, folder, *command):
     # cobc needs the C compiler that it was installed with, and not one that came with a server.
     path = os.pathsep.join([os.path.dirname(shutil.which("cobc") or ""), os.defpath])
     environment = os.environ | dialect.environment() | {"PATH": path}
+    result = subprocess.run(command, cwd=folder, env=environment,
+                            capture_output=True, text=True, check=False, timeout=PATIENCE)
+    if result.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed:\n{result.stderr}")
+    return result.stdout
 
-    def run(*command):
-        result = subprocess.run(command, cwd=folder, env=environment,
-                                capture_output=True, text=True, check=False, timeout=PATIENCE)
-        if result.returncode != 0:
-            raise RuntimeError(f"{command[0]} failed:\n{result.stderr}")
-        return result.stdout
 
+def write_extracts(extracts, dialect, folder):
+    """Puts the copybooks and their files in the folder, and fills in the extracts' lengths."""
     for extract in extracts:
         (folder / f"{extract.copybook.name}.cpy").write_text(extract.copybook.text())
     (folder / "writer.cob").write_text(source(extracts, dialect))
-    run("cobc", "-x", "-free", "-w", "-O0", *dialect.compiler_flags(), "writer.cob")
+    run(dialect, folder, "cobc", "-x", "-free", "-w", "-O0", *dialect.compiler_flags(), "writer.cob")
 
     by_name = {extract.copybook.name: extract for extract in extracts}
-    for name, item, length in map(str.split, run("./writer").splitlines()):
+    for name, item, length in map(str.split, run(dialect, folder, "./writer").splitlines()):
         if item == "RECORD":
             by_name[name].record_lengths.append(int(length))
         else:
             by_name[name].item_lengths[item] = int(length)
+
+
+def read_extracts(dialect, folder):
+    """Has the last program read its variable files. Gives each record's length, then a 0."""
+    lines = run(dialect, folder, "./writer", "read").splitlines()
+    return [(name, int(length)) for name, length in map(str.split, lines)]
