@@ -86,11 +86,6 @@ bool take_half_day(std::string_view& text, DateParts& parts) {
   return true;
 }
 
-bool is_mark(char c) {
-  return c == '-' || c == '/' || c == '.' || c == ':' || c == ' ' || c == ',' || c == ';' ||
-         c == '_';
-}
-
 // Takes up to `most` digits off the text, and returns how many.
 size_t take_number(std::string_view& text, size_t most, int& number) {
   size_t count = 0;
@@ -149,6 +144,11 @@ void DateFormat::allow_short_numbers() {
                               (i + 1 == elements_.size() || !elements_[i + 1].part);
     if (stands_alone && elements_[i].part != &DateParts::year) elements_[i].least_width = 1;
   }
+}
+
+bool DateFormat::is_mark(char c) {
+  return c == '-' || c == '/' || c == '.' || c == ':' || c == ' ' || c == ',' || c == ';' ||
+         c == '_';
 }
 
 size_t DateFormat::digits_in(std::string_view pattern) {

@@ -6,7 +6,7 @@
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
-#include "cobol_fdw/decode/date_format.hpp"
+#include "cobol_fdw/decode/date_kernel.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -104,9 +104,17 @@ std::string_view type_name(TypeKind kind) {
 
 class DatetimeDecoder final : public Adapter {
  public:
-  DatetimeDecoder(DecoderPtr inner, const ColumnType& type, std::string pattern,
-                  const std::optional<DateFormat>& format, std::optional<int> first_year)
+  // For the kernel, which takes a field's values before they have been printed.
+  struct Unprinted {
+    Decoder* decoder;     // null to do without the kernel
+    size_t least_digits;  // with which a number is printed
+  };
+
+  DatetimeDecoder(DecoderPtr inner, Unprinted unprinted, const ColumnType& type,
+                  std::string pattern, const std::optional<DateFormat>& format,
+                  std::optional<int> first_year)
       : Adapter(std::move(inner)),
+        unprinted_(unprinted),
         kind_(type.kind),
         tick_(kPowersOfTen[kMaxPlaces -
                            std::clamp(type.precision.value_or(kMaxPlaces), 0, kMaxPlaces)]),
@@ -117,9 +125,14 @@ class DatetimeDecoder final : public Adapter {
   }
 
   void decode(const Cells& cells, Values& out) override {
-    convert_each(cells, out, [&](const Values& texts, size_t row) {
-      return convert(texts.text(row), out.integers[row]);
-    });
+    // Choosing a kernel would take longer than converting a few values.
+    constexpr size_t kLeastRows = 8;
+    if (cells.count() < kLeastRows || !choose_kernel()) return convert_all(cells, out);
+    unprinted_.decoder->decode(cells, fields_);
+    out.reset(Form::Integer, cells.count());
+    deferred_rows_.clear();
+    kernel_->convert(fields_, out, deferred_rows_);
+    if (!deferred_rows_.empty()) convert_deferred(cells, out);
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
@@ -158,6 +171,41 @@ class DatetimeDecoder final : public Adapter {
   Form form() const override { return Form::Integer; }
 
  private:
+  // For the spelling that matched last. Returns whether there is one.
+  bool choose_kernel() {
+    if (unprinted_.decoder == nullptr) return false;
+    const Spelling& spelling = spellings_[current_];
+    if (std::exchange(kernel_spelling_, &spelling) == &spelling) return kernel_.has_value();
+    kernel_.reset();
+    if (!spelling.may_be_day_first &&
+        (tick_ == 1 || !spelling.format.has(&DateParts::microsecond))) {
+      kernel_ = DateKernel::of(spelling.format, kind_, first_year_, unprinted_.decoder->form(),
+                               unprinted_.least_digits);
+    }
+    return kernel_.has_value();
+  }
+
+  void convert_all(const Cells& cells, Values& out) {
+    convert_each(cells, out, [&](const Values& texts, size_t row) {
+      return convert(texts.text(row), out.integers[row]);
+    });
+  }
+
+  void convert_deferred(const Cells& cells, Values& out) {
+    std::vector<uint32_t> offsets;
+    std::vector<uint32_t> sizes;
+    offsets.reserve(deferred_rows_.size());
+    for (const uint32_t row : deferred_rows_) {
+      offsets.push_back(cells.offsets[row]);
+      if (!cells.sizes.empty()) sizes.push_back(cells.sizes[row]);
+    }
+    convert_all({cells.base, offsets, sizes}, deferred_);
+    for (size_t i = 0; i < deferred_.count; ++i) {
+      out.integers[deferred_rows_[i]] = deferred_.integers[i];
+      if (deferred_.status[i] != Status::Ok) out.mark(deferred_rows_[i], deferred_.status[i]);
+    }
+  }
+
   // A column keeps to one spelling, so the last to match is tried first.
   bool match(std::string_view text, DateParts& parts) {
     for (size_t tried = 0; tried < spellings_.size(); ++tried) {
@@ -205,6 +253,7 @@ class DatetimeDecoder final : public Adapter {
     return is_whole ? Status::Ok : Status::Inexact;
   }
 
+  Unprinted unprinted_;
   TypeKind kind_;
   int64_t tick_;  // the microseconds in the column's last decimal place
   std::string pattern_;
@@ -212,6 +261,12 @@ class DatetimeDecoder final : public Adapter {
   std::vector<Spelling> own_;
   std::span<const Spelling> spellings_;
   size_t current_ = 0;
+
+  const Spelling* kernel_spelling_ = nullptr;
+  std::optional<DateKernel> kernel_;
+  Values fields_;
+  std::vector<uint32_t> deferred_rows_;
+  Values deferred_;
 };
 
 // Leaves a format that only to_timestamp knows to the server.
@@ -301,7 +356,7 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
 }  // namespace
 
 DecoderPtr to_datetime(DecoderPtr inner, const Field& field, const ColumnType& type,
-                       const ValueOptions& options) {
+                       const ValueOptions& options, Kernels kernels) {
   const bool is_number = inner->form() != Form::Text;
   const std::string pattern = options.date_format.value_or("");
   std::optional<DateFormat> format;
@@ -309,15 +364,14 @@ DecoderPtr to_datetime(DecoderPtr inner, const Field& field, const ColumnType& t
     format = DateFormat::compile(pattern, is_number ? Punctuation::Dropped : Punctuation::Any);
   }
   check_format(format, field, type.kind, pattern, is_number);
-  if (is_number) {
-    const size_t width =
-        options.date_format ? DateFormat::digits_in(pattern) : standard_width(field, type.kind);
-    inner = print_digits(std::move(inner), width);
-  }
+  const DatetimeDecoder::Unprinted unprinted{
+      kernels == Kernels::Vector ? inner.get() : nullptr,
+      options.date_format ? DateFormat::digits_in(pattern) : standard_width(field, type.kind)};
+  if (is_number) inner = print_digits(std::move(inner), unprinted.least_digits);
   if (options.date_format && !format) {
     return std::make_unique<ServerDatetime>(std::move(inner), type.kind, pattern);
   }
-  return std::make_unique<DatetimeDecoder>(std::move(inner), type, pattern, format,
+  return std::make_unique<DatetimeDecoder>(std::move(inner), unprinted, type, pattern, format,
                                            options.first_year);
 }
 

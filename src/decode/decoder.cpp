@@ -92,8 +92,8 @@ void check_machine(const Field& field, const ValueOptions& options) {
 }
 
 DecoderPtr from_text(DecoderPtr text, const Field& field, const ColumnType& type,
-                     const ValueOptions& options) {
-  if (is_datetime(type.kind)) return to_datetime(std::move(text), field, type, options);
+                     const ValueOptions& options, Kernels kernels = Kernels::Scalar) {
+  if (is_datetime(type.kind)) return to_datetime(std::move(text), field, type, options, kernels);
   if (type.kind != TypeKind::Text) return leave_to_server(std::move(text), type);
   if (!type.precision) return text;
   return limit_length(std::move(text), *type.precision);
@@ -104,7 +104,7 @@ DecoderPtr from_decimal(const Field& field, const ColumnType& type, const ValueO
   if (is_exact(type.kind)) return read_decimal(field, type, options, kernels);
   DecoderPtr number = read_decimal(field, {TypeKind::Numeric}, options, kernels);
   if (is_float(type.kind)) return decimal_to_float(std::move(number), precision_of(type.kind));
-  if (is_datetime(type.kind)) return to_datetime(std::move(number), field, type, options);
+  if (is_datetime(type.kind)) return to_datetime(std::move(number), field, type, options, kernels);
   return from_text(print_decimal(std::move(number)), field, type, options);
 }
 
@@ -135,7 +135,7 @@ DecoderPtr convert(const Field& field, const ColumnType& type, ValueOptions opti
   if (field.is_decimal()) return from_decimal(field, type, options, kernels);
   if (field.is_float()) return from_float(field, type, options);
   if (is_datetime(type.kind)) options.trim = Trim::Both;
-  return from_text(read_text(field, options, kernels), field, type, options);
+  return from_text(read_text(field, options, kernels), field, type, options, kernels);
 }
 
 }  // namespace

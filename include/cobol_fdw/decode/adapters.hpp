@@ -112,7 +112,7 @@ inline bool is_datetime(layout::TypeKind kind) {
 
 // For date, time and timestamp columns. The inner decoder gives text, or the field's exact number.
 DecoderPtr to_datetime(DecoderPtr inner, const layout::Field& field, const layout::ColumnType& type,
-                       const ValueOptions& options);
+                       const ValueOptions& options, Kernels kernels);
 
 // The outermost adapter, which gives NULL for a field of spaces, low-values or high-values.
 DecoderPtr null_if_blank(DecoderPtr inner, const layout::Field& field,

@@ -45,6 +45,8 @@ class DateFormat {
   // Returns nothing for a pattern with more than numbers and punctuation, such as a month's name.
   static std::optional<DateFormat> compile(std::string_view pattern, Punctuation punctuation);
 
+  static bool is_mark(char c);
+
   // How many digits a number has in any pattern, even one that does not compile.
   static size_t digits_in(std::string_view pattern);
 
@@ -65,7 +67,6 @@ class DateFormat {
   // The digits of a fraction of a second.
   int decimal_places() const;
 
- private:
   struct Element {
     int DateParts::*part = nullptr;  // null for punctuation
     size_t width = 1;
@@ -73,6 +74,9 @@ class DateFormat {
     char mark = 0;  // 0 for any
   };
 
+  const std::vector<Element>& elements() const { return elements_; }
+
+ private:
   void allow_short_numbers();
 
   std::vector<Element> elements_;

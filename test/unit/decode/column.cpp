@@ -95,6 +95,8 @@ Column Column::as(const ColumnType& new_type) const {
 Strings Column::read_all(const Strings& cells, Kernels kernels, bool with_sizes) const {
   const auto reader = decoder(kernels);
   Values values;
+  // From one batch a decoder may learn a quicker way to read the next.
+  reader->decode(Batch(cells).cells(with_sizes), values);
   // Nothing of an earlier batch may show in a later one.
   reader->decode(Batch({std::string(cells.empty() ? 0 : cells[0].size(), '\xDC')}).cells(true),
                  values);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
+#include <map>
 #include <random>
 
 #include "cobol_fdw/base/strings.hpp"
@@ -265,6 +266,42 @@ TEST_F(Property, TimestampsSurvive) {
     }
     expect_everywhere(column, cells, expected);
     expect_agreement(column, cells);
+  }
+}
+
+TEST_F(Property, TheKernelTakesOnlyDatesAndTimesThatExist) {
+  // Each letter of a shape stands for a digit from its range, so that many values are just invalid.
+  const std::map<char, std::string_view> digits = {
+      {'b', "01"}, {'c', "0123"}, {'s', "0123456"}, {'n', "0123456789"}, {'z', "0000000001"}};
+  for (const auto& [clauses, format, shape] : {
+           std::tuple{"9(8)", "", "cnnnbncn"},
+           {"9(8)", "YYYYMMDD", "zzzzbncn"},
+           {"9(7)", "CYYMMDD", "bnnbncn"},
+           {"9(6)", "DDMMYY", "cnbnnn"},
+           {"9(5)", "YYDDD", "nncsn"},
+           {"9(6)", "HH24MISS", "cnsnsn"},
+           {"9(8)", "HH24MISSFF2", "zzzzzzzz"},
+           {"9(14)", "", "2bnnbncnzzzzzz"},
+           {"X(10)", "", "cnnn-bn-cn"},
+           {"X(10)", "MM/DD/YYYY", "bn.cn.1nnn"},
+           {"X(8)", "", "cn.sn.sn"},
+           {"X(26)", "", "1nnn-bn-cn-cn.sn.sn.nnnnnn"},
+       }) {
+    Strings cells(600, shape);
+    for (std::string& cell : cells) {
+      for (char& c : cell) c = digits.contains(c) ? digits.at(c)[below(digits.at(c).size())] : c;
+      if (below(20) == 0) cell[below(cell.size())] = one_of({' ', '-', ':', '/', 'x'});
+    }
+    const std::string_view pattern = format;
+    const bool is_time = pattern.starts_with("HH") || std::string_view(clauses) == "X(8)";
+    for (const TypeKind kind : {TypeKind::Date, TypeKind::Timestamp}) {
+      const With options = With().encoded("ascii");
+      const Column column =
+          Column(clauses, pattern.empty() ? options : With(options).format(format))
+              .as({is_time ? TypeKind::Time : kind});
+      EXPECT_EQ(column.read_all(cells, Kernels::Vector), column.read_all(cells, Kernels::Scalar))
+          << clauses << " " << shape;
+    }
   }
 }
 
