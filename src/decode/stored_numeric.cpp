@@ -7,13 +7,19 @@
 namespace cobol_fdw::decode {
 
 void write_numeric(const NumericFormat& format, Int128 number, char* out) {
-  std::array<uint16_t, 11> digits{};  // from the least significant, for 39 decimal ones and 3 more
+  std::array<uint16_t, 12> digits{};  // from the least significant
   UInt128 rest = number < 0 ? 0 - static_cast<UInt128>(number) : number;
   int places = 0;
-  for (uint32_t base = kNumericBase / format.alignment; rest != 0; base = kNumericBase) {
-    digits.at(places++) = rest % base * (kNumericBase / base);
-    rest /= base;
+  // Dividing 128 bits is slow, so it is done once for four digits.
+  constexpr auto kWordBase = static_cast<uint64_t>(kPowersOfTen[16]);
+  for (uint64_t factor = format.alignment; rest != 0; factor = 1) {
+    const uint64_t base = kWordBase / factor;
+    const UInt128 above = rest < base ? 0 : rest / base;
+    uint64_t word = static_cast<uint64_t>(rest - above * base) * factor;
+    rest = above;
+    for (int i = 0; i < 4; ++i, word /= kNumericBase) digits.at(places++) = word % kNumericBase;
   }
+  while (places > 0 && digits[places - 1] == 0) --places;
   const int weight = places == 0 ? 0 : places - 1 - format.fraction_digits;
 
   std::array<uint16_t, kMaxNumericBytes / sizeof(uint16_t)> halfwords{};

@@ -25,18 +25,6 @@ bool is_low_values(Bytes bytes) {
          std::all_of(bytes.begin(), bytes.end(), [](uint8_t b) { return b == 0; });
 }
 
-// The text must be in the heap of a Values, since a word past its end is read.
-bool is_ascii(std::string_view text) {
-  const uint8_t* bytes = as_bytes(text).data();
-  uint64_t seen = 0;
-  size_t rest = text.size();
-  for (; rest >= sizeof seen; rest -= sizeof seen, bytes += sizeof seen) {
-    seen |= load_word<std::endian::little>(bytes);
-  }
-  seen |= load_word<std::endian::little>(bytes) & low_bits(8 * rest);
-  return (seen & each_byte(CodePage::kNotAscii)) == 0;
-}
-
 template <typename Unit, typename IsPad>
 std::span<const Unit> trimmed(std::span<const Unit> text, Trim trim, IsPad is_pad) {
   if (trim == Trim::Right || trim == Trim::Both) {
@@ -75,8 +63,12 @@ class TextDecoder final : public Decoder {
       } else if (is_misread_utf16(bytes)) {
         out.mark(row, Status::Malformed);
       } else if (plain == PlainText::None || !is_ascii(out.text(row))) {
+        // The kernel has found where the padding starts.
+        const bool is_trimmed = plain != PlainText::None && trim_ == Trim::Right;
         const bool mapped =
-            page_.kind == Kind::SingleByte ? look_up(bytes, row, out) : convert(bytes, row, out);
+            page_.kind == Kind::SingleByte
+                ? look_up(is_trimmed ? bytes.first(out.texts[row].size) : bytes, row, out)
+                : convert(bytes, row, out);
         if (!mapped) out.mark(row, Status::Unmapped);
       }
     }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 namespace cobol_fdw::decode {
 
@@ -27,6 +28,18 @@ uint64_t load_word(const uint8_t* bytes) {
   uint64_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
   return kOrder == std::endian::native ? word : __builtin_bswap64(word);
+}
+
+// The text must be in the heap of a Values, since a word past its end is read.
+inline bool is_ascii(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  uint64_t seen = 0;
+  size_t rest = text.size();
+  for (; rest >= kWordBytes; rest -= kWordBytes, bytes += kWordBytes) {
+    seen |= load_word<std::endian::little>(bytes);
+  }
+  seen |= load_word<std::endian::little>(bytes) & low_bits(8 * rest);
+  return (seen & each_byte(0x80)) == 0;
 }
 
 // A field of one to eight bytes, in the high end of a word whose other bytes are its neighbours'.
