@@ -7,7 +7,9 @@ namespace cobol_fdw::query {
 namespace {
 
 using decode::Form;
+using decode::Status;
 using decode::Values;
+using Kind = Aggregate::Kind;
 
 std::vector<size_t> columns_of(std::span<const Expression* const> keys,
                                std::span<const Aggregate> aggregates) {
@@ -21,42 +23,61 @@ std::vector<size_t> columns_of(std::span<const Expression* const> keys,
   return {columns.begin(), columns.end()};
 }
 
-// Arithmetic is narrow in the batches where it can be, but a key must always look the same.
-const Values& in_form(const Values& values, Form form, size_t count, Values& spare) {
-  if (values.form == form) return values;
-  spare.reset(Form::Wide, count, values.scale);
-  spare.all_ok = values.all_ok;
-  std::copy_n(values.status.begin(), count, spare.status.begin());
-  std::copy_n(values.integers.begin(), count, spare.wides.begin());
-  return spare;
+std::vector<ExpressionType> types_of(std::span<const Expression* const> keys) {
+  std::vector<ExpressionType> types(keys.size());
+  std::ranges::transform(keys, types.begin(), &Expression::type);
+  return types;
+}
+
+std::vector<bool> constants_among(std::span<const Expression* const> keys, const scan::Scan& scan) {
+  std::vector<bool> are_constant;
+  for (const Expression* key : keys) {
+    are_constant.push_back(key->kind == Expression::Kind::Column &&
+                           scan.column(key->index).column().is_constant());
+  }
+  return are_constant;
 }
 
 }  // namespace
 
 Aggregator::Aggregator(scan::Scan& scan, Evaluation& evaluation,
                        std::span<const Expression* const> keys,
-                       std::span<const Aggregate> aggregates, size_t memory_limit,
-                       TakeUndecided take_undecided)
+                       std::span<const Aggregate> aggregates, Groups groups, size_t memory_limit,
+                       SpillFile& file, TakeUndecided take_undecided)
     : scan_(scan),
       evaluation_(evaluation),
-      columns_(columns_of(keys, aggregates)),
-      stage_(scan.add_stage(columns_)),
-      // Texts are found by 32-bit offsets.
-      memory_limit_(std::min<size_t>(memory_limit, UINT32_MAX / 4)),
-      take_undecided_(std::move(take_undecided)) {
-  for (const Expression* key : keys) {
-    const bool is_constant =
-        key->kind == Expression::Kind::Column && scan.column(key->index).column().is_constant();
-    keys_.push_back({input_for(*key), is_constant});
+      stage_(scan.add_stage(columns_of(keys, aggregates))),
+      groups_(groups),
+      memory_limit_(memory_limit),
+      take_undecided_(std::move(take_undecided)),
+      keys_(types_of(keys), constants_among(keys, scan)) {
+  for (const Expression* key : keys) key_inputs_.push_back(input_for(*key));
+  const size_t key_input_count = inputs_.size();
+  // An undecided row is hidden from the inputs that come after the one that left it so.
+  size_t distinct_count = 0;
+  for (const Aggregate& aggregate : aggregates) {
+    if (aggregate.kind != Kind::CountDistinct) continue;
+    input_for(*aggregate.argument);
+    ++distinct_count;
   }
   totals_.reserve(aggregates.size());
-  for (const Aggregate& aggregate : aggregates) add_total(aggregate);
-}
+  for (const Aggregate& aggregate : aggregates) results_.push_back(total_for(aggregate));
 
-double Aggregator::bytes_per_group(size_t key_count, size_t aggregate_count) {
-  constexpr double kHashSlots = 48;
-  constexpr double kValue = sizeof(Int128);
-  return kHashSlots + kValue * static_cast<double>(1 + key_count + aggregate_count);
+  if (distinct_count > 0) memory_limit_ = keys.empty() ? 0 : memory_limit / 3;
+  for (Total& total : totals_) {
+    if (total.aggregate.kind != Kind::CountDistinct) continue;
+    std::vector<ExpressionType> types = types_of(keys);
+    types.push_back(total.aggregate.argument->type);
+    total.distinct_rows = std::make_unique<DistinctRows>(
+        types, file, (memory_limit - memory_limit_) / distinct_count);
+  }
+
+  std::vector<ExpressionType> spilled;
+  for (const Input& input : inputs_) {
+    spilled.push_back(input.expression->type);
+    if (input.expression->type.display_varies) spilled.emplace_back();
+  }
+  spill_.emplace(file, std::move(spilled), key_input_count, share_of_spill(memory_limit_));
 }
 
 size_t Aggregator::input_for(const Expression& expression) {
@@ -67,51 +88,74 @@ size_t Aggregator::input_for(const Expression& expression) {
   return inputs_.size() - 1;
 }
 
-void Aggregator::add_total(const Aggregate& aggregate) {
+const Aggregator::Total* Aggregator::total_for(const Aggregate& aggregate) {
   std::optional<size_t> input;
   if (aggregate.argument != nullptr) input = input_for(*aggregate.argument);
-  auto total = std::ranges::find_if(totals_, [&](const Total& other) {
+  const auto total = std::ranges::find_if(totals_, [&](const Total& other) {
     // Every accumulator counts its values.
-    return other.input == input && (aggregate.kind == Aggregate::Kind::Count ||
-                                    (other.aggregate.kind == aggregate.kind &&
-                                     other.aggregate.collation == aggregate.collation));
+    const bool is_count =
+        aggregate.kind == Kind::Count && other.aggregate.kind != Kind::CountDistinct;
+    return other.input == input && (is_count || (other.aggregate.kind == aggregate.kind &&
+                                                 other.aggregate.collation == aggregate.collation));
   });
-  if (total == totals_.end()) {
-    const ExpressionType type = input ? aggregate.argument->type : ExpressionType{};
-    total = totals_.insert(
-        total, {aggregate,
-                input,
-                {aggregate.kind, type, evaluation_.server.collation(aggregate.collation)}});
-  }
-  results_.push_back(&total->accumulator);
+  if (total != totals_.end()) return &*total;
+  const ExpressionType type = input ? aggregate.argument->type : ExpressionType{};
+  const Kind kind = aggregate.kind == Kind::CountDistinct ? Kind::Count : aggregate.kind;
+  totals_.push_back(
+      {aggregate, input, {kind, type, evaluation_.server.collation(aggregate.collation)}});
+  return &totals_.back();
 }
 
 bool Aggregator::fill() {
-  row_counts_.clear();
+  keys_.clear();
+  resize();
   for (Total& total : totals_) total.accumulator.clear();
-  for (Key& key : keys_) {
-    const ExpressionType& type = inputs_[key.input].expression->type;
-    key.of_groups.reset(type.form, 0, type.scale);
-  }
-  const auto varying = std::ranges::count(keys_, false, &Key::is_constant);
-  if (varying > 0) numbers_.emplace(varying);
-
   if (const auto count = inputs_.empty() ? scan_.count_unread() : std::nullopt) {
-    resize(*count > 0 ? 1 : 0);
-    if (*count > 0) row_counts_[0] = *count;
+    if (*count > 0) add_inputs(*count);
     return false;
   }
+
   for (;;) {
-    const scan::Rows rows = scan_.next();
-    if (rows.empty()) return false;
-    if (!add(rows) || (numbers_ && memory() >= memory_limit_)) return true;
+    if (!keys_.is_closed() && is_full()) {
+      if (source_ == Source::DistinctRows || (groups_ == Groups::Partial && keys_.repeat()))
+        return true;
+      keys_.close();
+    }
+    if (source_ == Source::Scan) {
+      const scan::Rows rows = scan_.next();
+      if (rows.empty()) {
+        source_ = Source::Spill;
+      } else if (!add(rows)) {
+        return true;
+      }
+    } else if (source_ == Source::DistinctRows) {
+      if (!count_distinct()) return false;
+    } else if (spill_->has_rows()) {
+      add_inputs(read_spilled_inputs());
+    } else if (keys_.is_closed() || (size() > 0 && spill_->has_partitions())) {
+      return true;
+    } else if (!spill_->open_partition()) {
+      source_ = Source::DistinctRows;
+    }
   }
 }
 
-void Aggregator::resize(size_t group_count) {
-  if (group_count == size()) return;
-  row_counts_.resize(group_count);
-  for (Total& total : totals_) total.accumulator.resize(group_count);
+// The rows that go to the spill are also added to one more group, which is never given.
+void Aggregator::resize() {
+  const size_t count = size() + (keys_.is_closed() ? 1 : 0);
+  if (count == row_counts_.size()) return;
+  row_counts_.resize(count);
+  for (Total& total : totals_) {
+    total.accumulator.resize(count);
+    if (total.distinct_rows) total.distinct_counts.resize(count);
+  }
+}
+
+std::vector<const Values*> Aggregator::key_values() const {
+  std::vector<const Values*> values(key_inputs_.size());
+  std::ranges::transform(key_inputs_, values.begin(),
+                         [&](size_t input) { return inputs_[input].result.values; });
+  return values;
 }
 
 // Returns whether there is room for more undecided rows.
@@ -121,6 +165,12 @@ bool Aggregator::add(scan::Rows rows) {
     throw stage_.error_at(reached);
   }
   evaluate(rows.size());
+  for (const Total& total : totals_) {
+    if (!total.distinct_rows) continue;
+    std::vector<const Values*> columns = key_values();
+    columns.push_back(inputs_[total.input.value()].result.values);
+    total.distinct_rows->add(columns, rows.size());
+  }
 
   bool has_room = true;
   while (!evaluation_.undecided().empty()) {
@@ -137,14 +187,9 @@ bool Aggregator::add(scan::Rows rows) {
     stage_.read(rows);
     evaluate(rows.size());
   }
-
-  const std::span<const uint32_t> groups = find_groups(rows.size());
-  uint64_t* const counts = row_counts_.data();
-  for (const uint32_t group : groups) ++counts[group];
-  if (groups.empty()) counts[0] += rows.size();
-  for (Total& total : totals_) {
-    if (total.input) total.accumulator.add(inputs_[*total.input].result, rows.size(), groups);
-  }
+  // Distinct rows will bring all the groups with them.
+  const auto is_distinct = [](const Total& total) { return total.distinct_rows != nullptr; };
+  if (totals_.empty() || !std::ranges::all_of(totals_, is_distinct)) add_inputs(rows.size());
   return has_room;
 }
 
@@ -153,35 +198,75 @@ void Aggregator::evaluate(size_t row_count) {
   for (Input& input : inputs_) input.result = input.evaluator->evaluate({});
 }
 
-// Empty if no key varies, since all rows are then in the first group.
-std::span<const uint32_t> Aggregator::find_groups(size_t row_count) {
-  std::vector<const Values*> all;
-  std::vector<const Values*> varying;
-  for (Key& key : keys_) {
-    const Values& values = *inputs_[key.input].result.values;
-    all.push_back(&in_form(values, key.of_groups.form, row_count, key.widened));
-    if (!key.is_constant) varying.push_back(all.back());
+void Aggregator::add_inputs(size_t row_count) {
+  std::span<const uint32_t> groups = keys_.find(key_values(), row_count);
+  if (keys_.is_closed()) groups = spill_inputs(groups);
+  resize();
+  uint64_t* const counts = row_counts_.data();
+  for (const uint32_t group : groups) ++counts[group];
+  if (groups.empty()) counts[0] += row_count;
+  for (Total& total : totals_) {
+    if (!total.input || total.distinct_rows) continue;
+    total.accumulator.add(inputs_[*total.input].result, row_count, groups);
   }
-  const auto groups = numbers_ ? numbers_->number(varying, row_count) : std::span<const uint32_t>();
-  const size_t group_count = numbers_ ? numbers_->size() : 1;
-
-  // New groups are numbered in the order of their first rows.
-  for (size_t row = 0, next = size(); next < group_count; ++row) {
-    if (!groups.empty() && groups[row] != next) continue;
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      copy_value(*all[i], row, keys_[i].of_groups, append_value(keys_[i].of_groups));
-    }
-    ++next;
-  }
-  resize(group_count);
-  return groups;
 }
 
-size_t Aggregator::memory() const {
-  size_t bytes = numbers_.value().memory() + size() * sizeof(uint64_t);
-  for (const Key& key : keys_) bytes += key.of_groups.heap_used + size() * sizeof(Int128);
-  for (const Total& total : totals_) bytes += total.accumulator.memory();
-  return bytes;
+// Takes the rows that have no group, and returns a group for every row.
+std::span<const uint32_t> Aggregator::spill_inputs(std::span<const uint32_t> groups) {
+  const size_t row_count = groups.size();
+  std::vector<const Values*> columns;
+  for (Input& input : inputs_) {
+    columns.push_back(input.result.values);
+    if (!input.expression->type.display_varies) continue;
+    input.scales_out.reset(Form::Integer, row_count);
+    std::copy_n(input.result.display_scales.begin(), row_count, input.scales_out.integers.begin());
+    columns.push_back(&input.scales_out);
+  }
+  spill_->add(columns, groups);
+  kept_groups_.resize(row_count);
+  std::ranges::transform(groups, kept_groups_.begin(), [extra = size()](uint32_t group) {
+    return std::min<size_t>(group, extra);
+  });
+  return kept_groups_;
+}
+
+// Returns how many rows there are.
+size_t Aggregator::read_spilled_inputs() {
+  const ValueColumns columns = spill_->read();
+  const size_t row_count = columns.front()->count;
+  auto column = columns.begin();
+  for (Input& input : inputs_) {
+    input.result = {*column++};
+    if (!input.expression->type.display_varies) continue;
+    const int64_t* const scales = (*column++)->integers.data();
+    input.scales_in.assign(scales, scales + row_count);
+    input.result.display_scales = input.scales_in;
+  }
+  return row_count;
+}
+
+// Adds some distinct rows to their groups, unless there are no more.
+bool Aggregator::count_distinct() {
+  for (Total& total : totals_) {
+    const ValueColumns columns = total.distinct_rows ? total.distinct_rows->next() : ValueColumns();
+    if (columns.empty()) continue;
+    const Values& counted = *columns.back();
+    const std::span<const uint32_t> groups = keys_.find(columns, counted.count);
+    resize();
+    for (size_t row = 0; row < counted.count; ++row) {
+      total.distinct_counts[groups.empty() ? 0 : groups[row]] += counted.status[row] == Status::Ok;
+    }
+    return true;
+  }
+  return false;
+}
+
+bool Aggregator::is_full() const {
+  size_t bytes = size() * sizeof(uint64_t);
+  for (const Total& total : totals_) {
+    bytes += total.accumulator.memory() + total.distinct_counts.size() * sizeof(uint64_t);
+  }
+  return keys_.fills(memory_limit_, bytes);
 }
 
 }  // namespace cobol_fdw::query

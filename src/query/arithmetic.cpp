@@ -50,6 +50,9 @@ template <Kind Operation, typename Number>
   } else if constexpr (Operation == Kind::Negate || Operation == Kind::Absolute) {
     out = a;
     return (Operation == Kind::Absolute && a >= 0) || !__builtin_sub_overflow(0, a, &out);
+  } else if constexpr (Operation == Kind::Period) {
+    out = a / b_factor - (a % b_factor < 0);
+    return true;
   } else if constexpr (Operation == Kind::Convert) {
     if (b_factor == 1) return !__builtin_mul_overflow(a, a_factor, &out);
     // PostgreSQL rounds a half away from zero.
@@ -78,6 +81,7 @@ class Arithmetic final : public Evaluator {
     a_factor_ = factor(expression.arguments.front().type.scale, scale);
     b_factor_ = Operation == Kind::Convert ? factor(scale, expression.arguments.front().type.scale)
                                            : factor(expression.arguments.back().type.scale, scale);
+    if (Operation == Kind::Period) b_factor_ = Int128{expression.index} * 1'000'000;
   }
 
   Result evaluate(Mask active) override {
@@ -178,7 +182,8 @@ EvaluatorPtr make_one_of(const Expression& expression, Evaluation& evaluation) {
 
 EvaluatorPtr make_arithmetic(const Expression& expression, Evaluation& evaluation) {
   return make_one_of<Kind::Add, Kind::Subtract, Kind::Multiply, Kind::Divide, Kind::Modulo,
-                     Kind::Negate, Kind::Absolute, Kind::Convert>(expression, evaluation);
+                     Kind::Negate, Kind::Absolute, Kind::Period, Kind::Convert>(expression,
+                                                                                evaluation);
 }
 
 }  // namespace cobol_fdw::query

@@ -1,29 +1,31 @@
 // Any expression that only the server can evaluate. It is asked once for each distinct input.
 
-#include <algorithm>
-
+#include "cobol_fdw/query/copying.hpp"
 #include "cobol_fdw/query/evaluator.hpp"
 #include "cobol_fdw/query/repeats.hpp"
 
 namespace cobol_fdw::query {
 namespace {
 
-using decode::Form;
 using decode::Status;
 using decode::Values;
 
 class Call final : public Evaluator {
  public:
   Call(const Expression& call, Evaluation& evaluation)
-      : call_(call),
-        evaluation_(evaluation),
-        repeats_(evaluation.scan,
-                 call.kind == Expression::Kind::Call ? call.columns() : std::vector<size_t>(),
-                 evaluation.memo_limit) {}
+      : call_(call), evaluation_(evaluation), repeats_(evaluation.memo_limit) {
+    if (call.kind == Expression::Kind::VolatileCall) return;
+    for (const Expression& argument : call.arguments) {
+      arguments_.push_back(make_evaluator(argument, evaluation));
+    }
+  }
 
   Result evaluate(Mask active) override {
     const size_t count = evaluation_.row_count;
-    const Repeats::Numbers numbers = repeats_.number(count, memory());
+    inputs_.clear();
+    for (const EvaluatorPtr& argument : arguments_)
+      inputs_.push_back(argument->evaluate(active).values);
+    const Repeats::Numbers numbers = repeats_.number(inputs_, count, memory());
     if (numbers.are_new) forget();
     places_by_number_.resize(numbers.count, kUnknownPlace);
 
@@ -50,8 +52,8 @@ class Call final : public Evaluator {
   static constexpr uint32_t kUnknownPlace = 0;
 
   size_t memory() const {
-    const Values& known = results_.values;
-    return (places_by_number_.size() + known.count) * sizeof(Int128) + known.heap_used;
+    return places_by_number_.size() * sizeof(uint32_t) + bytes_of(results_.values) +
+           results_.display_scales.size() + results_.is_unfit.size();
   }
 
   void forget() {
@@ -67,14 +69,8 @@ class Call final : public Evaluator {
     const Values& known = results_.values;
     const size_t count = places_.size();
     const uint32_t* const places = places_.data();
-    values_.reset(known.form, count, known.scale);
-    if (known.form == Form::Integer) {
-      const int64_t* const from = known.integers.data();
-      std::transform(places, places + count, values_.integers.begin(),
-                     [from](uint32_t place) { return from[place]; });
-    } else {
-      for (size_t row = 0; row < count; ++row) copy_value(known, places[row], values_, row);
-    }
+    values_.reset(known.form, 0, known.scale);
+    append_rows(known, places_, values_);
     if (call_.type.display_varies) {
       display_scales_.resize(count);
       for (size_t row = 0; row < count; ++row) {
@@ -82,8 +78,6 @@ class Call final : public Evaluator {
       }
     }
     for (size_t row = 0; !known.all_ok && row < count; ++row) {
-      if (known.status[places[row]] == Status::Ok) continue;
-      values_.mark(row, Status::Null);
       if (results_.is_unfit[places[row]] != 0 && evaluation_.is_active(active, row)) {
         evaluation_.leave_undecided(row);
       }
@@ -92,6 +86,8 @@ class Call final : public Evaluator {
 
   const Expression& call_;
   Evaluation& evaluation_;
+  std::vector<EvaluatorPtr> arguments_;
+  std::vector<const Values*> inputs_;
   Repeats repeats_;
   CallResults results_;
   std::vector<uint32_t> places_by_number_;  // in the results

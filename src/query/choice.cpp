@@ -1,7 +1,9 @@
 // CASE and COALESCE, whose results all have the scale of the whole.
 
 #include <algorithm>
+#include <cstring>
 
+#include "cobol_fdw/query/copying.hpp"
 #include "cobol_fdw/query/evaluator.hpp"
 
 namespace cobol_fdw::query {
@@ -42,8 +44,7 @@ class Choice final : public Evaluator {
     }
 
     values_.reset(form, count, type_.scale);
-    values_.all_ok = false;
-    std::fill_n(values_.status.begin(), count, Status::Null);
+    merge_statuses();
     if (form == Form::Integer) {
       merge_integers();
     } else {
@@ -80,33 +81,50 @@ class Choice final : public Evaluator {
     for (size_t row = 0; skips_nulls_ && row < count; ++row) open[row] &= rows[row] ^ 1;
   }
 
-  // Masks spare a branch that the processor could not predict.
-  void merge_integers() {
+  void merge_statuses() {
     static_assert(static_cast<int>(Status::Null) == 1);
     const size_t count = values_.count;
-    int64_t* const out = values_.integers.data();
     auto* const is_null = reinterpret_cast<uint8_t*>(values_.status.data());
+    std::fill_n(is_null, count, 1);
+    for (const Branch& branch : branches_) {
+      const uint8_t* const rows = branch.rows.data();
+      for (size_t row = 0; row < count; ++row) is_null[row] ^= rows[row];
+    }
+    values_.all_ok = std::memchr(is_null, 1, count) == nullptr;
+  }
+
+  // Masks spare a branch that the processor could not predict.
+  void merge_integers() {
+    const size_t count = values_.count;
+    int64_t* const out = values_.integers.data();
     std::fill_n(out, count, 0);
     for (const Branch& branch : branches_) {
       const uint8_t* const rows = branch.rows.data();
       const int64_t* const from = branch.result.values->integers.data();
       for (size_t row = 0; row < count; ++row) out[row] |= from[row] & -int64_t{rows[row]};
-      for (size_t row = 0; row < count; ++row) is_null[row] ^= rows[row];
     }
   }
 
   void merge_others() {
-    for (size_t row = 0; row < values_.count; ++row) {
-      const auto branch =
-          std::ranges::find_if(branches_, [row](const Branch& b) { return b.rows[row] != 0; });
-      if (branch == branches_.end()) {
-        values_.mark(row, Status::Null);
-      } else if (values_.form == Form::Wide) {
-        values_.wides[row] = branch->result.values->decimal(row).unscaled;
-        values_.status[row] = Status::Ok;
-      } else {
-        copy_value(*branch->result.values, row, values_, row);
-      }
+    const size_t count = values_.count;
+    sources_.assign(count, 0);
+    uint32_t* const sources = sources_.data();
+    for (uint32_t i = 0; i < branches_.size(); ++i) {
+      const uint8_t* const rows = branches_[i].rows.data();
+      for (size_t row = 0; row < count; ++row) sources[row] |= i & -uint32_t{rows[row]};
+      values_.all_ascii &= branches_[i].result.values->all_ascii;
+    }
+    const auto source = [&](size_t row) { return branches_[sources[row]].result.values; };
+    if (values_.form == Form::Text) {
+      copy_texts(values_, 0, [&](size_t row) { return source(row)->text(row); });
+    } else if (values_.form == Form::Wide) {
+      for (size_t row = 0; row < count; ++row)
+        values_.wides[row] = source(row)->decimal(row).unscaled;
+    } else {
+      for (size_t row = 0; row < count; ++row) values_.floats[row] = source(row)->floats[row];
+    }
+    for (size_t row = 0; !values_.all_ok && row < count; ++row) {
+      if (values_.status[row] != Status::Ok) values_.mark(row, Status::Null);
     }
   }
 
@@ -129,7 +147,8 @@ class Choice final : public Evaluator {
   Evaluation& evaluation_;
   bool skips_nulls_;
   std::vector<Branch> branches_;
-  std::vector<uint8_t> open_;  // the rows that no branch has taken yet
+  std::vector<uint8_t> open_;      // the rows that no branch has taken yet
+  std::vector<uint32_t> sources_;  // the branch that each row has taken
   Values values_;
   std::vector<uint8_t> display_scales_;
 };

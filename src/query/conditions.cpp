@@ -1,12 +1,12 @@
 // Conditions: comparisons, and AND, OR and NOT.
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "cobol_fdw/query/evaluator.hpp"
 #include "cobol_fdw/query/key_numbers.hpp"
 #include "cobol_fdw/query/order.hpp"
+#include "cobol_fdw/query/pattern.hpp"
 
 namespace cobol_fdw::query {
 namespace {
@@ -73,31 +73,6 @@ Match match_range(Int128 low, Int128 high) {
   };
 }
 
-// Tells whether decoded texts begin with some bytes. Their first word nearly always settles it.
-class Prefix {
- public:
-  explicit Prefix(std::string_view bytes) : bytes_(bytes) {
-    const size_t size = std::min(bytes_.size(), sizeof(word_));
-    std::memcpy(&word_, bytes_.data(), size);
-    std::memset(&mask_, 0xFF, size);
-  }
-
-  bool begins(std::string_view text) const { return matches(text, text.size() >= bytes_.size()); }
-  bool equals(std::string_view text) const { return matches(text, text.size() == bytes_.size()); }
-
- private:
-  bool matches(std::string_view text, bool size_suits) const {
-    uint64_t word = 0;
-    std::memcpy(&word, text.data(), sizeof(word));
-    const bool may_match = size_suits & ((word & mask_) == word_);
-    return bytes_.size() <= sizeof(word) ? may_match : may_match && text.starts_with(bytes_);
-  }
-
-  std::string bytes_;
-  uint64_t word_ = 0;
-  uint64_t mask_ = 0;
-};
-
 // For =, <= and >=, of which the other relations are the negations.
 Match match_constant(Relation relation, const Constant& constant, const Collation& collation) {
   using Limits = std::numeric_limits<Int128>;
@@ -138,7 +113,7 @@ Match search_set(const std::vector<Constant>& constants) {
   std::vector<Int128> wides;
   for (const Constant& constant : constants) {
     if (const auto* text = std::get_if<std::string>(&constant)) {
-      const std::string padded = *text + std::string(sizeof(uint64_t), ' ');
+      const std::string padded = *text + std::string(kBufferMargin, ' ');
       hashed.insert(std::string_view(padded.data(), text->size()));
     } else if (const auto [number, is_exact] = std::get<Threshold>(constant); is_exact) {
       if (number == static_cast<int64_t>(number)) hashed.insert(static_cast<int64_t>(number));
@@ -226,12 +201,9 @@ class OperandTest final : public Tester {
   }
 
   Match match_pattern(std::string_view pattern) {
-    const size_t special = pattern.find_first_of("%_\\");
-    if (special != std::string_view::npos &&
-        pattern.find_first_not_of('%', special) == std::string_view::npos) {
-      return match_texts([start = Prefix(pattern.substr(0, special))](std::string_view value) {
-        return start.begins(value);
-      });
+    if (const std::optional<Pattern> plain = Pattern::of(pattern)) {
+      return
+          [plain = *plain](const Values& values, Mask, Truths rows) { plain.match(values, rows); };
     }
     return [this, matches = evaluation_.server.like(pattern, condition_.collation)](
                const Values& values, Mask active, Truths rows) {

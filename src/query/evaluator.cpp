@@ -105,6 +105,7 @@ EvaluatorPtr make_evaluator(const Expression& expression, Evaluation& evaluation
   if (expression.kind == Kind::Operand) {
     return std::make_unique<RepeatedOperand>(expression, evaluation);
   }
+  if (expression.shortcut) return make_shortcut(expression, evaluation);
   if (expression.is_call()) return make_call(expression, evaluation);
   if (expression.is_arithmetic()) return make_arithmetic(expression, evaluation);
   if (expression.is_condition()) return std::make_unique<TruthValues>(expression, evaluation);
@@ -118,42 +119,6 @@ bool heeds_active_rows(const Expression& expression, Server& server) {
            part.kind == Kind::Case || part.kind == Kind::Coalesce ||
            (part.kind == Kind::Operand && !server.is_at_hand(part));
   });
-}
-
-void copy_value(const Values& from, size_t from_row, Values& to, size_t to_row) {
-  if (from.status[from_row] != Status::Ok) return to.mark(to_row, Status::Null);
-  to.status[to_row] = Status::Ok;
-  switch (to.form) {
-    case Form::Text:
-      return to.set_text(to_row, from.text(from_row));
-    case Form::Wide:
-      to.wides[to_row] = from.wides[from_row];
-      return;
-    case Form::Float:
-      to.floats[to_row] = from.floats[from_row];
-      return;
-    default:
-      to.integers[to_row] = from.integers[from_row];
-  }
-}
-
-size_t append_value(Values& values) {
-  const size_t index = values.count++;
-  const auto grow = [index](auto& vector) {
-    if (vector.size() <= index) vector.resize(index + 1 + index / 2);
-  };
-  grow(values.status);
-  values.status[index] = Status::Ok;
-  if (values.form == Form::Text) {
-    grow(values.texts);
-  } else if (values.form == Form::Wide) {
-    grow(values.wides);
-  } else if (values.form == Form::Float) {
-    grow(values.floats);
-  } else {
-    grow(values.integers);
-  }
-  return index;
 }
 
 }  // namespace cobol_fdw::query

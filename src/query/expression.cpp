@@ -14,9 +14,13 @@ void visit_numbers(Node& node, Function function) {
   function(node.type.scale);
   function(node.type.display_scale);
   function(node.type.display_varies);
+  function(node.type.digits);
   function(node.index);
   function(node.relation);
   function(node.collation);
+  function(node.shortcut.kind);
+  function(node.shortcut.skipped);
+  function(node.shortcut.taken);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "cobol_fdw/query/copying.hpp"
 #include "cobol_fdw/query/order.hpp"
 
 namespace cobol_fdw::query {
@@ -101,22 +102,13 @@ class TopRows final : public scan::SqlFilter {
     return 0;
   }
 
-  bool admit(const std::vector<const Values*>& batch, size_t row) {
+  bool admit(const std::vector<const Values*>& batch, uint32_t row) {
     const auto of_batch = [&](size_t i) -> const Values& { return *batch[i]; };
     const int place = has_bound_ ? order(of_batch, row, wanted_ - 1) : -1;
     if (place >= 0) return place == 0;
-    for (size_t i = 0; i < keys_.size(); ++i) append(*batch[i], row, kept_[i]);
+    for (size_t i = 0; i < keys_.size(); ++i) append_rows(*batch[i], {&row, 1}, kept_[i]);
     if (kept_.front().count >= 2 * wanted_) keep_best();
     return true;
-  }
-
-  static void append(const Values& from, size_t row, Values& to) {
-    const size_t index = append_value(to);
-    if (to.form == Form::Wide && from.status[row] == Status::Ok) {
-      to.wides[index] = from.decimal(row).unscaled;
-    } else {
-      copy_value(from, row, to, index);
-    }
   }
 
   void keep_best() {
@@ -127,7 +119,7 @@ class TopRows final : public scan::SqlFilter {
                      [&](uint32_t a, uint32_t b) { return order(of_kept, a, b) < 0; });
     for (Values& kept : kept_) {
       spare_.reset(kept.form, 0, kept.scale);
-      for (const uint32_t row : std::span(rows).first(wanted_)) append(kept, row, spare_);
+      append_rows(kept, std::span(rows).first(wanted_), spare_);
       std::swap(kept, spare_);
     }
     has_bound_ = true;

@@ -36,7 +36,11 @@ ExpressionType plain_type(TypeKind kind) {
   const Family family = family_of(kind);
   if (family == Family::Float) return {kind, Form::Float};
   if (family == Family::Text) return {kind, Form::Text};
-  return {kind, kind == TypeKind::Numeric ? Form::Wide : Form::Integer};
+  if (kind == TypeKind::Numeric) return {kind, Form::Wide};
+  const int digits = kind == TypeKind::Smallint  ? 5
+                     : kind == TypeKind::Integer ? 10
+                                                 : kIntegerDigits;
+  return {.kind = kind, .digits = digits};
 }
 
 std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
@@ -48,6 +52,11 @@ std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
   type.display_scale = kind == Kind::Multiply ? a.display_scale + b.display_scale
                                               : std::max(a.display_scale, b.display_scale);
   type.display_varies = a.display_varies || b.display_varies;
+  if (result == TypeKind::Numeric) {
+    type.digits = kind == Kind::Multiply
+                      ? a.digits + b.digits
+                      : std::max(a.digits - a.scale, b.digits - b.scale) + type.scale + 1;
+  }
   if (type.scale > kMaxDigits || type.display_scale > UINT8_MAX) return std::nullopt;
   return Expression{.kind = kind, .type = type, .arguments = std::move(arguments)};
 }
@@ -57,6 +66,10 @@ std::optional<Expression> typed_rounding(Expression number, TypeKind result, int
   if (scale < 0 || scale > kMaxDigits || digits > kMaxDigits) return std::nullopt;
   ExpressionType type = plain_type(result);
   type.scale = type.display_scale = scale;
+  if (result == TypeKind::Numeric) {
+    type.digits =
+        digits > 0 ? digits : std::max(number.type.digits - number.type.scale, 0) + scale + 1;
+  }
   return Expression{
       .kind = Kind::Convert, .type = type, .index = digits, .arguments = {std::move(number)}};
 }
@@ -73,10 +86,12 @@ Expression typed_choice(Kind kind, TypeKind result, std::vector<Expression> argu
     type.scale = std::max(type.scale, branch->type.scale);
     type.display_scale = std::max(type.display_scale, branch->type.display_scale);
   }
+  type.digits = 0;
   for (Expression* branch : branches) {
     type.display_varies |=
         branch->type.display_varies || branch->type.display_scale != type.display_scale;
     *branch = at_scale(std::move(*branch), type.scale);
+    type.digits = std::max(type.digits, branch->type.digits);
   }
   return {.kind = kind, .type = type, .arguments = std::move(arguments)};
 }
@@ -86,6 +101,7 @@ Expression at_scale(Expression number, int scale) {
   ExpressionType type = number.type;
   type.kind = TypeKind::Numeric;
   type.form = Form::Wide;
+  type.digits += scale - type.scale;
   type.scale = scale;
   return {.kind = Kind::Convert, .type = type, .arguments = {std::move(number)}};
 }

@@ -19,7 +19,8 @@ FORMS = {
         "({D} - {D})", "public.picky({T})",
     ],
     "T": [
-        "left({T}, 1)", "upper({T})", "coalesce({T}, '-')", "({T} || 'x')", "to_char({D}, 'YYYY')",
+        "left({T}, 1)", "substr({T}, 2, 3)", "trim({T})", "lower(right({T}, 2))",
+        "upper({T})", "coalesce({T}, '-')", "({T} || 'x')", "to_char({D}, 'YYYY')",
         "CASE WHEN {C} THEN {T} ELSE 'other' END",
     ],
     "D": ["date_trunc('month', {D}::timestamp)::date", "({D} + 30)", "coalesce({D}, '2001-01-01')"],
@@ -44,6 +45,12 @@ SHAPES = {
     "distinct": ("SELECT DISTINCT {G} FROM t", "Pushed Down Group Key"),
     "count distinct": ("SELECT {G}, count(DISTINCT {G}), {A} FROM t GROUP BY 1", "Down Group Key"),
     "rollup": ("SELECT {G}, {G}, {A} FROM t GROUP BY ROLLUP (1, 2)", "Pushed Down Group Key"),
+    "weighted join": (
+        "SELECT v.name, sum({N} * v.rate), avg(v.key) FILTER (WHERE {C}) FROM t"
+        " JOIN (VALUES (1, 'a', 2.5), (1, 'b', 3), (2, 'a', NULL)) v (key, name, rate)"
+        " ON v.key = length({T}) GROUP BY 1",
+        "Pushed Down Group Key",
+    ),
     "join": (
         "SELECT v.name, {A} FROM t JOIN (VALUES (1, 'a'), (1, 'b'), (2, 'a'), (NULL, 'c'))"
         " v (key, name) ON v.key = length({T}) GROUP BY 1",

@@ -70,8 +70,8 @@ SELECT condition, result.* FROM unnest(ARRAY[
 
 -- A condition that could raise an error is left to the executor, which may stop before its row.
 SELECT condition, result.* FROM unnest(ARRAY[
-  '100 / (id + 1) = 0', $$word ILIKE 'a'$$, $$word::char(3) = 'A '$$, 'amount::integer = 1',
-  'id < 3 OR length(word) = 3', 'id < 3 + 0 * random()'
+  '100 / (id + 1) = 0', $$word ~ 'a'$$, $$word::char(3) = 'A '$$, 'amount::integer = 1',
+  'id < 3 OR ascii(word) = 98', 'id < 3 + 0 * random()'
 ]) condition, compare('SELECT id FROM @ WHERE ' || condition, 'Pushed Down Filter') result;
 
 SELECT query, result.* FROM unnest(ARRAY[

@@ -5,7 +5,7 @@
 namespace cobol_fdw::query {
 
 struct Aggregate {
-  enum class Kind { Count, Sum, Min, Max };
+  enum class Kind { Count, Sum, Min, Max, CountDistinct };
 
   Kind kind = Kind::Count;
   const Expression* argument = nullptr;  // none for count(*)

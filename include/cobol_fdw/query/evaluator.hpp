@@ -79,11 +79,6 @@ bool heeds_active_rows(const Expression& expression, Server& server);
 EvaluatorPtr make_arithmetic(const Expression& expression, Evaluation& evaluation);
 EvaluatorPtr make_choice(const Expression& expression, Evaluation& evaluation);
 EvaluatorPtr make_call(const Expression& expression, Evaluation& evaluation);
-
-// Sets one value to another of the same form, or to NULL.
-void copy_value(const decode::Values& from, size_t from_row, decode::Values& to, size_t to_row);
-
-// Adds a value that is still to be set, and returns its index.
-size_t append_value(decode::Values& values);
+EvaluatorPtr make_shortcut(const Expression& expression, Evaluation& evaluation);
 
 }  // namespace cobol_fdw::query

@@ -18,8 +18,21 @@ struct ExpressionType {
   int scale = 0;                              // exact numbers are multiples of 10^-scale
   int display_scale = 0;                      // the decimal places that a numeric shows
   bool display_varies = false;                // from row to row, as that of a CASE can
+  int digits = kMaxDigits + 1;                // the most that an exact number has, in those units
 
   bool operator==(const ExpressionType&) const = default;
+};
+
+// What a call does to a text of ASCII characters, where that is too little to ask the server for.
+struct Shortcut {
+  enum class Kind { None, Substring, Right, Trim, TrimLeft, TrimRight, Upper, Lower, Length };
+
+  Kind kind = Kind::None;
+  int skipped = 0;  // the characters before a substring
+  int taken = 0;    // the most that it has
+
+  explicit operator bool() const { return kind != Kind::None; }
+  bool operator==(const Shortcut&) const = default;
 };
 
 struct Expression {
@@ -27,14 +40,14 @@ struct Expression {
     // `index` is the table's column or, in a plan, its attribute number.
     Column,
     // `index` is one of the plan's expressions, which the server evaluates. An operand is the same
-    // in every row. A call reads the columns that are its arguments, and gives the same result for
-    // the same values unless it is volatile.
+    // in every row. A call reads the columns in its arguments, and gives the same result where
+    // those have the same values, unless it is volatile.
     Operand,
     Call,
     VolatileCall,
     // Exact arithmetic. Convert rounds to the scale of its type; `index` is the most digits that a
     // numeric result may have, or 0. That of Divide and Modulo is 1 if the divisor is sure to be
-    // positive.
+    // positive. Period counts spans of `index` seconds up to a timestamp.
     Add,
     Subtract,
     Multiply,
@@ -42,6 +55,7 @@ struct Expression {
     Modulo,
     Negate,
     Absolute,
+    Period,
     Convert,
     // Case has a condition and a result for each WHEN, and then the result of any ELSE.
     Case,
@@ -61,12 +75,14 @@ struct Expression {
   int index = 0;
   copybook::Relation relation = copybook::Relation::Equal;
   uint32_t collation = 0;  // the server's number for it
+  Shortcut shortcut = {};
   std::vector<Expression> arguments = {};
 
   bool operator==(const Expression&) const = default;
 
   bool is_condition() const { return kind >= Kind::Compare; }
   bool is_call() const { return kind == Kind::Call || kind == Kind::VolatileCall; }
+  bool needs_server() const { return is_call() && !shortcut; }
   bool is_arithmetic() const { return kind >= Kind::Add && kind <= Kind::Convert; }
 
   // Whether a test holds for this expression or any part of it.

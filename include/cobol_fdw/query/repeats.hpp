@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "cobol_fdw/query/key_numbers.hpp"
-#include "cobol_fdw/scan/scan.hpp"
 
 namespace cobol_fdw::query {
 
@@ -11,7 +10,7 @@ namespace cobol_fdw::query {
 // from those values is worked out only once. Codes, dates and flags repeat a great deal.
 class Repeats {
  public:
-  Repeats(const scan::Scan& scan, const std::vector<size_t>& columns, size_t memory_limit);
+  explicit Repeats(size_t memory_limit) : memory_limit_(memory_limit) {}
 
   struct Numbers {
     std::span<const uint32_t> of_rows;  // empty once the values have proved not to repeat
@@ -19,17 +18,15 @@ class Repeats {
     bool are_new = false;  // they have nothing to do with the numbers of earlier batches
   };
 
-  // For the first rows of those that the columns were last read for. `own_bytes` is the memory that
-  // the caller keeps for the numbers so far.
-  Numbers number(size_t row_count, size_t own_bytes);
+  // Without columns, no rows count as the same. `own_bytes` is the memory that the caller keeps for
+  // the numbers so far.
+  Numbers number(ValueColumns columns, size_t row_count, size_t own_bytes);
 
  private:
-  std::vector<const scan::ColumnReader*> columns_;
-  std::vector<const decode::Values*> values_;
   size_t memory_limit_;
   std::optional<KeyNumbers> numbers_;
   uint64_t rows_seen_ = 0;
-  bool has_given_up_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace cobol_fdw::query

@@ -12,6 +12,9 @@ namespace cobol_fdw::query {
 enum class Family { None, Exact, Float, Text, Moment, Time, Boolean };
 Family family_of(layout::TypeKind kind);
 
+// Of any number of the form Integer.
+inline constexpr int kIntegerDigits = 19;
+
 // The form in which any value of a type fits.
 ExpressionType plain_type(layout::TypeKind kind);
 

@@ -4,12 +4,15 @@
 
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
-#include "cobol_fdw/pg/server/settings.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
 
 using Kind = GroupColumn::Kind;
+
+bool is_count(Kind kind) {
+  return kind == Kind::Count || kind == Kind::CountDistinct;
+}
 
 bool is_extreme(Kind kind) {
   return kind == Kind::Min || kind == Kind::Max;
@@ -18,34 +21,67 @@ bool is_extreme(Kind kind) {
 query::Aggregate::Kind accumulated_as(Kind kind) {
   using Accumulated = query::Aggregate::Kind;
   if (is_extreme(kind)) return kind == Kind::Min ? Accumulated::Min : Accumulated::Max;
+  if (kind == Kind::CountDistinct) return Accumulated::CountDistinct;
   return kind == Kind::Count ? Accumulated::Count : Accumulated::Sum;
 }
 
 }  // namespace
 
+uint64_t AggregatePass::TemporaryFile::append(std::span<const char> bytes) {
+  const MemoryScope scope(memory_);
+  call_server([&] {
+    if (file_ == nullptr) file_ = BufFileCreateTemp(false);
+    seek(size_);
+    BufFileWrite(file_, const_cast<char*>(bytes.data()), bytes.size());
+  });
+  return std::exchange(size_, size_ + bytes.size());
+}
+
+void AggregatePass::TemporaryFile::read(uint64_t offset, std::span<char> bytes) {
+  call_server([&] {
+    seek(offset);
+    if (BufFileRead(file_, bytes.data(), bytes.size()) != bytes.size()) {
+      ereport(ERROR, errcode_for_file_access(), errmsg("could not read from temporary file"));
+    }
+  });
+}
+
+// Server-style.
+void AggregatePass::TemporaryFile::seek(uint64_t offset) {
+  if (BufFileSeek(file_, 0, static_cast<off_t>(offset), SEEK_SET) != 0) {
+    ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
+  }
+}
+
+void AggregatePass::TemporaryFile::close() {
+  if (file_ != nullptr) call_server([&] { BufFileClose(std::exchange(file_, nullptr)); });
+}
+
 AggregatePass::AggregatePass(ForeignScanState* node, scan::Scan& scan,
                              query::Evaluation& evaluation, PlanExpressions& expressions,
-                             const std::vector<GroupColumn>& columns)
+                             const Pushdown& pushdown, size_t memory_limit)
     : descriptor_(node->ss.ss_ScanTupleSlot->tts_tupleDescriptor),
       expressions_(expressions),
       outputs_([&] {
         const List* targets = castNode(ForeignScan, node->ss.ps.plan)->fdw_scan_tlist;
         std::vector<Output> outputs;
-        for (const GroupColumn& column : columns) {
+        for (const GroupColumn& column : pushdown.group_columns) {
           const int position = static_cast<int>(outputs.size());
           outputs.push_back({column, list_nth_node(TargetEntry, targets, position)->expr, 0});
         }
         return outputs;
       }()),
+      makes_whole_groups_(pushdown.makes_whole_groups),
+      memory_limit_(memory_limit),
       aggregator_(make_aggregator(scan, evaluation)),
       single_rows_memory_(make_child_context(CurrentMemoryContext)) {
   for (Output& output : outputs_) {
     const Kind kind = output.column.kind;
-    if (kind == Kind::Key || kind == Kind::Count || is_extreme(kind)) continue;
+    if (kind == Kind::Key || is_count(kind) || is_extreme(kind)) continue;
     call_server([&] { output.state.emplace(castNode(Aggref, output.expression), kind); });
     // A sum needs to know only that there was a value, unless an average shares its state.
     output.needs_count =
-        kind != Kind::Sum || std::ranges::any_of(columns, [&](const auto& other) {
+        kind != Kind::Sum || std::ranges::any_of(pushdown.group_columns, [&](const auto& other) {
           return other.kind == Kind::Average && other.expressions == output.column.expressions;
         });
   }
@@ -68,8 +104,10 @@ query::Aggregator AggregatePass::make_aggregator(scan::Scan& scan, query::Evalua
       aggregates.push_back({accumulated_as(column.kind), &argument, collation});
     }
   }
-  return {scan,       evaluation,          keys,
-          aggregates, memory_for_groups(), [this](auto rows) { return take_undecided(rows); }};
+  using Groups = query::Aggregator::Groups;
+  return query::Aggregator(scan, evaluation, keys, aggregates,
+                           makes_whole_groups_ ? Groups::Whole : Groups::Partial, memory_limit_,
+                           file_, [this](auto rows) { return take_undecided(rows); });
 }
 
 bool AggregatePass::next(TupleTableSlot* slot) {
@@ -114,7 +152,7 @@ NullableDatum AggregatePass::value_of(Output& output) {
   const Kind kind = output.column.kind;
   if (kind == Kind::Key || is_extreme(kind)) return output.datums[group_];
   const uint64_t count = aggregator_.count(output.index, group_);
-  if (kind == Kind::Count) return {Int64GetDatum(static_cast<int64>(count)), false};
+  if (is_count(kind)) return {Int64GetDatum(static_cast<int64>(count)), false};
   if (count == 0) return {0, true};
 
   const query::Accumulator* squares =
@@ -150,16 +188,19 @@ bool AggregatePass::take_undecided(std::span<const uint32_t> rows) {
       values[i] = datum.value;
       nulls[i] = datum.isnull;
     }
+    if (makes_whole_groups_) elog(ERROR, "cobol_fdw could not add a row to its group");
     MemoryContext previous = MemoryContextSwitchTo(single_rows_memory_);
     single_rows_.push_back(heap_form_tuple(descriptor_, values.data(), nulls.get()));
     MemoryContextSwitchTo(previous);
   });
-  return MemoryContextMemAllocated(single_rows_memory_, false) < memory_for_groups() / 4;
+  return MemoryContextMemAllocated(single_rows_memory_, false) < memory_limit_ / 4;
 }
 
 NullableDatum AggregatePass::value_of_row(Output& output) {
   NullableDatum value{0, output.filter != nullptr && !expressions_.holds(output.filter)};
   if (!value.isnull && output.value != nullptr) value = expressions_.evaluate(output.value);
+  // The aggregator has counted a distinct value already.
+  if (output.column.kind == Kind::CountDistinct) return {Int64GetDatum(0), false};
   if (output.column.kind == Kind::Count) return {Int64GetDatum(value.isnull ? 0 : 1), false};
   if (!value.isnull && output.state) value.value = output.state->of_value(value.value);
   return value;

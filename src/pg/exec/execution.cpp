@@ -55,6 +55,7 @@ void Execution::start_pass(const Pass::Rows& rows) {
 }
 
 void Execution::end_pass() {
+  if (pass_ != nullptr) pass_->finish();
   pass_.reset();
   MemoryContextReset(pass_memory_);
 }

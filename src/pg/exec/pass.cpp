@@ -41,16 +41,26 @@ std::vector<AttrNumber> numbers_in(const List* list) {
   return numbers;
 }
 
-// The results that calls remember share the memory that the groups leave.
-size_t memory_for_each_call(BoundPlan& plan) {
+struct MemoryShares {
+  size_t each_call;
+  size_t groups;
+};
+
+// Calls get the larger share, since groups that do not fit can go to a file. One with a shortcut
+// seldom has anything to remember.
+MemoryShares share_memory(BoundPlan& plan) {
   size_t calls = plan.conditions.residual().size();
+  size_t shortcuts = 0;
   plan.pushdown.for_each([&](const query::Expression& expression) {
     expression.contains([&](const query::Expression& part) {
-      calls += part.is_call();
+      calls += part.needs_server();
+      shortcuts += part.is_call() && !part.needs_server();
       return false;
     });
   });
-  return memory_for_calls() / std::max<size_t>(calls, 1);
+  const size_t all = memory_for_scan();
+  const size_t of_calls = calls > 0 ? all / 3 * 2 : shortcuts > 0 ? all / 8 : 0;
+  return {of_calls / std::max<size_t>(calls > 0 ? calls : shortcuts, 1), all - of_calls};
 }
 
 // Whether no bytes are a bad value of a column.
@@ -129,11 +139,12 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files
       shared_(shared),
       host_(*plan.table, CurrentMemoryContext),
       scan_(plan.table->table(), host_, chosen_kernels(), counters, plan.columns),
-      evaluation_(scan_, plan.expressions, memory_for_each_call(plan)) {
+      evaluation_(scan_, plan.expressions, share_memory(plan).each_call) {
   plan.expressions.attach(&scan_);
   add_filters(plan);
   if (plan.pushdown.makes_groups) {
-    groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown.group_columns);
+    groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown,
+                    share_memory(plan).groups);
   } else {
     const Access& access = plan.plan.access;
     rows_.emplace(

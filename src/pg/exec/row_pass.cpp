@@ -33,14 +33,16 @@ std::vector<RowPass::Test> RowPass::make_tests(scan::Scan& scan, const ResidualC
                                                const Destination& destination) {
   std::vector<Test> tests;
   for (const Condition& condition : residual.conditions) {
-    const auto has_domain = [&](size_t column) { return destination.table.has_domain(column); };
+    const auto is_special = [&](size_t column) {
+      return destination.table.has_domain(column) || destination.table.column(column).is_array;
+    };
     const bool remembers =
-        condition.is_repeatable && std::ranges::none_of(condition.columns, has_domain);
-    tests.push_back(
-        {{scan, condition.columns, destination},
-         condition.state,
-         condition.level,
-         {scan, remembers ? condition.columns : std::vector<size_t>(), residual.memo_limit}});
+        condition.is_repeatable && std::ranges::none_of(condition.columns, is_special);
+    tests.push_back({{scan, condition.columns, destination},
+                     condition.state,
+                     condition.level,
+                     remembers ? condition.columns : std::vector<size_t>(),
+                     query::Repeats(residual.memo_limit)});
   }
   return tests;
 }
@@ -53,7 +55,11 @@ bool RowPass::read_batch() {
   for (const size_t column : tested_columns_) scan_.column(column).read(rows_);
   for (Test& test : tests_) {
     test.columns.take(rows_);
-    const query::Repeats::Numbers numbers = test.repeats.number(rows_.size(), test.verdicts.size());
+    std::vector<const decode::Values*> inputs;
+    inputs.reserve(test.inputs.size());
+    for (const size_t column : test.inputs) inputs.push_back(&scan_.column(column).values());
+    const query::Repeats::Numbers numbers =
+        test.repeats.number(inputs, rows_.size(), test.verdicts.size());
     if (numbers.are_new) test.verdicts.clear();
     test.verdicts.resize(numbers.count);
     test.numbers = numbers.of_rows;

@@ -2,65 +2,85 @@
 
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/settings.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
 
-// What a partial aggregation hands to the final one: the group keys, and the aggregates and other
-// columns in the result or in HAVING. The planner's own function for this is private.
-PathTarget* make_partial_target(PlannerInfo* root, const PathTarget* result, Node* having) {
-  PathTarget* partial = create_empty_pathtarget();
-  List* others = having != nullptr ? lappend(NIL, having) : NIL;
+// The group keys, and the aggregates in the result or in HAVING. The planner's own function for
+// this is private.
+PathTarget* keys_and_aggregates(PlannerInfo* root, const PathTarget* result, List* above,
+                                bool is_partial) {
+  PathTarget* target = create_empty_pathtarget();
   for (int i = 0; i < list_length(result->exprs); ++i) {
-    auto* expression = static_cast<Expr*>(list_nth(result->exprs, i));
     const Index reference = get_pathtarget_sortgroupref(result, i);
-    if (reference != 0 && get_sortgroupref_clause_noerr(reference, group_clause(root)) != nullptr) {
-      add_column_to_pathtarget(partial, expression, reference);
-    } else {
-      others = lappend(others, expression);
+    if (reference != 0 &&
+        get_sortgroupref_clause_noerr(reference, root->parse->groupClause) != nullptr) {
+      add_column_to_pathtarget(target, static_cast<Expr*>(list_nth(result->exprs, i)), reference);
     }
   }
-
-  for (Expr* leaf : Each<Expr>(leaves_of(others))) {
-    if (IsA(leaf, Aggref)) {
+  for (Expr* leaf : Each<Expr>(leaves_of(above))) {
+    if (IsA(leaf, Var)) continue;
+    if (is_partial && IsA(leaf, Aggref)) {
       leaf = static_cast<Expr*>(copyObjectImpl(leaf));
       mark_partial_aggref(castNode(Aggref, leaf), AGGSPLIT_INITIAL_SERIAL);
     }
-    add_new_column_to_pathtarget(partial, leaf);
+    add_new_column_to_pathtarget(target, leaf);
   }
-  return set_pathtarget_cost_width(root, partial);
+  return set_pathtarget_cost_width(root, target);
 }
 
 void add_partial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
   const auto scan = [&](bool is_parallel) {
-    return make_grouping_scan(root, input, output->reltarget, is_parallel);
+    return make_grouping_scan(root, input, output->reltarget, {.is_parallel = is_parallel});
   };
   if (Path* path = IS_OTHER_REL(input) ? scan(false) : nullptr) add_path(output, path);
   if (Path* path = output->consider_parallel ? scan(true) : nullptr) add_partial_path(output, path);
 }
 
+// Where many groups have many rows each, a second step costs little, and spares a spill if the file
+// is in their order.
+bool may_come_in_runs(const RelOptInfo* input, double groups) {
+  constexpr double kBytesPerGroup = 128;
+  constexpr double kManyRows = 50;
+  return groups * kBytesPerGroup > static_cast<double>(memory_for_scan()) &&
+         groups * kManyRows < input->rows;
+}
+
 // The planner considers two steps only for workers and partitions, so these paths bring their own.
 void add_serial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
                       const GroupPathExtraData* extra) {
-  PathTarget* target = make_partial_target(root, output->reltarget, extra->havingQual);
-  Path* scan = make_grouping_scan(root, input, target, false);
-  if (scan == nullptr) return;
-
-  AggClauseCosts costs{};
-  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
+  auto* having = reinterpret_cast<List*>(extra->havingQual);
+  List* above = list_concat_copy(output->reltarget->exprs, having);
   List* keys = get_sortgrouplist_exprs(group_clause(root), extra->targetList);
   const double groups = estimate_num_groups(root, keys, input->rows, nullptr, nullptr);
+
+  // Simplifying an expression can dissolve a key in it, whose columns are then needed too.
+  PathTarget* whole = keys_and_aggregates(root, output->reltarget, above, false);
+  List* loose_vars = vars_outside(as_node(above), whole->exprs);
+  if (root->parse->groupClause != NIL && loose_vars == NIL && !may_come_in_runs(input, groups)) {
+    if (Path* scan = make_grouping_scan(root, input, whole, {.is_whole = true, .having = having})) {
+      scan->rows =
+          clamp_row_est(groups * clauselist_selectivity(root, having, 0, JOIN_INNER, nullptr));
+      return add_path(output, &create_projection_path(root, output, scan, output->reltarget)->path);
+    }
+  }
+
+  PathTarget* target = keys_and_aggregates(root, output->reltarget, above, true);
+  add_new_columns_to_pathtarget(target, loose_vars);
+  Path* scan = make_grouping_scan(root, input, target, {});
+  if (scan == nullptr) return;
+  AggClauseCosts costs{};
+  get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
   const auto add_final_step = [&](AggStrategy strategy, Path* below) {
-    add_path(output, &create_agg_path(root, output, below, output->reltarget, strategy,
-                                      AGGSPLIT_FINAL_DESERIAL, group_clause(root),
-                                      reinterpret_cast<List*>(extra->havingQual), &costs, groups)
-                          ->path);
+    add_path(output,
+             &create_agg_path(root, output, below, output->reltarget, strategy,
+                              AGGSPLIT_FINAL_DESERIAL, group_clause(root), having, &costs, groups)
+                  ->path);
   };
 
   if (root->parse->groupClause == NIL) return add_final_step(AGG_PLAIN, scan);
-  if ((extra->flags & GROUPING_CAN_USE_HASH) != 0 && group_clause(root) != NIL) {
-    add_final_step(AGG_HASHED, scan);
-  }
+  if (groups_by_hash(root, extra->flags)) return add_final_step(AGG_HASHED, scan);
   if ((extra->flags & GROUPING_CAN_USE_SORT) != 0) {
     List* order = root->group_pathkeys;
     add_final_step(AGG_SORTED,
@@ -69,6 +89,12 @@ void add_serial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
 }
 
 }  // namespace
+
+// A sort looks as cheap for the few groups that are guessed, and is much slower if they are many.
+bool groups_by_hash(PlannerInfo* root, int flags) {
+  return (flags & GROUPING_CAN_USE_HASH) != 0 && group_clause(root) != NIL &&
+         (enable_hashagg || (flags & GROUPING_CAN_USE_SORT) == 0);
+}
 
 void add_aggregate_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                          RelOptInfo* output, const GroupPathExtraData* extra) {

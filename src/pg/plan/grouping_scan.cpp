@@ -3,8 +3,6 @@
 #include "cobol_fdw/pg/plan/pushdown.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
-#include "cobol_fdw/pg/server/settings.hpp"
-#include "cobol_fdw/query/aggregator.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -20,17 +18,43 @@ bool may_be_rechecked(const PlannerInfo* root) {
   return false;
 }
 
-bool match_groups(const RelOptInfo* rel, const PathTarget* target, bool is_joined,
+// Float sums and variances are left out, since only the server's own functions can finish them.
+bool can_finish(const GroupColumn& column) {
+  using Kind = GroupColumn::Kind;
+  if (column.kind == Kind::Variance || column.kind == Kind::CountDistinct) return false;
+  return std::ranges::all_of(column.expressions, [&](const query::Expression& argument) {
+    const bool is_summed = column.kind == Kind::Sum || column.kind == Kind::Average;
+    return stays_in_range(argument) && !(is_summed && argument.type.form == decode::Form::Float);
+  });
+}
+
+bool match_groups(const RelOptInfo* rel, const PathTarget* target, const Grouping& grouping,
                   PushedWork& work) {
   return push_down(rel, work, [&](Matcher& matcher, Pushdown& pushdown) {
     pushdown.makes_groups = true;
+    pushdown.makes_whole_groups = grouping.is_whole;
+    // Counts of distinct values can be added up only if no value is counted twice for a group.
+    bool needs_exact_keys = grouping.is_whole;
+    bool has_exact_keys = !grouping.is_parallel;
     for (Expr* expression : Each<Expr>(target->exprs)) {
-      std::optional<GroupColumn> column = match_group_column(matcher, expression, is_joined);
-      if (!column) return false;
+      std::optional<GroupColumn> column =
+          match_group_column(matcher, expression, grouping.is_joined);
+      if (!column || (grouping.is_whole && !can_finish(*column))) return false;
+      needs_exact_keys |= column->kind == GroupColumn::Kind::CountDistinct;
+      if (column->kind == GroupColumn::Kind::Key) {
+        const Oid collation = call_server([&] { return exprCollation(as_node(expression)); });
+        has_exact_keys &= is_told_apart(column->expressions.front(), collation);
+      }
       pushdown.group_columns.push_back(std::move(*column));
     }
-    return true;
+    return has_exact_keys || !needs_exact_keys;
   });
+}
+
+bool find_vars(Node* node, std::pair<const List*, List*>* known_and_found) {
+  if (node == nullptr || list_member(known_and_found->first, node)) return false;
+  if (IsA(node, Var)) known_and_found->second = list_append_unique(known_and_found->second, node);
+  return walk_children(node, find_vars, known_and_found);
 }
 
 // The planner builds a plan from a path's relation, which must not say that it is a plain table.
@@ -45,6 +69,12 @@ RelOptInfo* as_grouped(const RelOptInfo* rel, PathTarget* target) {
 }
 
 }  // namespace
+
+List* vars_outside(Node* expression, const List* known) {
+  std::pair<const List*, List*> known_and_found(known, NIL);
+  find_vars(expression, &known_and_found);
+  return known_and_found.second;
+}
 
 List* leaves_of(List* expressions) {
   return pull_var_clause(as_node(expressions), PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
@@ -63,14 +93,15 @@ bool can_reduce(PlannerInfo* root, const RelOptInfo* rel) {
          bms_is_empty(rel->lateral_relids);
 }
 
-Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, bool is_parallel,
-                         bool is_joined) {
+Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
+                         const Grouping& grouping) {
+  const bool is_parallel = grouping.is_parallel;
   const PlannedTable& planned = planned_table(rel);
   PushedWork work;
   if (is_parallel && (planned.workers == 0 || !is_parallel_safe(root, as_node(target->exprs)))) {
     return nullptr;
   }
-  if (!match_groups(rel, target, is_joined, work)) return nullptr;
+  if (!match_groups(rel, target, grouping, work)) return nullptr;
 
   List* keys = NIL;
   for (Expr* expression : Each<Expr>(target->exprs)) {
@@ -80,18 +111,19 @@ Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
   const double rows = clamp_row_est(rel->rows / divisor);
   const int width = list_length(target->exprs);
 
-  // Of groups that do not fit in memory together, a row finds its own only by chance.
-  const double groups = estimate_num_groups(root, keys, rows, nullptr, nullptr);
-  const double room =
-      static_cast<double>(memory_for_groups()) /
-      query::Aggregator::bytes_per_group(list_length(keys), width - list_length(keys));
-  const double results = groups <= room ? groups : std::max(groups, rows * (1 - room / groups));
+  // Without statistics the planner takes each key to have 200 values, and a condition to be very
+  // selective. Wrongly leaving the rows to the executor would cost far more than the opposite.
+  constexpr double kUsualRowsPerGroup = 20;
+  EstimationInfo estimation{};
+  double results = estimate_num_groups(root, keys, rows, nullptr, &estimation);
+  if ((estimation.flags & SELFLAG_USED_DEFAULT) != 0) {
+    results = clamp_row_est(std::min(results, rows / kUsualRowsPerGroup));
+  }
 
-  const Cost startup =
-      planned.startup_cost + planned.run_cost / divisor + rows * width * batch_operation_cost();
+  const Cost startup = planned.reducing_cost(divisor) + rows * width * batch_operation_cost();
   const Cost total = startup + results * (cpu_tuple_cost + 2 * width * cpu_operator_cost);
-  Path* path =
-      make_upper_path(root, as_grouped(rel, target), target, results, startup, total, pack(work));
+  Path* path = make_upper_path(root, as_grouped(rel, target), target, results, startup, total,
+                               lappend(pack(work), grouping.having));
   set_workers(path, is_parallel ? planned.workers : 0);
   return path;
 }
@@ -103,9 +135,9 @@ Path* gathered(PlannerInfo* root, Path* partial) {
 }
 
 List* grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target) {
-  Path* serial = make_grouping_scan(root, rel, target, false);
+  Path* serial = make_grouping_scan(root, rel, target, {});
   if (serial == nullptr) return NIL;
-  Path* partial = make_grouping_scan(root, rel, target, true);
+  Path* partial = make_grouping_scan(root, rel, target, {.is_parallel = true});
   return partial != nullptr ? lappend(lappend(NIL, serial), gathered(root, partial))
                             : lappend(NIL, serial);
 }
@@ -124,7 +156,8 @@ ForeignScan* make_grouping_plan(PlannerInfo* /*root*/, ForeignPath* path, List* 
   }
   ScanPlan plan = planned.plan;
   plan.pushdown = work.pushdown;
-  return make_foreignscan(targets, NIL, 0, work.expressions, pack(plan), scan_targets, NIL,
+  auto* having = static_cast<List*>(llast(path->fdw_private));
+  return make_foreignscan(targets, having, 0, work.expressions, pack(plan), scan_targets, NIL,
                           nullptr);
 }
 

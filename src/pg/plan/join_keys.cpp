@@ -1,5 +1,6 @@
 #include "cobol_fdw/pg/plan/join_keys.hpp"
 
+#include "cobol_fdw/pg/plan/matcher.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 
@@ -78,16 +79,13 @@ RelOptInfo* repeatable_table(PlannerInfo* root, Expr* key) {
 int most_keys() {
   constexpr size_t kBytesPerKey = 64;
   return static_cast<int>(
-      std::min<size_t>(memory_for_calls() / kBytesPerKey, INT_MAX / kBytesPerKey));
+      std::min<size_t>(memory_for_scan() / 3 / kBytesPerKey, INT_MAX / kBytesPerKey));
 }
 
 // ARRAY(SELECT key FROM its table WHERE that table's conditions AND key IS NOT NULL LIMIT n), where
 // n is one more than fits in memory.
 Expr* array_of_keys(PlannerInfo* root, const RelOptInfo* rel, Expr* key) {
-  NullTest* has_value = makeNode(NullTest);
-  has_value->arg = key;
-  has_value->nulltesttype = IS_NOT_NULL;
-  List* conditions = lappend(conditions_of(rel), has_value);
+  List* conditions = lappend(conditions_of(rel), make_not_null_test(key));
   auto* parts = static_cast<List*>(
       copyObjectImpl(lappend(lappend(NIL, key), make_ands_explicit(conditions))));
   ChangeVarNodes(as_node(parts), static_cast<int>(rel->relid), 1, 0);

@@ -1,5 +1,6 @@
 #include "cobol_fdw/pg/plan/matcher.hpp"
 
+#include "cobol_fdw/pg/plan/known_functions.hpp"
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -62,10 +63,19 @@ std::optional<Comparison> comparison_named(std::string_view name) {
   return static_cast<Comparison>(found - kNames);
 }
 
+CalendarCall calendar_call_in(const Expr* expression) {
+  const auto* function = AS_NODE(FuncExpr, expression);
+  return function != nullptr ? call_server([&] { return calendar_call_of(function); })
+                             : CalendarCall();
+}
+
 // The type in which the results of a call are kept, where they are to be computed with.
-std::optional<ExpressionType> call_type(TypeKind kind) {
+std::optional<ExpressionType> call_type(const Expr* expression) {
+  const TypeKind kind = kind_of(expression);
   if (family_of(kind) == Family::None) return std::nullopt;
   if (kind != TypeKind::Numeric) return query::plain_type(kind);
+  if (calendar_call_in(expression).column != nullptr)
+    return ExpressionType{.kind = kind, .digits = query::kIntegerDigits};
   return ExpressionType{kind, Form::Wide, kScaleOfCalls, kScaleOfCalls, true};
 }
 
@@ -92,13 +102,12 @@ Matcher::Match Matcher::value(Expr* expression) {
   const int known = list_length(expressions_);
   Match found = native(expression);
   // One call for all that depends on a single column is quicker than a call and more work.
-  const TypeKind kind = kind_of(expression);
-  const bool is_better_called = found && kind != TypeKind::Numeric &&
+  const bool is_better_called = found && kind_of(expression) != TypeKind::Numeric &&
                                 found->columns().size() == 1 &&
-                                found->contains(std::mem_fn(&Expression::is_call));
+                                found->contains(std::mem_fn(&Expression::needs_server));
   if (found && !is_better_called) return found;
   expressions_ = list_truncate(expressions_, known);
-  return call(expression, call_type(kind));
+  return call(expression, call_type(expression));
 }
 
 Matcher::Match Matcher::identity(Expr* expression) {
@@ -135,7 +144,7 @@ bool Matcher::is_harmless(const Expression& expression) const {
 }
 
 // The Vars of other relations become parameters, which stay the same during a scan.
-Matcher::Inputs Matcher::inputs_of(Expr* expression, std::vector<Expression>* columns) const {
+Matcher::Inputs Matcher::inputs_of(Expr* expression) const {
   const List* leaves = call_server([&] {
     return pull_var_clause(as_node(expression), PVC_INCLUDE_PLACEHOLDERS | PVC_INCLUDE_AGGREGATES);
   });
@@ -143,9 +152,7 @@ Matcher::Inputs Matcher::inputs_of(Expr* expression, std::vector<Expression>* co
   for (Expr* leaf : Each<Expr>(leaves)) {
     const auto* var = AS_NODE(Var, leaf);
     if (var != nullptr && static_cast<Index>(var->varno) != range_index_) continue;
-    const Match found = column(leaf);
-    if (!found) return Inputs::Others;
-    if (columns != nullptr && std::ranges::count(*columns, *found) == 0) columns->push_back(*found);
+    if (!column(leaf)) return Inputs::Others;
     inputs = Inputs::PlainColumns;
   }
   return inputs;
@@ -182,17 +189,35 @@ Matcher::Match Matcher::constant(Expr* expression) {
   const query::Threshold value = query::threshold_of(digits, scale);
   if (scale > kMaxDigits || !value.is_exact) return std::nullopt;
   const bool is_narrow = value.floor == static_cast<int64_t>(value.floor);
-  return operand(expression, {kind, is_narrow ? Form::Integer : Form::Wide, scale, scale});
+  return operand(expression, {kind, is_narrow ? Form::Integer : Form::Wide, scale, scale, false,
+                              static_cast<int>(digits.size())});
 }
 
 Matcher::Match Matcher::call(Expr* expression, std::optional<ExpressionType> type) {
-  std::vector<Expression> columns;
-  if (!type || inputs_of(expression, &columns) == Inputs::Others) return std::nullopt;
+  if (!type || inputs_of(expression) == Inputs::Others) return std::nullopt;
+  Expression call{.kind = Kind::Call, .type = *type};
+  for (Expr* part : Each<Expr>(call_server([&] { return deciding_parts(expression); }))) {
+    if (inputs_of(part) != Inputs::None) call.arguments.push_back(deciding_value(part));
+  }
   // The values of many columns seldom repeat together, and the executor's own call is then quicker.
   constexpr size_t kMaxInputs = 8;
-  if (columns.size() > kMaxInputs) return std::nullopt;
-  return Expression{
-      .kind = Kind::Call, .type = *type, .index = index_of(expression), .arguments = columns};
+  if (call.arguments.size() > kMaxInputs) return std::nullopt;
+  call.index = index_of(expression);
+  return call;
+}
+
+// Of one of deciding_parts(). Where the scan cannot work it out, its column has to do.
+Expression Matcher::deciding_value(Expr* part) {
+  const List* vars = call_server([&] { return pull_var_clause(as_node(part), 0); });
+  Expression subject = column(argument_at(vars, 0)).value();
+  if (IsA(part, Var) || subject.type.form == Form::Opaque) return subject;
+  if (const int seconds = calendar_call_in(part).seconds) {
+    return {.kind = Kind::Period,
+            .type = query::plain_type(TypeKind::Bigint),
+            .index = seconds,
+            .arguments = {std::move(subject)}};
+  }
+  return native(part).value_or(subject);
 }
 
 int Matcher::index_of(Expr* expression) {
@@ -250,6 +275,9 @@ Matcher::Match Matcher::native(Expr* expression) {
 
 Matcher::Match Matcher::operation(const OpExpr* operation) {
   if (operation->opno >= FirstGenbkiObjectId) return std::nullopt;
+  if (const OpExpr* like = call_server([&] { return like_of_lower(operation); })) {
+    return this->operation(like);
+  }
   Expr* left = argument_at(operation->args, 0);
   Expr* right = static_cast<Expr*>(llast(operation->args));
   const bool is_prefix = list_length(operation->args) == 1;
@@ -335,6 +363,9 @@ Matcher::Match Matcher::list(const ScalarArrayOpExpr* test) {
 Matcher::Match Matcher::function(const FuncExpr* function) {
   if (function->funcid >= FirstGenbkiObjectId || function->args == NIL) return std::nullopt;
   Expr* argument = argument_at(function->args, 0);
+  if (const query::Shortcut shortcut = call_server([&] { return shortcut_of(function); })) {
+    return with_shortcut(const_cast<Expr*>(&function->xpr), argument, shortcut);
+  }
   const TypeKind from = kind_of(argument);
   const TypeKind to = type_kind(function->funcresulttype);
   const bool are_exact = family_of(from) == Family::Exact && family_of(to) == Family::Exact;
@@ -362,6 +393,19 @@ Matcher::Match Matcher::function(const FuncExpr* function) {
                                           : layout::ColumnType{to, 0, static_cast<int>(*second)};
   if (!type.precision) return std::nullopt;
   return query::typed_rounding(*number, to, type.scale, *type.precision);
+}
+
+Matcher::Match Matcher::with_shortcut(Expr* expression, Expr* text, query::Shortcut shortcut) {
+  const Match subject = value(text);
+  if (!subject || subject->type.form != Form::Text ||
+      (subject->kind != Kind::Column && !subject->shortcut)) {
+    return std::nullopt;
+  }
+  return Expression{.kind = Kind::Call,
+                    .type = query::plain_type(kind_of(expression)),
+                    .index = index_of(expression),
+                    .shortcut = shortcut,
+                    .arguments = {*subject}};
 }
 
 Matcher::Match Matcher::choice(const CaseExpr* choice) {
@@ -402,15 +446,45 @@ Matcher::Match Matcher::combine(Kind kind, Oid type, const List* arguments) {
 ExpressionType type_of_column(const BoundTable& table, size_t column) {
   const scan::ValueForm values = table.form(column);
   const layout::ColumnType& type = table.column(column).type;
-  return {type.kind, values.form, values.scale, numeric_format(type, values.scale).display_scale};
+  int digits = query::plain_type(type.kind).digits;
+  if (type.kind == TypeKind::Numeric) {
+    digits = values.form == Form::Integer ? query::kIntegerDigits : kMaxDigits;
+    if (type.precision) digits = std::min(digits, *type.precision - type.scale + values.scale);
+  }
+  return {type.kind, values.form, values.scale, numeric_format(type, values.scale).display_scale,
+          false,     digits};
 }
 
 bool may_raise(const Expression& expression) {
   return expression.contains([](const Expression& part) {
     if (part.kind == Kind::Divide || part.kind == Kind::Modulo) return part.index == 0;
     if (part.kind == Kind::Convert && part.index > 0) return true;
-    return part.is_call() || (part.is_arithmetic() && part.type.kind != TypeKind::Numeric);
+    return part.needs_server() || (part.is_arithmetic() && part.type.kind != TypeKind::Numeric);
   });
+}
+
+bool is_told_apart(const Expression& expression, Oid collation) {
+  const Family family = family_of(expression.type.kind);
+  if (family == Family::None || family == Family::Float || expression.type.form == Form::Opaque ||
+      (family == Family::Text && !is_deterministic(collation))) {
+    return false;
+  }
+  return stays_in_range(expression);
+}
+
+bool stays_in_range(const Expression& expression) {
+  return !expression.contains([](const Expression& part) {
+    return (part.is_call() || part.is_arithmetic()) && part.type.form == Form::Wide &&
+           part.type.digits > kMaxDigits;
+  });
+}
+
+Expr* make_not_null_test(Expr* argument) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = argument;
+  test->nulltesttype = IS_NOT_NULL;
+  test->location = -1;
+  return &test->xpr;
 }
 
 bool is_deterministic(Oid collation) {

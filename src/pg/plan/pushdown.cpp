@@ -20,6 +20,7 @@ void code(Whole& pushdown, Coder& coder) {
   coder.each(pushdown.filters, [&](auto& filter) { coder.expression(filter); });
   coder.each(pushdown.join_filters, [&](auto& filter) { coder.expression(filter); });
   coder.number(pushdown.makes_groups);
+  coder.number(pushdown.makes_whole_groups);
   coder.each(pushdown.group_columns, [&](auto& column) {
     coder.number(column.kind);
     coder.each(column.expressions, [&](auto& expression) { coder.expression(expression); });
@@ -97,9 +98,9 @@ std::optional<Kind> kind_of(const Aggref* aggregate) {
                                                           {"stddev", Kind::Variance},
                                                           {"stddev_samp", Kind::Variance},
                                                           {"stddev_pop", Kind::Variance}};
-  if (aggregate->aggdistinct != NIL || aggregate->aggorder != NIL ||
-      aggregate->aggfnoid >= FirstGenbkiObjectId) {
-    return std::nullopt;
+  if (aggregate->aggorder != NIL || aggregate->aggfnoid >= FirstGenbkiObjectId) return std::nullopt;
+  if (aggregate->aggdistinct != NIL) {
+    return aggregate->aggfnoid == F_COUNT_ANY ? std::optional(Kind::CountDistinct) : std::nullopt;
   }
   const std::string_view name = call_server([&] { return get_func_name(aggregate->aggfnoid); });
   for (const auto& [known, kind] : kNames) {
@@ -111,6 +112,8 @@ std::optional<Kind> kind_of(const Aggref* aggregate) {
 bool takes(Kind kind, const query::ExpressionType& type, Oid collation) {
   const Family family = query::family_of(type.kind);
   switch (kind) {
+    case Kind::CountDistinct:
+      return true;
     case Kind::Sum:
     case Kind::Average:
       return family == Family::Exact || family == Family::Float;
@@ -130,15 +133,6 @@ std::optional<Expression> square_of(const Expression& number) {
   return query::typed_rounding(*square, TypeKind::Numeric, square->type.scale, kMaxSquareDigits);
 }
 
-// Server-style. count(x) is the count of the rows for which this is true.
-Expr* is_not_null(Expr* argument) {
-  NullTest* test = makeNode(NullTest);
-  test->arg = argument;
-  test->nulltesttype = IS_NOT_NULL;
-  test->location = -1;
-  return &test->xpr;
-}
-
 std::optional<Expression> any_value(Matcher& matcher) {
   return matcher.value(
       reinterpret_cast<Expr*>(call_server([] { return makeBoolConst(true, false); })));
@@ -149,7 +143,7 @@ std::optional<Expression> counted_value(Matcher& matcher, Expr* argument) {
     return value;
   }
   const std::optional<Expression> test =
-      matcher.value(call_server([&] { return is_not_null(argument); }));
+      matcher.value(call_server([&] { return make_not_null_test(argument); }));
   const std::optional<Expression> some = any_value(matcher);
   if (!test || !some) return std::nullopt;
   return query::typed_choice(Expression::Kind::Case, TypeKind::Boolean, {*test, *some});
@@ -181,6 +175,8 @@ std::optional<GroupColumn> group_column(Matcher& matcher, Expr* expression) {
         .kind = Expression::Kind::Case, .type = value->type, .arguments = {*filter, *value}};
   }
 
+  if (kind == Kind::CountDistinct && !is_told_apart(*value, aggregate->inputcollid))
+    return std::nullopt;
   GroupColumn column{*kind, {*value}};
   if (kind != Kind::Variance) return column;
   const std::optional<Expression> square = square_of(*value);

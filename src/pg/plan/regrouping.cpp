@@ -1,6 +1,5 @@
 #include "cobol_fdw/pg/plan/regrouping.hpp"
 
-#include "cobol_fdw/pg/plan/pushdown.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 
@@ -12,26 +11,12 @@ using Kind = GroupColumn::Kind;
 struct Rewriter {
   PlannerInfo* root;
   const RelOptInfo* rel;
-  bool is_joined;
   Regrouping& out;
   bool has_failed = false;
 };
 
-// Key stands for an aggregate that the scan cannot compute.
-Kind kind_in_scan(Aggref* aggregate, const Rewriter& rewriter) {
-  Kind kind = Kind::Key;
-  if (!bms_is_subset(pull_varnos(rewriter.root, as_node(aggregate)), rewriter.rel->relids)) {
-    return kind;
-  }
-  unless_unreadable([&] {
-    Matcher matcher(*planned_table(rewriter.rel).table, rewriter.rel, NIL);
-    const std::optional<GroupColumn> column =
-        match_group_column(matcher, &aggregate->xpr, rewriter.is_joined);
-    if (column) {
-      kind = column->kind;
-    }
-  });
-  return kind;
+std::optional<Kind> kind_in_scan(Aggref* aggregate, const Rewriter& rewriter) {
+  return pg::kind_in_scan(rewriter.root, rewriter.rel, &aggregate->xpr, rewriter.out.is_joined);
 }
 
 bool ignores_repeats(const Aggref* aggregate) {
@@ -69,30 +54,47 @@ Oid sum_of(Oid type) {
   }
 }
 
+// Of all rows. Without an argument it is count(*).
+Aggref* plain_aggregate(const Aggref* model, Oid function, Node* argument) {
+  Aggref* aggregate = like(model, function);
+  aggregate->aggstar = argument == nullptr;
+  aggregate->args = aggregate->aggargtypes = aggregate->aggdistinct = NIL;
+  aggregate->aggfilter = nullptr;
+  if (argument == nullptr) return aggregate;
+  aggregate->args =
+      lappend(NIL, makeTargetEntry(reinterpret_cast<Expr*>(argument), 1, nullptr, false));
+  aggregate->aggargtypes = lappend_oid(NIL, exprType(argument));
+  return aggregate;
+}
+
+Node* from_scan(Aggref* inner, Rewriter& rewriter) {
+  rewriter.out.inner_aggregates = list_append_unique(rewriter.out.inner_aggregates, inner);
+  return as_node(inner);
+}
+
 // Has the scan compute one aggregate, and returns another of its results.
 Node* over_groups(Oid outer_function, Aggref* inner, Rewriter& rewriter) {
-  rewriter.out.inner_aggregates = list_append_unique(rewriter.out.inner_aggregates, inner);
-  Aggref* outer = like(inner, outer_function);
-  outer->args = lappend(NIL, makeTargetEntry(&inner->xpr, 1, nullptr, false));
-  outer->aggargtypes = lappend_oid(NIL, inner->aggtype);
-  outer->aggfilter = nullptr;
-  outer->aggstar = false;
-  return as_node(outer);
+  return as_node(plain_aggregate(inner, outer_function, from_scan(inner, rewriter)));
 }
 
 Node* sum_over_groups(Aggref* inner, Rewriter& rewriter) {
   return over_groups(sum_of(inner->aggtype), inner, rewriter);
 }
 
-Node* call(Oid function, List* arguments) {
-  return as_node(makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid,
-                              InvalidOid, COERCE_EXPLICIT_CALL));
+Node* call(Oid function, Node* first, Node* second = nullptr) {
+  List* arguments = lappend(NIL, first);
+  return as_node(makeFuncExpr(function, get_func_rettype(function),
+                              second != nullptr ? lappend(arguments, second) : arguments,
+                              InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
-// The sum of bigints is a numeric.
+// A sum of sums is a numeric, even where the aggregate itself gives a bigint.
+Node* as_result_of(const Aggref* aggregate, Node* sum) {
+  return aggregate->aggtype == INT8OID ? call(F_INT8_NUMERIC, sum) : sum;
+}
+
 Node* total(Aggref* aggregate, Rewriter& rewriter) {
-  Node* sum = sum_over_groups(like(aggregate, aggregate->aggfnoid), rewriter);
-  return aggregate->aggtype == INT8OID ? call(F_INT8_NUMERIC, lappend(NIL, sum)) : sum;
+  return as_result_of(aggregate, sum_over_groups(like(aggregate, aggregate->aggfnoid), rewriter));
 }
 
 Node* zero_if_null(Node* count) {
@@ -109,7 +111,100 @@ Node* average(Aggref* aggregate, Rewriter& rewriter) {
   Aggref* sum = like(aggregate, sum_of(linitial_oid(aggregate->aggargtypes)));
   Node* dividend = sum_over_groups(sum, rewriter);
   Node* divisor = sum_over_groups(like(aggregate, F_COUNT_ANY), rewriter);
-  return call(F_NUMERIC_DIV, lappend(lappend(NIL, dividend), divisor));
+  return call(F_NUMERIC_DIV, dividend, divisor);
+}
+
+// Null unless it is an exact number.
+Node* as_numeric(Node* number) {
+  switch (exprType(number)) {
+    case INT2OID:
+      return call(F_NUMERIC_INT2, number);
+    case INT4OID:
+      return call(F_NUMERIC_INT4, number);
+    case INT8OID:
+      return call(F_NUMERIC_INT8, number);
+    default:
+      return exprType(number) == NUMERICOID ? number : nullptr;
+  }
+}
+
+// Only a numeric without a precision can be infinite.
+bool may_be_infinite(Node* node, void* context) {
+  if (node == nullptr || exprType(node) != NUMERICOID || exprTypmod(node) >= 0) return false;
+  if (const auto* constant = AS_NODE(Const, node)) {
+    return !constant->constisnull && numeric_is_inf(DatumGetNumeric(constant->constvalue));
+  }
+  const auto* cast = AS_NODE(FuncExpr, node);
+  if (cast != nullptr && cast->funcid < FirstGenbkiObjectId && list_length(cast->args) == 1) {
+    return as_numeric(as_node(linitial(cast->args))) == nullptr ||
+           walk_children(node, may_be_infinite, context);
+  }
+  const auto* operation = AS_NODE(OpExpr, node);
+  return operation == nullptr || operation->opno >= FirstGenbkiObjectId ||
+         walk_children(node, may_be_infinite, context);
+}
+
+// The sum of an exact number over the joined rows that one group stands for. What the scan cannot
+// sum is the same in all of them, since the table's columns in it become keys of the groups.
+Node* sum_in_group(Node* number, const Aggref* model, Rewriter& rewriter) {
+  const auto is_own = [&](Node* part) {
+    return bms_overlap(pull_varnos(rewriter.root, part), rewriter.rel->relids);
+  };
+  Aggref* sum = plain_aggregate(model, sum_of(exprType(number)), number);
+  if (is_own(number) && kind_in_scan(sum, rewriter)) return as_numeric(from_scan(sum, rewriter));
+
+  if (const auto* product = AS_NODE(OpExpr, number);
+      product != nullptr && get_opcode(product->opno) == F_NUMERIC_MUL) {
+    auto* own = static_cast<Node*>(linitial(product->args));
+    auto* factor = static_cast<Node*>(lsecond(product->args));
+    if (is_own(factor)) std::swap(own, factor);
+    if (!is_own(factor) && !may_be_infinite(factor, nullptr)) {
+      return call(F_NUMERIC_MUL, sum_in_group(own, model, rewriter), factor);
+    }
+  }
+  if (IsA(number, CaseExpr)) {
+    auto* choice = static_cast<CaseExpr*>(copyObjectImpl(number));
+    const auto rewrite_result = [&](Expr*& result) {
+      result = reinterpret_cast<Expr*>(sum_in_group(as_node(result), model, rewriter));
+    };
+    for (CaseWhen* when : Each<CaseWhen>(choice->args)) rewrite_result(when->result);
+    rewrite_result(choice->defresult);
+    choice->casetype = NUMERICOID;
+    return as_node(choice);
+  }
+  Node* rows = from_scan(plain_aggregate(model, F_COUNT_, nullptr), rewriter);
+  return call(F_NUMERIC_MUL, as_numeric(number), as_numeric(rows));
+}
+
+// A count, or an exact sum or average, that also reads other tables. Null for other aggregates.
+Node* weighted(Aggref* aggregate, Rewriter& rewriter) {
+  if (aggregate->aggfnoid >= FirstGenbkiObjectId || aggregate->aggdistinct != NIL ||
+      aggregate->aggorder != NIL) {
+    return nullptr;
+  }
+  Node* argument =
+      aggregate->args != NIL ? as_node(linitial_node(TargetEntry, aggregate->args)->expr) : nullptr;
+  const auto summed = [&](Node* of_group) {
+    Aggref* sum = plain_aggregate(aggregate, sum_of(exprType(of_group)), of_group);
+    sum->aggfilter = aggregate->aggfilter;
+    return sum;
+  };
+  // IS NOT NULL would look inside a row.
+  if (argument != nullptr && type_is_rowtype(exprType(argument))) return nullptr;
+  const auto count = [&] {
+    Aggref* sum = summed(from_scan(plain_aggregate(aggregate, F_COUNT_, nullptr), rewriter));
+    if (argument == nullptr) return as_node(sum);
+    List* tests = lappend(list_copy(make_ands_implicit(sum->aggfilter)),
+                          make_not_null_test(reinterpret_cast<Expr*>(argument)));
+    sum->aggfilter = make_ands_explicit(tests);
+    return as_node(sum);
+  };
+
+  const std::string_view name = get_func_name(aggregate->aggfnoid);
+  if (name == "count") return zero_if_null(as_result_of(aggregate, count()));
+  if ((name != "sum" && name != "avg") || as_numeric(argument) == nullptr) return nullptr;
+  Node* sum = as_node(summed(sum_in_group(argument, aggregate, rewriter)));
+  return name == "sum" ? as_result_of(aggregate, sum) : call(F_NUMERIC_DIV, sum, count());
 }
 
 Node* rewrite(Node* node, Rewriter* rewriter) {
@@ -117,11 +212,15 @@ Node* rewrite(Node* node, Rewriter* rewriter) {
   auto* aggregate = AS_NODE(Aggref, node);
   if (aggregate == nullptr) return mutate_children(node, rewrite, rewriter);
 
-  const Kind kind = kind_in_scan(aggregate, *rewriter);
-  if (kind == Kind::Count) return zero_if_null(total(aggregate, *rewriter));
+  const std::optional<Kind> kind = kind_in_scan(aggregate, *rewriter);
+  if (kind == Kind::Count || (kind == Kind::CountDistinct && rewriter->out.counts_distinct)) {
+    return zero_if_null(total(aggregate, *rewriter));
+  }
   if (kind == Kind::Sum) return total(aggregate, *rewriter);
-  if (kind == Kind::Average && aggregate->aggtype == NUMERICOID)
+  if (kind == Kind::Average && aggregate->aggtype == NUMERICOID) {
     return average(aggregate, *rewriter);
+  }
+  if (Node* sum = rewriter->out.is_joined ? weighted(aggregate, *rewriter) : nullptr) return sum;
   Aggref* copy = like(aggregate, aggregate->aggfnoid);
   if (kind == Kind::Min || kind == Kind::Max) return over_groups(copy->aggfnoid, copy, *rewriter);
 
@@ -142,9 +241,20 @@ void number_aggregates(PlannerInfo* root, Regrouping& out) {
 
 }  // namespace
 
-bool regroup(PlannerInfo* root, const RelOptInfo* rel, bool is_joined, const PathTarget* result,
-             List* having, Regrouping& out) {
-  Rewriter rewriter{root, rel, is_joined, out};
+std::optional<Kind> kind_in_scan(PlannerInfo* root, const RelOptInfo* rel, Expr* expression,
+                                 bool is_joined) {
+  std::optional<Kind> kind;
+  if (!bms_is_subset(pull_varnos(root, as_node(expression)), rel->relids)) return kind;
+  unless_unreadable([&] {
+    Matcher matcher(*planned_table(rel).table, rel, NIL);
+    if (const auto column = match_group_column(matcher, expression, is_joined)) kind = column->kind;
+  });
+  return kind;
+}
+
+bool regroup(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* result, List* having,
+             Regrouping& out) {
+  Rewriter rewriter{root, rel, out};
   out.result = copy_pathtarget(const_cast<PathTarget*>(result));
   out.result->exprs = castNode(List, rewrite(as_node(result->exprs), &rewriter));
   out.having = castNode(List, rewrite(as_node(having), &rewriter));

@@ -17,14 +17,6 @@ RelOptInfo* largest_table(PlannerInfo* root, const RelOptInfo* input) {
   return largest;
 }
 
-// Adds the Vars that are needed outside the aggregates of the scan.
-bool find_outer_vars(Node* node, std::pair<const List*, List*>* inner_and_found) {
-  if (node == nullptr || (IsA(node, Aggref) && list_member(inner_and_found->first, node)))
-    return false;
-  if (IsA(node, Var)) inner_and_found->second = list_append_unique(inner_and_found->second, node);
-  return walk_children(node, find_outer_vars, inner_and_found);
-}
-
 // The group keys, under their numbers, and all else that the new aggregation reads.
 PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
                               const Regrouping& regrouped) {
@@ -34,10 +26,9 @@ PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
       add_column_to_pathtarget(target, static_cast<Expr*>(list_nth(rows->exprs, i)), reference);
     }
   }
-  std::pair<const List*, List*> vars(regrouped.inner_aggregates, NIL);
-  find_outer_vars(as_node(regrouped.result->exprs), &vars);
-  find_outer_vars(as_node(regrouped.having), &vars);
-  for (Expr* var : Each<Expr>(vars.second)) {
+  List* above = lappend(lappend(NIL, regrouped.result->exprs), regrouped.having);
+  List* known = list_concat_copy(target->exprs, regrouped.inner_aggregates);
+  for (Expr* var : Each<Expr>(vars_outside(as_node(above), known))) {
     // The others are read only inside the group keys.
     if (list_member(rows->exprs, var)) add_new_column_to_pathtarget(target, var);
   }
@@ -45,20 +36,27 @@ PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
   return set_pathtarget_cost_width(root, target);
 }
 
-// The table's columns that the aggregation or a join reads, and the scan's aggregates.
-PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* aggregated) {
-  List* needed = leaves_of(aggregated->exprs);
+// The group keys and aggregates that the scan can compute, and the table's columns that the rest of
+// the aggregation or a join reads.
+PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* aggregated,
+                        bool is_joined) {
+  List* computed = NIL;
+  for (Expr* input : Each<Expr>(aggregated->exprs)) {
+    if (IsA(input, Aggref) || (!IsA(input, Var) && contain_var_clause(as_node(input)) &&
+                               kind_in_scan(root, rel, input, is_joined))) {
+      computed = lappend(computed, input);
+    }
+  }
+  List* needed = leaves_of(list_difference_ptr(aggregated->exprs, computed));
   PathTarget* target = create_empty_pathtarget();
   for (Expr* output : Each<Expr>(planned_table(rel).target->exprs)) {
     const auto* var = AS_NODE(Var, output);
     Relids users =
         var != nullptr ? bms_copy(rel->attr_needed[var->varattno - rel->min_attr]) : nullptr;
-    const bool is_joined = !bms_is_subset(bms_del_member(users, 0), rel->relids);
-    if (is_joined || list_member(needed, output)) add_column_to_pathtarget(target, output, 0);
+    const bool is_in_join = !bms_is_subset(bms_del_member(users, 0), rel->relids);
+    if (is_in_join || list_member(needed, output)) add_column_to_pathtarget(target, output, 0);
   }
-  for (Expr* leaf : Each<Expr>(needed)) {
-    if (IsA(leaf, Aggref)) add_new_column_to_pathtarget(target, leaf);
-  }
+  add_new_columns_to_pathtarget(target, computed);
   return set_pathtarget_cost_width(root, target);
 }
 
@@ -80,7 +78,8 @@ class JoinRebuilder {
     switch (nodeTag(path)) {
       case T_ForeignPath:
         return path->parent == rel_
-                   ? make_grouping_scan(root_, rel_, target_, path->parallel_aware, true)
+                   ? make_grouping_scan(root_, rel_, target_,
+                                        {.is_parallel = path->parallel_aware, .is_joined = true})
                    : nullptr;
       case T_ProjectionPath:
         return rebuild(reinterpret_cast<ProjectionPath*>(path)->subpath);
@@ -123,7 +122,7 @@ class JoinRebuilder {
     join->path.startup_cost += other->total_cost;
     join->path.total_cost += other->total_cost;
 
-    // The columns that only aggregates read give way to those aggregates.
+    // The columns that only the scan now reads give way to what it makes of them.
     PathTarget* target = create_empty_pathtarget();
     for (Expr* output : Each<Expr>(join->path.pathtarget->exprs)) {
       const auto* var = AS_NODE(Var, output);
@@ -133,7 +132,7 @@ class JoinRebuilder {
       }
     }
     for (Expr* output : Each<Expr>(target_->exprs)) {
-      if (IsA(output, Aggref)) add_column_to_pathtarget(target, output, 0);
+      if (!IsA(output, Var)) add_column_to_pathtarget(target, output, 0);
     }
     join->path.pathtarget = set_pathtarget_cost_width(root_, target);
     return &join->path;
@@ -213,15 +212,16 @@ List* aggregation_paths(PlannerInfo* root, RelOptInfo* output, Path* below, int 
                            group_clause(root), regrouped.having, &regrouped.costs, groups);
   };
 
-  List* paths = NIL;
-  if ((flags & GROUPING_CAN_USE_SORT) != 0) {
-    const AggStrategy strategy = root->parse->groupClause == NIL ? AGG_PLAIN : AGG_SORTED;
-    paths = lappend(paths, aggregate(strategy, sorted_for_grouping(root, output, below)));
+  // The query's own DISTINCT rules hashing out, and may be part of the order that it wants.
+  if (regrouped.counts_distinct) {
+    const bool has_keys = root->parse->groupClause != NIL;
+    const AggStrategy strategy = !has_keys ? AGG_PLAIN : keys == NIL ? AGG_SORTED : AGG_HASHED;
+    return lappend(NIL, aggregate(strategy, below));
   }
-  if ((flags & GROUPING_CAN_USE_HASH) != 0 && group_clause(root) != NIL) {
-    paths = lappend(paths, aggregate(AGG_HASHED, below));
-  }
-  return paths;
+  if (groups_by_hash(root, flags)) return lappend(NIL, aggregate(AGG_HASHED, below));
+  if ((flags & GROUPING_CAN_USE_SORT) == 0) return NIL;
+  const AggStrategy strategy = root->parse->groupClause == NIL ? AGG_PLAIN : AGG_SORTED;
+  return lappend(NIL, aggregate(strategy, sorted_for_grouping(root, output, below)));
 }
 
 // The node that renames the results finds them by their expressions. It could not tell a key that
@@ -250,15 +250,11 @@ bool may_merge_rows(PlannerInfo* root, const RelOptInfo* input) {
   return !contain_volatile_functions(as_node(above));
 }
 
-}  // namespace
-
-void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
-                          const GroupPathExtraData* extra) {
-  RelOptInfo* rel = IS_OTHER_REL(input) ? nullptr : largest_table(root, input);
-  Regrouping regrouped;
-  if (rel == nullptr || !may_merge_rows(root, input) ||
-      !regroup(root, rel, rel != input, output->reltarget, castNode(List, extra->havingQual),
-               regrouped)) {
+void add_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, RelOptInfo* output,
+               const GroupPathExtraData* extra, bool counts_distinct) {
+  Regrouping regrouped{.is_joined = rel != input, .counts_distinct = counts_distinct};
+  if (!regroup(root, rel, output->reltarget, castNode(List, extra->havingQual), regrouped) ||
+      (counts_distinct && regrouped.keeps_aggregates)) {
     return;
   }
   const bool has_partial_path = rel == input && root->parse->groupingSets == NIL &&
@@ -268,13 +264,32 @@ void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
 
   PathTarget* aggregated =
       aggregation_input(root, input->cheapest_total_path->pathtarget, regrouped);
+  PathTarget* scanned = scan_target(root, rel, aggregated, regrouped.is_joined);
+  if (counts_distinct) {
+    List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
+    if (list_difference(list_difference(scanned->exprs, keys), regrouped.inner_aggregates) != NIL) {
+      return;
+    }
+  }
   List* paths = NIL;
-  for (Path* below :
-       Each<Path>(reduced_inputs(root, input, rel, scan_target(root, rel, aggregated)))) {
+  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scanned))) {
     below = &create_projection_path(root, output, below, aggregated)->path;
     paths = list_concat(paths, aggregation_paths(root, output, below, extra->flags, regrouped));
   }
   for (Path* path : Each<Path>(paths)) add_path(output, make_renaming_path(output, path));
+}
+
+}  // namespace
+
+void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
+                          const GroupPathExtraData* extra) {
+  RelOptInfo* rel = IS_OTHER_REL(input) ? nullptr : largest_table(root, input);
+  if (rel == nullptr || !may_merge_rows(root, input)) return;
+  if (rel == input && root->numOrderedAggs > 0 && root->parse->groupingSets == NIL &&
+      grouping_is_hashable(group_clause(root))) {
+    add_paths(root, input, rel, output, extra, true);
+  }
+  add_paths(root, input, rel, output, extra, false);
 }
 
 }  // namespace cobol_fdw::pg

@@ -70,7 +70,8 @@ void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
   const double wanted = root->limit_tuples;
   const double bytes = 2 * wanted * (sorted->width + sizeof(Int128) * list_length(sorted->exprs));
   PushedWork work;
-  if (bytes > static_cast<double>(memory_for_groups()) || !match_order(root, input, sorted, work)) {
+  if (bytes > static_cast<double>(memory_for_scan()) / 2 ||
+      !match_order(root, input, sorted, work)) {
     return;
   }
 
@@ -80,8 +81,8 @@ void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
     const double rows = clamp_row_est(input->rows / divisor);
     // In a random order, the chance that a row can still win falls as the scan goes on.
     const double passed = std::min(rows, 2 * wanted * (1 + std::log(std::max(rows / wanted, 1.0))));
-    const Cost total = planned.startup_cost + planned.run_cost / divisor +
-                       rows * batch_operation_cost() + passed * cpu_tuple_cost;
+    const Cost total =
+        planned.reducing_cost(divisor) + rows * batch_operation_cost() + passed * cpu_tuple_cost;
     Path* path = make_scan_path(root, input, planned.target, passed, planned.startup_cost, total,
                                 pack(work));
     set_workers(path, workers);

@@ -23,12 +23,8 @@ bool pushdown_is_on() {
   return pushdown;
 }
 
-size_t memory_for_groups() {
-  return static_cast<size_t>(work_mem) * 1024 / 2;
-}
-
-size_t memory_for_calls() {
-  return memory_for_groups() / 2;
+size_t memory_for_scan() {
+  return static_cast<size_t>(work_mem) * 1024 / 4 * 3;
 }
 
 decode::Kernels chosen_kernels() {

@@ -30,7 +30,12 @@ Datum AggregateState::of_group(const query::Accumulator& sums, const query::Accu
     return opaque_->of_squares(sum.low, squares->exact_sum(group).low, format, count);
   }
   if (opaque_) return opaque_->of_sum(sum, format, count);
-  return type_ == NUMERICOID ? make_numeric(sum, format) : of_integers(sum.low, count);
+  if (type_ != NUMERICOID) return of_integers(sum.low, count);
+  const Datum total = make_numeric(sum, format);
+  // This is the division that avg() itself ends with, so it agrees to the digit.
+  return kind_ == GroupColumn::Kind::Sum
+             ? total
+             : DirectFunctionCall2(numeric_div, total, make_numeric({count}, {0, 0}));
 }
 
 Datum AggregateState::of_value(Datum value) {

@@ -4,7 +4,7 @@
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
-#include "cobol_fdw/query/evaluator.hpp"
+#include "cobol_fdw/query/copying.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -76,7 +76,7 @@ std::vector<query::Constant> constants_in(NullableDatum value, Oid type,
 void add_call_result(NullableDatum value, Oid type, const query::ExpressionType& kept_as,
                      query::CallResults& out) {
   decode::Values& values = out.values;
-  const size_t index = query::append_value(values);
+  const size_t index = query::append_values(values);
   out.display_scales.push_back(0);
   out.is_unfit.push_back(0);
   if (value.isnull) return values.mark(index, decode::Status::Null);
@@ -97,7 +97,9 @@ void add_call_result(NullableDatum value, Oid type, const query::ExpressionType&
       out.is_unfit.back() = 1;
       return values.mark(index, decode::Status::Null);
     default:
-      values.integers[index] = integer_in(value.value, type);
+      values.integers[index] = type == NUMERICOID
+                                   ? DatumGetInt64(DirectFunctionCall1(numeric_int8, value.value))
+                                   : integer_in(value.value, type);
   }
 }
 

@@ -200,7 +200,8 @@ void check_aggregate(Chooser& chooser, scan::Scan& scan, const std::vector<Row>*
 
   query::Evaluation evaluation(scan, chooser.server(), 0);
   query::Aggregator aggregator(scan, evaluation, key_pointers, {&aggregate, 1},
-                               chooser.below(2) << 20, {});
+                               static_cast<query::Aggregator::Groups>(chooser.below(2)),
+                               chooser.below(2) << 20, chooser.server(), {});
   const Totals totals = totals_of(aggregator, keys.size(), aggregate.kind);
   require(rows == nullptr || totals == totals_of(*rows, keys, aggregate),
           "aggregates are those of the rows");

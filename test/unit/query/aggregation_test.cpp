@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <random>
+#include <set>
+
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/query/aggregator.hpp"
 #include "stand_in_server.hpp"
@@ -105,6 +108,37 @@ TEST(KeyNumbers, FollowTheFirstRowOfEachKey) {
   EXPECT_EQ(keys.size(), 5);
 }
 
+TEST(DistinctRows, GivesEachOnceThoughFewFitInMemory) {
+  using Row = std::pair<int64_t, std::optional<std::string>>;
+  StandInServer file;
+  DistinctRows distinct({plain_type(layout::TypeKind::Bigint), plain_type(layout::TypeKind::Text)},
+                        file, 32 << 10);
+  std::mt19937 random(1);
+  std::set<Row> expected;
+  for (int batch = 0; batch < 40; ++batch) {
+    std::vector<int64_t> numbers(1000);
+    Texts texts(numbers.size());
+    for (size_t row = 0; row < numbers.size(); ++row) {
+      numbers[row] = static_cast<int64_t>(random() % 500);
+      if (const size_t size = random() % 40; size > 0) texts[row] = std::string(size - 1, 'x');
+      expected.emplace(numbers[row], texts[row]);
+    }
+    const Values columns[] = {integer_values(numbers), text_values(texts)};
+    distinct.add(std::array{&columns[0], &columns[1]}, numbers.size());
+  }
+
+  std::multiset<Row> given;
+  for (ValueColumns columns; !(columns = distinct.next()).empty();) {
+    for (size_t row = 0; row < columns[0]->count; ++row) {
+      const bool is_null = columns[1]->status[row] != Status::Ok;
+      given.emplace(columns[0]->integers[row],
+                    is_null ? std::nullopt : std::optional<std::string>(columns[1]->text(row)));
+    }
+  }
+  EXPECT_TRUE(std::ranges::equal(given, expected));
+  EXPECT_FALSE(file.spilled.empty());
+}
+
 // The sum of a file of 38-digit numbers, each all nines and with one of these signs.
 Sum sum_of_nines(std::string_view signs) {
   std::string lines;
@@ -120,7 +154,8 @@ Sum sum_of_nines(std::string_view signs) {
   Evaluation evaluation(scan, server, 0);
   const Expression column = column_expression(table.columns()[0], host);
   const Aggregate sum{Aggregate::Kind::Sum, &column};
-  Aggregator aggregator(scan, evaluation, {}, {&sum, 1}, SIZE_MAX, {});
+  Aggregator aggregator(scan, evaluation, {}, {&sum, 1}, Aggregator::Groups::Whole, SIZE_MAX,
+                        server, {});
   scan.open({records::open_head_reader({lines, true, {}}, scan::framing_of(table)), {}});
   aggregator.fill();
   return aggregator.result(0).exact_sum(0);

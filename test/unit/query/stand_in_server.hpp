@@ -2,14 +2,14 @@
 
 #include <stdexcept>
 
-#include "cobol_fdw/query/server.hpp"
+#include "cobol_fdw/query/spill.hpp"
 #include "cobol_fdw/query/typing.hpp"
 #include "cobol_fdw/scan/fields/column_reader.hpp"
 
 namespace cobol_fdw::query {
 
 // It holds constants, and knows no functions and no pattern but a prefix.
-class StandInServer final : public Server {
+class StandInServer final : public Server, public SpillFile {
  public:
   Expression operand(std::vector<Constant> value, const ExpressionType& type) {
     operands_.push_back(std::move(value));
@@ -29,6 +29,16 @@ class StandInServer final : public Server {
     return
         [prefix = std::string(pattern)](std::string_view text) { return text.starts_with(prefix); };
   }
+
+  uint64_t append(std::span<const char> bytes) override {
+    spilled.append(bytes.begin(), bytes.end());
+    return spilled.size() - bytes.size();
+  }
+  void read(uint64_t offset, std::span<char> bytes) override {
+    spilled.copy(bytes.data(), bytes.size(), offset);
+  }
+
+  std::string spilled;
 
  private:
   std::vector<std::vector<Constant>> operands_;

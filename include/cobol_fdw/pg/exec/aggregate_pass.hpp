@@ -11,17 +11,33 @@
 
 namespace cobol_fdw::pg {
 
-// Hands the partial groups of a scan's rows to a slot, one at a time.
+// Hands the groups of a scan's rows to a slot, one at a time.
 class AggregatePass {
  public:
   // It allocates in the current memory context, which must outlast it.
   AggregatePass(ForeignScanState* node, scan::Scan& scan, query::Evaluation& evaluation,
-                PlanExpressions& expressions, const std::vector<GroupColumn>& columns);
+                PlanExpressions& expressions, const Pushdown& pushdown, size_t memory_limit);
 
   // As RowPass::next.
   bool next(TupleTableSlot* slot);
 
+  void finish() { file_.close(); }
+
  private:
+  class TemporaryFile final : public query::SpillFile {
+   public:
+    uint64_t append(std::span<const char> bytes) override;
+    void read(uint64_t offset, std::span<char> bytes) override;
+    void close();
+
+   private:
+    void seek(uint64_t offset);
+
+    MemoryContext memory_ = CurrentMemoryContext;
+    BufFile* file_ = nullptr;
+    uint64_t size_ = 0;
+  };
+
   struct Output {
     const GroupColumn& column;
     Expr* expression;
@@ -47,6 +63,9 @@ class AggregatePass {
   TupleDesc descriptor_;
   PlanExpressions& expressions_;
   std::vector<Output> outputs_;
+  bool makes_whole_groups_;
+  size_t memory_limit_;
+  TemporaryFile file_;
   query::Aggregator aggregator_;
   size_t group_ = 0;
   bool has_more_rows_ = true;

@@ -44,6 +44,11 @@ class Pass {
 
   bool next(TupleTableSlot* slot) { return rows_ ? rows_->next(slot) : groups_.value().next(slot); }
 
+  // Releases what the server itself does after an error, and so no destructor may.
+  void finish() {
+    if (groups_) groups_->finish();
+  }
+
  private:
   void add_filters(BoundPlan& plan);
   void report_progress();

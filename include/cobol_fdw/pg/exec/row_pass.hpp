@@ -49,6 +49,7 @@ class RowPass {
 
     // The executor is asked once for each distinct input, when the first row that has it comes.
     enum class Verdict : uint8_t { Unknown, Fails, Passes };
+    std::vector<size_t> inputs;  // none where it must be asked for every row
     query::Repeats repeats;
     std::span<const uint32_t> numbers = {};  // by row; empty where the inputs do not repeat
     std::vector<Verdict> verdicts = {};      // by number

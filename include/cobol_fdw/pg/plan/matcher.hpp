@@ -34,11 +34,12 @@ class Matcher {
  private:
   enum class Inputs { None, PlainColumns, Others };
 
-  Inputs inputs_of(Expr* expression, std::vector<query::Expression>* columns = nullptr) const;
+  Inputs inputs_of(Expr* expression) const;
   Match column(Expr* expression) const;
   query::Expression operand(Expr* expression, query::ExpressionType type = {});
   Match constant(Expr* expression);
   Match call(Expr* expression, std::optional<query::ExpressionType> type);
+  query::Expression deciding_value(Expr* part);
   int index_of(Expr* expression);
 
   Match native(Expr* expression);
@@ -46,6 +47,7 @@ class Matcher {
   Match comparison(Oid operation, Expr* left, Expr* right, Oid collation);
   Match list(const ScalarArrayOpExpr* test);
   Match function(const FuncExpr* function);
+  Match with_shortcut(Expr* expression, Expr* text, query::Shortcut shortcut);
   Match choice(const CaseExpr* choice);
   Match combine(query::Expression::Kind kind, Oid type, const List* arguments);
 
@@ -59,6 +61,15 @@ query::ExpressionType type_of_column(const BoundTable& table, size_t column);
 
 // Whether the server may raise an error for some row, and so must see no row before its time.
 bool may_raise(const query::Expression& expression);
+
+// Whether it leaves no row undecided but those for which the server will raise an error.
+bool stays_in_range(const query::Expression& expression);
+
+// Whether, besides, two values are equal only if the scan finds them identical.
+bool is_told_apart(const query::Expression& expression, Oid collation);
+
+// Server-style.
+Expr* make_not_null_test(Expr* argument);
 
 // Whether texts are equal under a collation only if their bytes are.
 bool is_deterministic(Oid collation);

@@ -33,6 +33,10 @@ struct PlannedTable {
   Cost run_cost = 0;  // of finding the rows and decoding their columns, but not of returning them
   int workers = 0;
   double parallel_divisor = 1;  // how many processes' worth of work they do together
+
+  // Of the same for a scan that gives groups or top rows. The discount keeps it ahead where so few
+  // rows are expected that the planner would call it a tie, since that guess is often far too low.
+  Cost reducing_cost(double divisor) const { return startup_cost + 0.9 * run_cost / divisor; }
 };
 
 inline const PlannedTable& planned_table(const RelOptInfo* rel) {

@@ -8,7 +8,7 @@ namespace cobol_fdw::pg {
 
 // A column that a scan gives for each group.
 struct GroupColumn {
-  enum class Kind { Key, Count, Sum, Average, Min, Max, Variance };
+  enum class Kind { Key, Count, CountDistinct, Sum, Average, Min, Max, Variance };
 
   Kind kind = Kind::Key;
   // None for count(*). For a variance, the argument and its square. An argument is NULL in the rows
@@ -21,6 +21,7 @@ struct Pushdown {
   std::vector<query::Expression> filters;       // of the first conditions
   std::vector<query::Expression> join_filters;  // after all the conditions; see join_keys.hpp
   bool makes_groups = false;
+  bool makes_whole_groups = false;         // which need no step above the scan
   std::vector<GroupColumn> group_columns;  // in the order of the scan's target list
   std::vector<query::SortKey> sort_keys;
   int top_count = 0;  // how many rows are wanted in that order

@@ -10,9 +10,8 @@ void define_settings();
 bool pushdown_is_on();
 decode::Kernels chosen_kernels();
 
-// How a scan shares work_mem between its groups and the results that it remembers. Both are counted
-// by what is in use, and take up to twice that while they grow.
-size_t memory_for_groups();
-size_t memory_for_calls();
+// The part of work_mem for a scan's groups and the results that it remembers. They are counted by
+// what is in use, and the rest is their room to grow.
+size_t memory_for_scan();
 
 }  // namespace cobol_fdw::pg

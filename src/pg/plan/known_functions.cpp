@@ -1,0 +1,155 @@
+#include "cobol_fdw/pg/plan/known_functions.hpp"
+
+#include "cobol_fdw/pg/server/lists.hpp"
+#include "cobol_fdw/pg/server/text.hpp"
+
+namespace cobol_fdw::pg {
+namespace {
+
+using Kind = query::Shortcut::Kind;
+
+const Const* constant_at(const FuncExpr* function, int index) {
+  const auto* constant = AS_NODE(Const, list_nth(function->args, index));
+  return constant != nullptr && !constant->constisnull ? constant : nullptr;
+}
+
+// Negative unless the argument is a constant.
+int integer_at(const FuncExpr* function, int index) {
+  const Const* constant = constant_at(function, index);
+  return constant != nullptr ? DatumGetInt32(constant->constvalue) : -1;
+}
+
+std::string_view text_at(const FuncExpr* function, int index) {
+  const Const* constant = constant_at(function, index);
+  return constant != nullptr ? varlena_bytes(constant->constvalue) : "";
+}
+
+query::Shortcut substring(int first, int taken) {
+  return first >= 1 && taken >= 0 ? query::Shortcut{Kind::Substring, first - 1, taken}
+                                  : query::Shortcut{};
+}
+
+// In Turkish, for one, the capital of i is not I.
+bool has_plain_cases(Oid collation) {
+  const auto gives = [&](PGFunction function, const char* from, std::string_view to) {
+    return varlena_bytes(DirectFunctionCall1Coll(function, collation, CStringGetTextDatum(from))) ==
+           to;
+  };
+  constexpr const char* kSmall = "abcdefghijklmnopqrstuvwxyz";
+  constexpr const char* kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return OidIsValid(collation) && gives(upper, kSmall, kCapitals) &&
+         gives(lower, kCapitals, kSmall);
+}
+
+int seconds_in(std::string_view unit) {
+  const auto is = [&](std::string_view name) {
+    return unit.size() == name.size() && pg_strncasecmp(unit.data(), name.data(), name.size()) == 0;
+  };
+  constexpr std::string_view kDaysAndUp[] = {"day",   "dow",     "isodow", "doy",     "week",
+                                             "month", "quarter", "year",   "isoyear", "decade"};
+  if (std::ranges::any_of(kDaysAndUp, is)) return SECS_PER_DAY;
+  return is("hour") ? SECS_PER_HOUR : is("minute") ? SECS_PER_MINUTE : 0;
+}
+
+bool is_column(void* expression) {
+  const auto* relabelled = AS_NODE(RelabelType, expression);
+  return relabelled != nullptr ? is_column(relabelled->arg) : IsA(expression, Var);
+}
+
+bool find_deciding_parts(Node* node, List** parts) {
+  if (node == nullptr) return false;
+  bool decides = IsA(node, Var);
+  if (const auto* function = AS_NODE(FuncExpr, node)) {
+    const Kind kind = shortcut_of(function).kind;
+    const Expr* moment = calendar_call_of(function).column;
+    decides =
+        kind == Kind::Substring || kind == Kind::Right || kind == Kind::Length
+            ? is_column(linitial(function->args))
+            : moment != nullptr && exprType(reinterpret_cast<const Node*>(moment)) == TIMESTAMPOID;
+  }
+  if (!decides) return walk_children(node, find_deciding_parts, parts);
+  *parts = list_append_unique(*parts, node);
+  return false;
+}
+
+}  // namespace
+
+query::Shortcut shortcut_of(const FuncExpr* function) {
+  switch (function->funcid) {
+    case F_LEFT:
+      return substring(1, integer_at(function, 1));
+    case F_SUBSTR_TEXT_INT4:
+    case F_SUBSTRING_TEXT_INT4:
+      return substring(integer_at(function, 1), INT_MAX);
+    case F_SUBSTR_TEXT_INT4_INT4:
+    case F_SUBSTRING_TEXT_INT4_INT4:
+      return substring(integer_at(function, 1), integer_at(function, 2));
+    case F_RIGHT:
+      return {integer_at(function, 1) >= 0 ? Kind::Right : Kind::None, 0, integer_at(function, 1)};
+    case F_BTRIM_TEXT:
+      return {Kind::Trim};
+    case F_LTRIM_TEXT:
+      return {Kind::TrimLeft};
+    case F_RTRIM_TEXT:
+      return {Kind::TrimRight};
+    case F_UPPER_TEXT:
+      return {has_plain_cases(function->inputcollid) ? Kind::Upper : Kind::None};
+    case F_LOWER_TEXT:
+      return {has_plain_cases(function->inputcollid) ? Kind::Lower : Kind::None};
+    case F_LENGTH_TEXT:
+    case F_CHAR_LENGTH_TEXT:
+      return {Kind::Length};
+    default:
+      return {};
+  }
+}
+
+CalendarCall calendar_call_of(const FuncExpr* function) {
+  const auto of_argument = [&](int index, int seconds) {
+    auto* column = static_cast<Expr*>(list_nth(function->args, index));
+    return seconds > 0 && IsA(column, Var) ? CalendarCall{column, seconds} : CalendarCall{};
+  };
+  switch (function->funcid) {
+    case F_DATE_TIMESTAMP:
+      return of_argument(0, SECS_PER_DAY);
+    case F_TO_CHAR_TIMESTAMP_TEXT: {
+      // No pattern for a time of day can be spelt with these.
+      const std::string_view format = text_at(function, 1);
+      const bool has_no_time = format.find_first_not_of("YMDQWonay-/. ") == std::string_view::npos;
+      return of_argument(0, !format.empty() && has_no_time ? SECS_PER_DAY : 0);
+    }
+    case F_DATE_TRUNC_TEXT_TIMESTAMP:
+    case F_DATE_PART_TEXT_TIMESTAMP:
+    case F_EXTRACT_TEXT_TIMESTAMP:
+    case F_EXTRACT_TEXT_DATE:
+      return of_argument(1, seconds_in(text_at(function, 0)));
+    default:
+      return {};
+  }
+}
+
+List* deciding_parts(Expr* expression) {
+  List* parts = NIL;
+  find_deciding_parts(as_node(expression), &parts);
+  return parts;
+}
+
+OpExpr* like_of_lower(const OpExpr* operation) {
+  const Oid function = get_opcode(operation->opno);
+  if ((function != F_TEXTICLIKE && function != F_TEXTICNLIKE) ||
+      !OidIsValid(operation->inputcollid))
+    return nullptr;
+  const auto in_lower_case = [&](void* text) {
+    return makeFuncExpr(F_LOWER_TEXT, TEXTOID, lappend(NIL, text), operation->inputcollid,
+                        operation->inputcollid, COERCE_EXPLICIT_CALL);
+  };
+  auto* like = static_cast<OpExpr*>(copyObjectImpl(operation));
+  like->opno = function == F_TEXTICLIKE ? OID_TEXT_LIKE_OP : get_negator(OID_TEXT_LIKE_OP);
+  like->opfuncid = get_opcode(like->opno);
+  like->args =
+      lappend(lappend(NIL, in_lower_case(linitial(like->args))),
+              eval_const_expressions(nullptr, as_node(in_lower_case(lsecond(like->args)))));
+  return like;
+}
+
+}  // namespace cobol_fdw::pg
