@@ -100,3 +100,11 @@ ALTER FOREIGN TABLE born OPTIONS (first_year '1926');
 TABLE born;
 ALTER FOREIGN TABLE born ALTER a OPTIONS (SET format 'YYYYMMDD');
 CALL fails('SELECT a FROM born');
+
+-- The input function of timestamptz would put the year 55, and any before 70, in this century.
+CALL make_table('stamps', '01 A PIC X(14).', ebcdic('01/02/55 10:30' || '01/02/24 10:30' || '01/02/2055    '),
+                $$on_error 'null'$$);
+ALTER FOREIGN TABLE stamps ALTER a TYPE timestamptz;
+SELECT extract(year FROM a) FROM stamps;
+ALTER FOREIGN TABLE stamps OPTIONS (first_year '1920');
+SELECT record_number, message FROM cobol_check('stamps');

@@ -103,6 +103,26 @@ Datum parse_by_format(const char* spelling, const DatePattern& pattern, const Va
   return type.base == DATEOID ? DirectFunctionCall1(timestamp_date, stamp) : stamp;
 }
 
+void check_century(const char* text, std::optional<int> first_year) {
+  if (strpbrk(text, "0123456789") == nullptr) return;
+  // A plain timestamp ignores the zone, which could move the time into another year.
+  const Datum local = DirectFunctionCall3(timestamp_in, CStringGetDatum(text),
+                                          ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+  pg_tm parts{};
+  fsec_t fraction = 0;
+  if (timestamp2tm(DatumGetTimestamp(local), nullptr, &parts, &fraction, nullptr, nullptr) != 0)
+    return;
+  constexpr int kServersFirstYear = 1970;
+  const int year = parts.tm_year;
+  if (year < kServersFirstYear || year >= kServersFirstYear + 100) return;
+  if (decode::full_year(year % 100, first_year) == year) return;
+  if (strstr(text, psprintf("%d", year)) != nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+          errmsg("the year of \"%s\" may not be %d; read it as a timestamp, with the options "
+                 "format and first_year",
+                 text, year));
+}
+
 void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oid input_function) {
   const auto unrounded = [&](Oid parameter) {
     return OidInputFunctionCall(input_function, pstrdup(text), parameter, -1);

@@ -173,6 +173,7 @@ class InputFunction final : public decode::Decoder {
         is_amount ? DirectFunctionCall1(numeric_cash, parse_numeric(text))
                   : InputFunctionCall(&input_function_, text, input_parameter_, type_.modifier);
     check_nothing_lost(text, value, type_, input_function_.fn_oid);
+    if (type_.base == TIMESTAMPTZOID) check_century(text, pattern_.first_year);
     return value;
   }
 

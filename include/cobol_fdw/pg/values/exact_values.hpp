@@ -23,6 +23,10 @@ struct DatePattern {
 // Unlike to_timestamp, this refuses left-over text and never consults the session's time zone.
 Datum parse_by_format(const char* spelling, const DatePattern& pattern, const ValueType& type);
 
+// The input function of timestamptz gives a year of two digits a century of its own choice. This
+// refuses the text unless first_year, or its default, would give the same.
+void check_century(const char* text, std::optional<int> first_year);
+
 // Some input functions cut or round what does not fit, without a word.
 void check_nothing_lost(const char* text, Datum value, const ValueType& type, Oid input_function);
 
