@@ -7,6 +7,7 @@ from pathlib import Path
 
 import analysts
 import decoding
+import explaining
 import feed
 import layouts
 import references
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Section] = {
     "decode": decoding.report,
     "json": feed.JSON,
     "control": feed.report_control,
+    "explain": explaining.report,
     "references": references.report,
     "growth": scaling.report_growth,
     "limit": scaling.report_limit,
