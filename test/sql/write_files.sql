@@ -1,4 +1,6 @@
 -- INSERT, COPY FROM and TRUNCATE: record formats, appends, transactions and refusals.
+CREATE SCHEMA test_write_files;
+SET search_path = test_write_files, public;
 \pset format unaligned
 \pset null NULL
 \pset tuples_only on
@@ -241,7 +243,8 @@ CALL refused(test_folder() || '/out/f');
 CREATE FOREIGN TABLE elsewhere () SERVER files OPTIONS (copybook_text '01 A PIC X.', filename 'f', updatable 'true');
 CALL fails($$INSERT INTO elsewhere VALUES ('A')$$);
 CALL fails($$COPY elsewhere FROM '/dev/null'$$);
-SELECT table_name, is_insertable_into FROM information_schema.tables WHERE table_name IN ('elsewhere', 'gz', 't') ORDER BY 1;
+SELECT table_name, is_insertable_into FROM information_schema.tables
+WHERE table_schema = current_schema AND table_name IN ('elsewhere', 'gz', 't') ORDER BY 1;
 
 -- A role that may only insert learns nothing of the file, and a table's owner needs USAGE.
 CREATE ROLE regress_cobol_writer;
@@ -256,8 +259,6 @@ RESET ROLE;
 ALTER FOREIGN TABLE t OWNER TO regress_cobol_writer;
 CALL fails('TRUNCATE t');
 
-DROP FOREIGN TABLE elsewhere;
 DROP SERVER outbox CASCADE;
 DROP ROLE regress_cobol_writer;
-DROP ROUTINE describe, on_disk, files, append, refused;
 CALL shell('rm -r out f');

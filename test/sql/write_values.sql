@@ -1,4 +1,6 @@
 -- The bytes that values become. Whatever would not read back is an error.
+CREATE SCHEMA test_write_values;
+SET search_path = test_write_values, public;
 \pset format unaligned
 \pset null NULL
 SET DateStyle = ISO;
@@ -263,9 +265,3 @@ CALL describe(cobol_copybook_for('"Order Lines"'));
 SELECT back.* FROM "Order Lines" l, cobol_decode(NULL::t, cobol_encode(ROW(l.*)::t)) back;
 CREATE VIEW unbounded AS SELECT 1 AS id, ''::text AS remark;
 CALL fails($$SELECT cobol_copybook_for('unbounded')$$);
-
-DROP VIEW unbounded;
-DROP TABLE cases, "Order Lines";
-DROP TYPE colour;
-DROP FOREIGN TABLE t;
-DROP ROUTINE written, describe, encoded;
