@@ -37,9 +37,11 @@ include $(PGXS)
 $(SERVER_OBJS): LAYER_CXXFLAGS = -isystem $(includedir_server) $(filter-out -I$(includedir_server),$(CPPFLAGS))
 build/src/storage/remote/%.o: LAYER_CXXFLAGS := $(shell $(PKG_CONFIG) --cflags $(REMOTE_PACKAGES))
 
+COMPILE_CXX = $(CXX) $(CXXFLAGS) $(CORE_CXXFLAGS) $(LAYER_CXXFLAGS) $(EXTRA_CXXFLAGS)
+
 build/%.o: $(ROOT)/%.cpp
 	@mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) $(CORE_CXXFLAGS) $(LAYER_CXXFLAGS) $(EXTRA_CXXFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE_CXX) $(PRECOMPILED) -MMD -MP -c -o $@ $<
 
 build/libcore.a: $(CORE_OBJS)
 	rm -f $@ && $(AR) rcs $@ $^

@@ -11,6 +11,7 @@ import explaining
 import feed
 import layouts
 import references
+import remote
 import scaling
 import sources
 import speedups
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Section] = {
     "layouts": layouts.report,
     "unloads": unloads.report,
     "compression": sources.report_compression,
+    "remote": remote.report,
     "nodes": sources.NODES,
 }
 QUERY_SECTIONS = {"queries": analysts.report, "cores": analysts.report_cores}

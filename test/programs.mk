@@ -20,6 +20,22 @@ build/unit/storage: build/test/unit/records/support.o
 .PHONY: unit-programs
 unit-programs: $(UNIT_PROGRAMS)
 
+# PRECOMPILE=1 has GCC parse the standard library once for each set of flags. It would hide a
+# missing include, which clang-tidy still finds.
+ifdef PRECOMPILE
+UNIT_OBJS := $(call objects_of,test/unit/*/*.cpp)
+$(OBJS) $(UNIT_OBJS): PRECOMPILED = -include build/standard.hpp
+$(CORE_OBJS): build/standard.hpp.gch/core
+$(SERVER_OBJS): build/standard.hpp.gch/server
+$(UNIT_OBJS): build/standard.hpp.gch/unit
+
+build/standard.hpp: $(ROOT)/test/standard.hpp
+	mkdir -p $@.gch && cp $< $@
+
+build/standard.hpp.gch/%: build/standard.hpp
+	$(COMPILE_CXX) -x c++-header -o build/$*.gch $< && mv build/$*.gch $@
+endif
+
 # One fuzzer for each file of test/fuzz, such as build/fuzz/scan, on one build of the layers.
 FUZZERS := $(basename $(notdir $(wildcard $(ROOT)/test/fuzz/*.cpp)))
 FUZZ_OBJS := $(patsubst build/%,%,$(CORE_OBJS) $(call objects_of,test/fuzz/support/*.cpp))
@@ -34,7 +50,7 @@ COUNTED := -O0 -fprofile-instr-generate -fcoverage-mapping
 define fuzzers
 $(1)/%: COMPILE = $$(FUZZ_CXX) $$(filter-out -W% -ftree-vectorize,$$(CORE_CXXFLAGS)) $(2) $$(FUZZ_CXXFLAGS)
 
-$(1)/standard.pch: $$(ROOT)/test/fuzz/support/standard.hpp
+$(1)/standard.pch: $$(ROOT)/test/standard.hpp
 	@mkdir -p $$(@D)
 	$$(COMPILE) -fpch-instantiate-templates -x c++-header -o $$@ $$<
 

@@ -1,8 +1,7 @@
-// Precompiled for the fuzzers, since parsing these takes much of their build.
-#pragma once
-
+// Precompiled for CI and for the fuzzers, since parsing these takes half of a build.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -10,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <span>
