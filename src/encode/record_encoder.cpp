@@ -81,6 +81,19 @@ const records::Batch& RecordEncoder::encode(Place place) {
   throw explain(first_row, mismatches);
 }
 
+size_t RecordEncoder::hidden_values_at(Place place) {
+  try {
+    encode(place);
+  } catch (const Error&) {
+    return SIZE_MAX;
+  }
+  size_t count = 0;
+  for (const GivenColumn& field : given_.fields) {
+    if (field.is_listed) count += reading_.compare(field, Nulls::PassedOver).size();
+  }
+  return count;
+}
+
 // The first record that a scan would not make a row of. Under on_error 'null' it does of a bad one,
 // which may therefore be copied.
 std::optional<size_t> RecordEncoder::first_bad_record() {

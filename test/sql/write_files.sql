@@ -174,6 +174,10 @@ INSERT INTO tail VALUES (2);
 COMMIT;
 SELECT translate(convert_from(on_disk('feed'), 'UTF8'), E'\n', '/');
 CALL fails('INSERT INTO body VALUES (4)');
+CALL describe('whole', 'feed', replace(:'rules', 'layout', 'include ''record'''), :'feed');
+CALL describe('copy', 'copy', replace(:'rules', 'layout', 'include ''record'''), :'feed');
+INSERT INTO copy TABLE whole;
+SELECT on_disk('copy') = on_disk('feed'), (SELECT array_agg(cobol_encode(whole)) FROM whole);
 
 -- RETURNING and triggers see a row as it will be read. Constraints are checked.
 CALL describe('t', 'r.dat', $$record_format 'vb', include 'record, record_number'$$,
@@ -250,6 +254,7 @@ WHERE table_schema = current_schema AND table_name IN ('elsewhere', 'gz', 't') O
 CREATE ROLE regress_cobol_writer;
 CALL write_file('out/f', rdw(ebcdic('ABC')) || ebcdic('SECRET'));
 CALL describe('t', 'f', $$record_format 'vb'$$);
+GRANT USAGE ON SCHEMA test_write_files TO regress_cobol_writer;
 GRANT INSERT ON t TO regress_cobol_writer;
 SET ROLE regress_cobol_writer;
 CALL fails($$INSERT INTO t VALUES ('A')$$);
@@ -260,5 +265,6 @@ ALTER FOREIGN TABLE t OWNER TO regress_cobol_writer;
 CALL fails('TRUNCATE t');
 
 DROP SERVER outbox CASCADE;
+DROP OWNED BY regress_cobol_writer;
 DROP ROLE regress_cobol_writer;
 CALL shell('rm -r out f');

@@ -23,6 +23,11 @@ class RecordEncoder {
   // There must be a row. The records last until the next call.
   const records::Batch& encode(Place place);
 
+  // Tells which place in a file rows are meant for. It counts the values that would agree with the
+  // bytes there, but be in views that a query does not show; SIZE_MAX if encode() would throw.
+  size_t hidden_values_at(Place place);
+  const records::Batch& last_records() const { return records_; }
+
   // An error that blames the column which has a byte of a record, or else the whole row.
   Error blame(size_t row, std::optional<uint32_t> byte, const decode::Explanation& why);
 

@@ -170,15 +170,16 @@ class EncodeFunction {
  private:
   // The record has no place in a file, so it may meet a rule WHEN FIRST or WHEN LAST.
   Bytes encode_anywhere() {
-    for (const encode::Place place : {encode::Place{}, {true, false}, {false, true}}) {
-      try {
-        if (table_->table().shape().uses_places()) return rows_.records().encode(place).record(0);
-      } catch (const Error&) {
-        continue;
-      }
-    }
+    encode::RecordEncoder& records = rows_.records();
+    encode::Place best;
+    size_t fewest = table_->table().shape().uses_places() ? SIZE_MAX : 0;
     try {
-      return rows_.records().encode({}).record(0);
+      for (const encode::Place place : {encode::Place{}, {true, false}, {false, true}}) {
+        const size_t hidden = fewest > 0 ? records.hidden_values_at(place) : fewest;
+        if (hidden < fewest) best = place;
+        fewest = std::min(fewest, hidden);
+      }
+      return records.encode(best).record(0);
     } catch (const TypeError& error) {
       throw error.error;
     }

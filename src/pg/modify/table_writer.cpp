@@ -148,21 +148,20 @@ const records::Batch& TableWriter::encode(bool closes_file) {
 
 // Under a rule WHEN LAST, a record may read back only at the end of its file, or only before it.
 const records::Batch& TableWriter::encode_last() {
-  std::optional<std::string> as_last;
-  try {
-    as_last = as_text(encode(true).record(0));
-  } catch (const Error&) {
-    as_last.reset();
+  encode::RecordEncoder& records = rows_->records();
+  const auto try_place = [&](bool closes_file) {
+    const size_t hidden = records.hidden_values_at({state_->content.records == 0, closes_file});
+    return std::pair(
+        hidden, std::string(hidden < SIZE_MAX ? as_text(records.last_records().record(0)) : ""));
+  };
+  const auto last = try_place(true);
+  const auto inner = try_place(false);
+  if (last.first < inner.first) {
+    state_->ending = Ending::MustEndFile;
+  } else if (last != inner) {
+    state_->ending = Ending::MustBeFollowed;
   }
-  try {
-    const records::Batch& batch = encode(false);
-    state_->ending = as_last == as_text(batch.record(0)) ? Ending::Any : Ending::MustBeFollowed;
-    return batch;
-  } catch (const Error&) {
-    if (!as_last) throw;
-  }
-  state_->ending = Ending::MustEndFile;
-  return encode(true);
+  return encode(state_->ending == Ending::MustEndFile);
 }
 
 // After an error the rows are still held, since the error may be caught in a function that only
