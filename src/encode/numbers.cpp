@@ -5,6 +5,8 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/literal.hpp"

@@ -1,6 +1,7 @@
 #include "cobol_fdw/encode/placement.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cobol_fdw/scan/fields/occurs_counts.hpp"
 

@@ -1,6 +1,7 @@
 #include "cobol_fdw/encode/record_builder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"

@@ -1,6 +1,8 @@
 #include "cobol_fdw/records/appender.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <utility>
 
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"

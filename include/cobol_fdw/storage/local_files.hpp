@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "cobol_fdw/storage/confinement.hpp"
 #include "cobol_fdw/storage/storage.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
@@ -106,7 +107,7 @@ class Transaction final : public storage::OwnDrafts {
   }
 
   void refuse_to_prepare() const {
-    if (written_files().empty()) return;
+    if (changes_.empty()) return;
     throw Error(ErrorKind::NotSupported,
                 "cannot prepare a transaction that has written a cobol_fdw file");
   }

@@ -1,5 +1,7 @@
 #include "cobol_fdw/pg/modify/table_writer.hpp"
 
+#include <utility>
+
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/options/remote.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
