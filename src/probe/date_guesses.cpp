@@ -225,14 +225,44 @@ void DateGuesses::add_guess(TypeKind type, std::string format) {
 
 void DateGuesses::test(const scan::Rows& rows, const decode::Values& values, scan::Mask blanks) {
   if (!has_started_) start(values);
+  if (guesses_.empty()) return;
+  list_untested(values, blanks);
+  // The elements of an array cannot be read one by one.
+  const scan::Rows wanted = column_.is_array ? rows : untested_rows_.keep(rows, is_untested_);
+  if (wanted.empty()) return;
   guesses_.remove_if([&](Guess& guess) {
-    guess.reader->read(rows);
-    return !survives(guess, values, blanks);
+    guess.reader->read(wanted);
+    return !survives(guess);
   });
-  if (!guesses_.empty() && largest_ < kPowersOfTen[kTellingDigits - 2]) note_largest(values);
+  if (largest_ < kPowersOfTen[kTellingDigits - 2]) note_largest(values);
 }
 
-bool DateGuesses::survives(Guess& guess, const decode::Values& values, scan::Mask blanks) {
+void DateGuesses::list_untested(const decode::Values& values, scan::Mask blanks) {
+  constexpr uint64_t kValuesBeforeGivingUp = 20'000;
+  const bool do_repeat =
+      values_tested_ < kValuesBeforeGivingUp || values_tested_ * 2 < values_seen_;
+  if (!do_repeat || values.form == decode::Form::Wide) {
+    tested_.reset();
+  } else if (tested_ == nullptr && values_seen_ > 0) {
+    tested_ = std::make_unique<decltype(tested_)::element_type>();
+  }
+  is_untested_.resize(values.count);
+  for (size_t row = 0; row < values.count; ++row) {
+    is_untested_[row] = values.status[row] == Status::Ok && (blanks.empty() || blanks[row] == 0);
+  }
+  for (size_t row = 0; tested_ != nullptr && row < values.count; ++row) {
+    if (is_untested_[row] == 0) continue;
+    const uint64_t code = values.form == decode::Form::Text
+                              ? std::hash<std::string_view>()(values.text(row))
+                              : values.integers[row];
+    is_untested_[row] = !tested_->has(code);
+    if (is_untested_[row] != 0) tested_->add(code);
+  }
+  values_seen_ += values.count;
+  values_tested_ += std::ranges::count(is_untested_, 1);
+}
+
+bool DateGuesses::survives(Guess& guess) const {
   const TypeKind type = guess.column.type.kind;
   const int64_t unit = units_per_day(type);
   const bool is_limited = guess.is_bare && type != TypeKind::Time;
@@ -244,8 +274,8 @@ bool DateGuesses::survives(Guess& guess, const decode::Values& values, scan::Mas
   const int64_t last_day = (first_day_of(10000) - 1) * unit;
 
   const decode::Values& dates = guess.reader->values();
-  for (size_t row = 0; row < values.count; ++row) {
-    if (values.status[row] != Status::Ok || (!blanks.empty() && blanks[row] != 0)) continue;
+  for (size_t row = 0; row < dates.count; ++row) {
+    if (column_.is_array && is_untested_[row] == 0) continue;
     if (dates.status[row] != Status::Ok) {
       if (dates.status[row] != Status::Null || guess.column.not_null) return false;
     } else if (const int64_t date = dates.integers[row]; date >= least && date < most) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <variant>
 
 #include "cobol_fdw/probe/profile.hpp"
 #include "cobol_fdw/scan/fields/column_reader.hpp"
@@ -42,7 +43,8 @@ class DateGuesses {
   void add_bare_guesses(size_t digits, bool may_have_spare_digits);
   void add_guesses_for(std::string_view text);
   void add_guess(layout::TypeKind type, std::string format);
-  static bool survives(Guess& guess, const decode::Values& values, scan::Mask blanks);
+  void list_untested(const decode::Values& values, scan::Mask blanks);
+  bool survives(Guess& guess) const;
   void note_largest(const decode::Values& values);
   bool is_convincing(const Guess& guess) const;
 
@@ -51,6 +53,12 @@ class DateGuesses {
   NameHints name_;
   bool has_started_;
   std::list<Guess> guesses_;
+  // Dates tend to repeat, so a value that has been tested is remembered while that pays.
+  std::unique_ptr<scan::CodeMemo<std::monostate, 14>> tested_;
+  uint64_t values_seen_ = 0;
+  uint64_t values_tested_ = 0;
+  std::vector<uint8_t> is_untested_;  // by value of the batch
+  scan::RowBuffer untested_rows_;
   int64_t largest_ = 0;  // of the values, as numbers
 };
 

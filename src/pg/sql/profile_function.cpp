@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/words.hpp"
 #include "cobol_fdw/pg/exec/reporting.hpp"
 #include "cobol_fdw/pg/exec/statement_files.hpp"
 #include "cobol_fdw/pg/extension.hpp"
@@ -62,6 +63,14 @@ void find_extreme_rows(const Values& values, KeyOf key_of, std::vector<uint32_t>
   }
 }
 
+// Most comparisons are settled by the first bytes, as a number. Decoded text has a margin after it.
+std::pair<uint64_t, std::string_view> text_key(std::string_view text) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  if (text.empty()) return {0, text};
+  const uint64_t word = decode::load_word<std::endian::big>(as_bytes(text).data());
+  return {word & (UINT64_MAX << 8 * (kWord - std::min(text.size(), kWord))), text};
+}
+
 // The least and the greatest value of a column, in the order of its type and collation.
 class Extremes {
  public:
@@ -115,7 +124,7 @@ class Extremes {
       find_extreme_rows(values, key_of, candidates_);
     } else if (values.form == Form::Text && orders_by_bytes_) {
       find_extreme_rows(
-          values, [&](size_t row) { return values.text(row); }, candidates_);
+          values, [&](size_t row) { return text_key(values.text(row)); }, candidates_);
     } else {
       list_without_repeats(values);
     }
