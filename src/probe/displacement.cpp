@@ -9,6 +9,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/probe/candidates.hpp"
 #include "cobol_fdw/probe/objections.hpp"
+#include "cobol_fdw/probe/rhythm.hpp"
 
 namespace cobol_fdw::probe {
 namespace {
@@ -26,12 +27,10 @@ constexpr size_t kMaxBytesWeighed = size_t{1} << 17;  // for one place
 constexpr int kMaxUnannounced = 8;
 constexpr int kAnnouncedScore = 4;
 
-// Only a few of the bytes around a field tell where it begins, so these traits have to decide.
-constexpr int kIndentedScore = -4;
-constexpr int kInnerGapScore = -4;
-constexpr int kBrimfulScore = -1;
-constexpr int kLeadingZeroScore = 1;
-constexpr int kNeedlessSignScore = -8;
+// Several places can leave all values valid, so these scores for their looks have to decide.
+constexpr std::pair<Clue, int> kLooks[] = {
+    {Clue::Indented, -4},   {Clue::InnerGap, -4},     {Clue::Brimful, -1},     {Clue::Formal, 2},
+    {Clue::LeadingZero, 1}, {Clue::LeadingSpace, -4}, {Clue::NeedlessSign, -8}};
 
 // Bytes that the data has, or lacks, at one edge of a field.
 struct Displacement {
@@ -51,14 +50,19 @@ struct Outcome {
 };
 
 int64_t merit_of(const Evidence& found) {
-  return found.score + kIndentedScore * found[Clue::Indented] +
-         kInnerGapScore * found[Clue::InnerGap] + kBrimfulScore * found[Clue::Brimful] +
-         kLeadingZeroScore * found[Clue::LeadingZero] +
-         kNeedlessSignScore * found[Clue::NeedlessSign];
+  int64_t merit = found.score;
+  for (const auto& [clue, score] : kLooks) merit += score * found[clue];
+  return merit;
 }
 
 int64_t misfits_in(const Evidence& found) {
   return found[Clue::Fault] + found[Clue::Oversize] + found[Clue::BlankNumber];
+}
+
+bool cures_values(const Evidence& mended, const Evidence& unmended) {
+  const int64_t tidied = mended[Clue::Formal] - unmended[Clue::Formal] +
+                         unmended[Clue::LeadingSpace] - mended[Clue::LeadingSpace];
+  return misfits_in(mended) < misfits_in(unmended) || tidied * 2 > mended[Clue::Record];
 }
 
 // The first records of a file under one reading, and where the copybook would put their fields.
@@ -249,16 +253,25 @@ bool fits(const Evidence& found) {
 
 // Nearly any text fits, so the proof lies in numbers: in those that become valid or, where the
 // records' length announces the difference, in those that stay so.
-bool is_proven(const Sample& sample, const Outcome& best) {
-  const Outcome unmended = sample.weigh({});
+bool is_proven(const Sample& sample, const Outcome& best, const Outcome& unmended) {
   const Displacement& displacement = best.displacement;
   const int64_t records = best.evidence[Clue::Record];
   const int64_t cured = misfits_in(unmended.evidence) - misfits_in(best.evidence);
   const bool has_numbers = best.evidence[Clue::Decimal] >= records;
   if (best.merit < unmended.merit) return false;
   if (displacement.bytes != sample.excess()) return cured * 8 > records && has_numbers;
-  if (cured > 0) return best.evidence[Clue::Decimal] + best.evidence[Clue::Binary] > 0;
   const auto [shortest, longest] = sample.shortest_and_longest();
+  if (cured > 0) {
+    // If the only numbers are those that the data lacks, the text has to be flawless.
+    const Evidence& found = best.evidence;
+    const bool is_tidy =
+        std::abs(displacement.bytes) <= std::min<int64_t>(kMaxUnannounced, longest / 4) &&
+        shortest == longest && found[Clue::Character] > 0 &&
+        found[Clue::Control] + found[Clue::Indented] + found[Clue::InnerGap] +
+                found[Clue::Variant] ==
+            0;
+    return is_tidy || found[Clue::Decimal] + found[Clue::Binary] > 0;
+  }
   const bool only_adds_to_end =
       displacement.bytes > 0 && displacement.item == sample.fields().back().item;
   return has_numbers && best.evidence[Clue::Fault] == 0 && shortest == longest && !only_adds_to_end;
@@ -333,6 +346,14 @@ std::string explain(const Sample& sample, const std::vector<Outcome>& ranking) {
       " Ask the sender for this file's version of the copybook.");
 }
 
+// Two records could pass for one with many more bytes, and half of one for a record with fewer.
+bool is_plausible(const Candidate& reading, const storage::Head& head) {
+  if (!reading.is(RecordFormat::Fixed)) return true;
+  const uint32_t length = reading.records.length.value();
+  return std::abs(int64_t{length} - reading.layout().length()) <= kMaxUnannounced ||
+         shorter_period(as_bytes(head.bytes), 2 * length) == length;
+}
+
 // Tries every place up to the first faulty field, and lists them with the best first.
 std::vector<Outcome> rank_places(const Sample& sample, int bytes) {
   const Fields& fields = sample.fields();
@@ -348,14 +369,20 @@ std::vector<Outcome> rank_places(const Sample& sample, int bytes) {
 
 }  // namespace
 
-std::optional<std::string> find_displacement(const std::vector<Candidate>& readings,
-                                             const storage::Head& head) {
+std::optional<Displaced> find_displacement(const std::vector<Candidate>& readings,
+                                           const storage::Head& head) {
   // Scouting looks at so few records that the best reading may come second or third.
   constexpr size_t kMaxLeads = 3;
   std::multimap<double, std::pair<Sample, int>, std::greater<>> leads;
+  double best_merit = 0;
   for (const Candidate& reading : readings) {
+    if (!is_plausible(reading, head)) continue;
     Sample sample(reading, head);
     if (sample.size() < kFewestRecords || sample.fields().empty()) continue;
+    // A mended reading must beat any that fits as it is, with the copybook's length.
+    if (const Outcome plain = sample.weigh({}); sample.excess() == 0 && fits(plain.evidence)) {
+      best_merit = std::max(best_merit, sample.merit_per_byte(plain));
+    }
     const std::optional<Outcome> outcome = scout(sample);
     if (!outcome || outcome->merit <= 0) continue;
     const double merit = sample.merit_per_byte(*outcome);
@@ -363,18 +390,20 @@ std::optional<std::string> find_displacement(const std::vector<Candidate>& readi
     if (leads.size() > kMaxLeads) leads.erase(std::prev(leads.end()));
   }
 
-  std::optional<std::string> explanation;
-  double best_merit = 0;
+  std::optional<Displaced> found;
   for (const auto& [rough_merit, lead] : leads) {
     const auto& [sample, bytes] = lead;
     const std::vector<Outcome> ranking = rank_places(sample, bytes);
     const Outcome& best = ranking.front();
     const double merit = sample.merit_per_byte(best);
-    if (merit <= best_merit || !fits(best.evidence) || !is_proven(sample, best)) continue;
+    if (merit <= best_merit || !fits(best.evidence)) continue;
+    const Outcome unmended = sample.weigh({});
+    if (!is_proven(sample, best, unmended)) continue;
     best_merit = merit;
-    explanation = explain(sample, ranking);
+    found = {explain(sample, ranking), bytes == sample.excess(),
+             cures_values(best.evidence, unmended.evidence)};
   }
-  return explanation;
+  return found;
 }
 
 }  // namespace cobol_fdw::probe

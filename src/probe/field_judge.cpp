@@ -58,11 +58,6 @@ int64_t smallness(UInt128 value, Bytes bytes) {
   return bits;
 }
 
-int64_t leading_zeros(Bytes bytes, bool is_packed) {
-  const auto is_zero = [=](uint8_t byte) { return is_packed ? byte == 0 : (byte & 0x0F) == 0; };
-  return std::ranges::find_if_not(bytes, is_zero) - bytes.begin();
-}
-
 bool is_moderate(double value) {
   return std::abs(value) > 1e-9 && std::abs(value) < 1e15;
 }
@@ -117,7 +112,8 @@ void FieldJudge::weigh(const Item& item, Bytes bytes, Evidence& evidence) {
     evidence[Clue::Indented] += bytes.front() == space_ && !is_all(bytes, space_);
   }
   if (kind == FieldKind::Text) {
-    note_spacing(bytes, evidence);
+    note_looks(bytes, evidence);
+
     return weigh_text(item, bytes, evidence);
   }
   if (item.field.is_text() || kind == FieldKind::Raw) {
@@ -142,7 +138,7 @@ void FieldJudge::weigh_part(const Item& item, Bytes bytes, bool has_end, Evidenc
   if (bytes.empty()) return;
   if (kind == FieldKind::Text) {
     evidence[Clue::Indented] += bytes.front() == space_ && !is_all(bytes, space_);
-    note_spacing(bytes, evidence);
+    note_looks(bytes, evidence);
     return weigh_text(item, bytes, evidence);
   }
   const bool is_packed = kind == FieldKind::Packed;
@@ -158,7 +154,7 @@ void FieldJudge::weigh_part(const Item& item, Bytes bytes, bool has_end, Evidenc
   } else {
     evidence.score += (is_packed ? kPackedScore : kDigitScore) * std::ssize(bytes) +
                       (is_packed && has_end ? kProperSignScore : 0);
-    evidence[Clue::LeadingZero] += leading_zeros(bytes, is_packed);
+    note_lead(bytes, is_packed, evidence);
     ++evidence[Clue::Decimal];
   }
 }
@@ -181,9 +177,7 @@ bool FieldJudge::are_digits(Bytes bytes, bool is_packed, bool ends_in_sign) cons
 void FieldJudge::weigh_unknown(Bytes bytes, Evidence& evidence) const {
   if (is_blank(bytes)) {
     weigh_unused(bytes, evidence);
-  } else if (are_digits(bytes, false, false)) {
-    evidence.score += (kDigitScore - 2) * std::ssize(bytes);
-    evidence[Clue::LeadingZero] += leading_zeros(bytes, false);
+    ++evidence.score;
   } else if (are_digits(bytes, true, true)) {
     evidence.score += (kPackedScore - 1) * std::ssize(bytes);
   } else {
@@ -191,7 +185,7 @@ void FieldJudge::weigh_unknown(Bytes bytes, Evidence& evidence) const {
       evidence.score += characters_[byte] == Character::Plain ? kTextScore : kFillScore;
     }
     evidence[Clue::Indented] += bytes.front() == space_;
-    note_spacing(bytes, evidence);
+    note_looks(bytes, evidence);
   }
 }
 
@@ -200,12 +194,33 @@ bool FieldJudge::is_little(const layout::Field& field) const {
          (order_ == ByteOrder::Mixed && field.native_order);
 }
 
-void FieldJudge::note_spacing(Bytes bytes, Evidence& evidence) const {
+size_t FieldJudge::formal_length(Bytes bytes) const {
+  constexpr std::string_view kDate = "9999-99-99";
+  const auto fits = [this](char wanted, uint8_t byte) {
+    return wanted == '9' ? is_digit(page_.numerals[byte]) : page_.ascii[byte] == wanted;
+  };
+  if (std::ranges::mismatch(kDate, bytes, fits).in1 == kDate.end()) return kDate.size();
+  return are_digits(bytes, false, false) ? bytes.size() : 0;
+}
+
+void FieldJudge::note_lead(Bytes bytes, bool is_packed, Evidence& evidence) const {
+  const auto run_of = [&](uint8_t lead) {
+    return std::ranges::find_if(bytes, [=](uint8_t byte) { return byte != lead; }) - bytes.begin();
+  };
+  evidence[Clue::LeadingZero] += run_of(is_packed ? 0 : page_.ebcdic ? 0xF0 : '0');
+  evidence[Clue::LeadingSpace] += run_of(space_);
+}
+
+void FieldJudge::note_looks(Bytes bytes, Evidence& evidence) const {
   const auto space = static_cast<char>(space_);
   const std::string_view text = as_text(bytes);
   const size_t gap = text.find(std::string(2, space), text.find_first_not_of(space));
   evidence[Clue::InnerGap] += text.find_first_not_of(space, gap) != std::string_view::npos;
-  evidence[Clue::Brimful] += characters_[bytes.back()] != Character::Fill && text.back() != space;
+  const size_t formal = formal_length(bytes);
+  evidence[Clue::Formal] += static_cast<int64_t>(formal);
+  evidence[Clue::Brimful] +=
+      formal < bytes.size() && characters_[bytes.back()] != Character::Fill && text.back() != space;
+  if (formal == bytes.size()) note_lead(bytes, false, evidence);
 }
 
 void FieldJudge::blame(const Item& item, Evidence& evidence) {
@@ -291,7 +306,7 @@ void FieldJudge::weigh_display(const Item& item, Bytes bytes, Evidence& evidence
   if (item.field.national) return;
   evidence[Clue::NeedlessSign] += item.field.kind == FieldKind::Zoned && !item.field.is_signed &&
                                   !is_digit(page_.numerals[bytes.back()]);
-  evidence[Clue::LeadingZero] += leading_zeros(bytes, false);
+  note_lead(bytes, false, evidence);
   evidence[Clue::Character] += std::ssize(bytes);
   const uint8_t sign = item.field.sign_leading ? bytes.front() : bytes.back();
   evidence[Clue::ConvertedSign] += !page_.ebcdic && item.field.kind == FieldKind::Zoned &&
@@ -333,7 +348,7 @@ void FieldJudge::weigh_packed(const Item& item, Bytes bytes, Evidence& evidence)
   }
   ++evidence[Clue::Decimal];
   evidence.score += kPackedScore * std::ssize(bytes);
-  evidence[Clue::LeadingZero] += leading_zeros(bytes, true);
+  note_lead(bytes, true, evidence);
   if (!has_sign) return;
 
   ++evidence[Clue::Packed];

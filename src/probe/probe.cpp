@@ -156,15 +156,13 @@ class Search {
     const size_t whole = std::max(bytes_allowed(head_.bytes.size(), own_.layout()), window_);
     finding.trial = run_trial(best.candidate, head_, whole);
     if (!is_sound(finding.trial)) return explain(finding.trial);
-    if (auto displacement = find_hidden_descriptors(finding.trial))
-      return cannot_tell(*displacement);
+    if (auto displaced = find_hidden_descriptors(finding.trial))
+      return cannot_tell(displaced->explanation);
     Suggestions rows = advise(finding, own_.options());
     std::ranges::find(rows, "encoding", &Suggestion::option)->evidence =
         words_in_code_pages(finding.trial, head_, whole);
     rehearse(rows, finding.trial, head_);
-    if (finding.trial.evidence[Clue::Fault] > 0 || !head_.is_whole) {
-      if (auto fault = point_at_fault({best.candidate})) rows.push_back({"", "", *fault});
-    }
+    if (auto fault = point_at_lesser_fault(finding.trial)) rows.push_back({"", "", *fault});
     return rows;
   }
 
@@ -264,20 +262,36 @@ class Search {
     return found;
   }
 
-  std::optional<std::string> point_at_fault(const std::vector<Candidate>& readings) const {
+  std::optional<std::string> point_at_fault() const {
     // A few records can fit by chance although their fields have moved.
     constexpr uint64_t kConvincingRecords = 5;
-    const std::optional<Damage> damage = find_damage(readings, head_, file_);
-    if (!damage || damage->good_records < kConvincingRecords) {
-      if (auto displacement = find_displacement(readings, head_)) return displacement;
-      if (!advice_on_rules().empty()) return std::nullopt;
+    const std::vector<Candidate> all = readings();
+    const std::optional<Damage> damage = find_damage(all, head_, file_);
+    const bool is_convincing = damage && damage->good_records >= kConvincingRecords;
+    const std::optional<Displaced> displaced = find_displacement(all, head_);
+    if (displaced && (!is_convincing || (displaced->is_announced && displaced->cures_values))) {
+      return displaced->explanation;
     }
-    return damage ? std::optional(damage->explanation) : std::nullopt;
+    if (is_convincing || (damage && advice_on_rules().empty())) return damage->explanation;
+    return std::nullopt;
+  }
+
+  // A reading that fits well enough to be suggested may still have fields out of line.
+  std::optional<std::string> point_at_lesser_fault(const Trial& trial) const {
+    const Evidence& found = trial.evidence;
+    if (found[Clue::Fault] > 0 || !head_.is_whole) {
+      if (auto damage = find_damage({trial.candidate}, head_, file_)) return damage->explanation;
+    }
+    if (found[Clue::Fault] == 0 && trial.longest <= trial.candidate.layout().length())
+      return std::nullopt;
+    const std::optional<Displaced> displaced = find_displacement({trial.candidate}, head_);
+    return displaced && displaced->cures_values ? std::optional(displaced->explanation)
+                                                : std::nullopt;
   }
 
   // A record that lacks as many bytes as its descriptor has can pass for a fixed one, with the
   // descriptor in its first text.
-  std::optional<std::string> find_hidden_descriptors(const Trial& trial) const {
+  std::optional<Displaced> find_hidden_descriptors(const Trial& trial) const {
     const layout::Item* first = &own_.layout().root();
     while (!first->children.empty()) first = first->children.front();
     const bool opens_with_text = first->field.is_text() && !first->is_filler() &&
@@ -303,7 +317,7 @@ class Search {
              trial.longest <= 4 * trial.candidate.layout().length() + 80;
     });
     if (closest != nullptr) return explain(*closest);
-    if (auto fault = point_at_fault(readings())) return cannot_tell(*fault);
+    if (auto fault = point_at_fault()) return cannot_tell(*fault);
     return cannot_tell(concat(
         "Cannot tell: the data has no descriptors or lines, and is not a whole number of records "
         "of the copybook's ",
@@ -312,7 +326,7 @@ class Search {
 
   Suggestions explain(const Trial& trial) const {
     if (auto ruin = find_ruin(trial, head_, window_)) return cannot_tell(*ruin);
-    if (auto fault = point_at_fault(readings())) return cannot_tell(*fault);
+    if (auto fault = point_at_fault()) return cannot_tell(*fault);
     const auto misfit = find_misfit(trial);
     const std::string lengths = compare_lengths(trial.candidate, trial.shortest, trial.longest);
     if (const auto prefix = misfit ? find_prefix(trial, head_) : std::nullopt) {

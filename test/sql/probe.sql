@@ -221,6 +221,10 @@ SELECT reason FROM probe('01 R. 05 ID PIC 9(4). 05 FILLER PIC XX. 05 AMOUNT PIC 
 -- A FILLER has made room for a new field, so the length is as it was.
 SELECT reason FROM probe(:'sales' || ' 05 FILLER PIC X(5).',
                          thirty($$overlay(sale(n) PLACING ebcdic('EUR') FROM 13 FOR 0) || ebcdic('  ')$$)) LIMIT 1;
+-- No value is bad, and the rest could be padding, but the dates are out of line.
+SELECT reason FROM probe('01 R. 05 ID PIC 9(4). 05 DAY PIC X(10). 05 FILLER PIC X(6).',
+                         thirty($$zoned(n, 4) || ebcdic('  ' || to_char(date '2024-01-01' + n, 'YYYY-MM-DD      '))$$))
+ WHERE option IS NULL;
 -- Each element of a table has grown.
 SELECT reason FROM probe('01 R. 05 T OCCURS 3. 10 ID PIC 9(4). 10 AMOUNT PIC S9(5) COMP-3.',
                          thirty($$(SELECT string_agg(zoned(n, 4) || hex('C1') || packed(n * i, 5), NULL)

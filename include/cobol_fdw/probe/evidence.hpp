@@ -23,7 +23,9 @@ enum class Clue {
   Indented,       // a text or zoned number that begins with a space, but is not blank
   InnerGap,       // a text with several spaces between two words
   Brimful,        // a text without a space at its end
+  Formal,         // a byte of a text that is all digits, or of an ISO date that opens one
   LeadingZero,    // a zero before the first other digit of a zoned or packed number
+  LeadingSpace,   // a space before the first digit of one
   NeedlessSign,   // an unsigned zoned number whose last byte is no plain digit
   Decimal,        // a valid zoned, edited or packed number
   BlankNumber,    // of any kind

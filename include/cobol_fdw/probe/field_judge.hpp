@@ -48,7 +48,9 @@ class FieldJudge {
   static Character classify(const decode::CodePage& page, uint8_t byte);
 
   void weigh_text(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
-  void note_spacing(Bytes bytes, Evidence& evidence) const;
+  size_t formal_length(Bytes bytes) const;
+  void note_lead(Bytes bytes, bool is_packed, Evidence& evidence) const;
+  void note_looks(Bytes bytes, Evidence& evidence) const;
   void weigh_blank(const layout::Item& item, Bytes bytes, Evidence& evidence) const;
   void weigh_display(const layout::Item& item, Bytes bytes, Evidence& evidence);
   bool weigh_zones(const layout::Item& item, Bytes bytes, Evidence& evidence);
