@@ -88,7 +88,7 @@ records::Framing without_checks(records::Framing framing) {
 
 }  // namespace
 
-LenientReader::LenientReader(records::Input input, records::Framing framing)
+LenientReader::LenientReader(records::Input input, const records::Framing& framing)
     : input_(std::move(input)),
       framing_(without_checks(framing)),
       is_fixed_(is_plainly_fixed(framing) && framing.longest > 0) {
@@ -101,9 +101,8 @@ LenientReader::LenientReader(records::Input input, records::Framing framing)
   reader_.emplace(input_, 0, framing_, records::FileReader::Trailer::HeldBack, bytes_read_);
   reader_->seek({framing_.options.header_bytes}, records::kEndOfFile);
 
-  const records::Window& window = reader_->cutter().window();
-  if (is_fixed_ && window.source().size()) {
-    known_count_ = window.data_size().value_or(0) / framing_.longest;
+  if (is_fixed_ && input_.is_plain(input_.files.front())) {
+    known_count_ = reader_->cutter().window().data_size().value_or(0) / framing_.longest;
   }
   if (format_of(framing_) == RecordFormat::Text) padder_.emplace(framing_.longest, framing_.ebcdic);
 }

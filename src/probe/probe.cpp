@@ -416,7 +416,7 @@ FileStart start_of(const records::Input& input, const storage::Object& file, siz
 FileStart read_file_start(const TableOptions& options, uint32_t layout_length) {
   const size_t most = kStartBytes + size_t{2} * layout_length;
   const records::Input input = scan::input_of(options.input, scan::find_files(options.input));
-  FileStart start;
+  FileStart start{storage::Head(), std::nullopt};
   for (const storage::Object& file : input.files) {
     start = start_of(input, file, most);
     start.file = {.storage = input.storage, .files = {file}, .compression = start.method};

@@ -294,7 +294,7 @@ void list_record(const table::Table& table, scan::Host& host, records::Input inp
   records::Framing framing = scan::framing_of(table);
   if (shows_all && !table.shape().uses_last()) framing.options.trailer_records = 0;
   const std::string file = input.files.front().name;
-  LenientReader reader(std::move(input), std::move(framing));
+  LenientReader reader(std::move(input), framing);
   scan::ScanContext context(table, host, decode::Kernels::Scalar);
   load_record(context, reader, file, number);
 

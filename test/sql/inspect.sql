@@ -100,6 +100,15 @@ SELECT test_inspect.follow_hint($$SELECT sum(amt) FROM test_inspect."Day's feed"
 SET search_path = test_inspect, public;
 CALL fails($$SELECT cobol_inspect('"Day''s feed"', 0)$$);
 CALL fails($$SELECT cobol_inspect('t', 0, '../postgresql.conf')$$);
+CREATE FOREIGN TABLE holiday () SERVER files
+  OPTIONS (copybook_text :'simple', filename 'days/z*', allow_empty 'true');
+CALL fails($$SELECT cobol_inspect('holiday', 0)$$);
+
+-- A domain's constraint, and a JSON column over the same field.
+CREATE DOMAIN large AS numeric CHECK (VALUE > 5);
+ALTER FOREIGN TABLE holiday ALTER amt TYPE large, ADD doc jsonb OPTIONS (source 'json');
+SELECT path, value, problem FROM cobol_inspect('holiday', 0, 'days/a.dat');
+SELECT path, value, problem FROM cobol_inspect('holiday', 1, 'days/it*');
 
 -- Column privileges are not enough, and the hint is kept from a role that could not follow it.
 CREATE ROLE regress_cobol_inspector;

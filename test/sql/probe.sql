@@ -81,6 +81,8 @@ SELECT * FROM probe(:'sales', pg_read_binary_file(test_folder() || '/cut.dat'));
 CALL shell('mkdir days && : > days/1 && gzip < days/1 > days/2.gz && cp packed.dat days/3.gz');
 ALTER FOREIGN TABLE t OPTIONS (SET filename 'days');
 SELECT option, value FROM cobol_probe('t') LIMIT 2;
+ALTER FOREIGN TABLE t OPTIONS (SET filename 'days/9*', allow_empty 'true');
+SELECT reason FROM cobol_probe('t') LIMIT 1;
 CALL shell('rm -r days');
 
 -- A copybook that another binary_size would make invalid.

@@ -115,6 +115,13 @@ CALL make_table('t', '01 H. 05 KIND PIC X. 01 D. 05 FILLER PIC X. 05 N PIC 9 OCC
                 $$record_format 'vb', rules 'H WHEN KIND = "H"; D WHEN OTHER', layout 'D', fillers 'drop'$$);
 SELECT * FROM cobol_profile('t');
 
+-- Unnested elements, a JSON column, and a day without files.
+CALL make_table('t', '01 R. 05 K PIC X. 05 D PIC 9(8) OCCURS 2.', ebcdic('a2024022920240301b2024022920231231'),
+                $$unnest 'D', include 'json'$$);
+SELECT * FROM cobol_profile('t');
+ALTER FOREIGN TABLE t OPTIONS (SET filename 'none*', allow_empty 'true');
+SELECT * FROM cobol_profile('t') LIMIT 1;
+
 -- A statement that PostgreSQL would refuse becomes a comment.
 CALL make_table('t', '01 R. 05 A PIC 9(8). 05 B PIC 9(8).', ebcdic('2024022920240229'));
 CREATE VIEW v AS SELECT a FROM t;

@@ -14,7 +14,7 @@ namespace cobol_fdw::probe {
 class LenientReader {
  public:
   // Only the input's first file is read.
-  LenientReader(records::Input input, records::Framing framing);
+  LenientReader(records::Input input, const records::Framing& framing);
   LenientReader(const LenientReader&) = delete;
   LenientReader& operator=(const LenientReader&) = delete;
 
