@@ -130,16 +130,15 @@ DateGuesses::DateGuesses(scan::ScanContext& context, const table::Column& column
       has_started_(!may_hold_dates(column)) {}
 
 // The first value that is neither blank nor zero decides which formats are worth trying.
-void DateGuesses::start(const decode::Values& values) {
+void DateGuesses::start(const decode::Values& values, scan::Mask blanks) {
   if (column_.field.is_decimal()) {
     has_started_ = true;
     return add_bare_guesses(column_.field.digits, true);
   }
   for (size_t row = 0; row < values.count && !has_started_; ++row) {
     const std::string_view text = strip(values.text(row));
-    const size_t first = text.find_first_not_of("0 -/.:");
-    // High-values are no ASCII in any code page.
-    has_started_ = first != std::string_view::npos && static_cast<uint8_t>(text[first]) < 0x80;
+    has_started_ = text.find_first_not_of("0 -/.:") != std::string_view::npos &&
+                   (blanks.empty() || blanks[row] == 0);
     if (has_started_) add_guesses_for(text);
   }
 }
@@ -224,7 +223,7 @@ void DateGuesses::add_guess(TypeKind type, std::string format) {
 }
 
 void DateGuesses::test(const scan::Rows& rows, const decode::Values& values, scan::Mask blanks) {
-  if (!has_started_) start(values);
+  if (!has_started_) start(values, blanks);
   if (guesses_.empty()) return;
   list_untested(values, blanks);
   // The elements of an array cannot be read one by one.

@@ -31,9 +31,12 @@ bool decodes_field(const Column& column) {
 // Whether a column's digits could be kept as they are stored, with their leading zeros.
 bool may_be_identifier(const Column& column) {
   const layout::Field& field = column.field;
-  return decodes_field(column) && column.type.kind <= TypeKind::Numeric &&
-         field.kind == FieldKind::Zoned && !field.is_signed && !field.national &&
-         field.scale == 0 && field.digits > 1 && column.origin.address.item->counted_items.empty();
+  if (!decodes_field(column) || column.type.kind > TypeKind::Numeric) return false;
+  const layout::Item& item = *column.origin.address.item;
+  const NameHints name(item.name());
+  return field.kind == FieldKind::Zoned && !field.is_signed && !field.national &&
+         field.scale == 0 && field.digits > 1 && item.counted_items.empty() && !name.is_date &&
+         !name.is_time && !name.is_quantity;
 }
 
 // Gathers what the values of one column show.
@@ -128,7 +131,7 @@ class ColumnStudy {
   bool needs_bytes(const Values& values) const {
     return (decodes_field(column_) && !reader_.faults().empty()) ||
            (is_text_ && !values.all_ascii) || (is_binary_ && is_oversize(batch_largest_)) ||
-           (may_be_identifier_ && !has_leading_zero_);
+           may_be_identifier_;
   }
 
   void examine_bytes(const scan::Rows& rows, const Values& values) {
@@ -147,7 +150,7 @@ class ColumnStudy {
       // Other faults, such as that of a bad counter, are not the work of the field's own bytes.
       const Status status = values.status[fault.value];
       if (status <= Status::BadDate || status >= Status::Untranslatable) {
-        note_fill(stored.text(fault.value));
+        may_be_identifier_ &= note_fill(stored.text(fault.value));
       }
     }
     for (size_t row = 0; row < values.count; ++row) {
@@ -158,8 +161,18 @@ class ColumnStudy {
               : is_binary_ && batch_largest_ > 0 && is_oversize(values.decimal(row).unscaled)) {
         blanks_[row] = note_fill(bytes);
       }
-      has_leading_zero_ = has_leading_zero_ || bytes.front() == '0' || bytes.front() == '\xF0';
+      if (may_be_identifier_) note_digits(bytes);
     }
+  }
+
+  // As text, a number with a sign or with leading spaces would no longer equal the same number
+  // without.
+  void note_digits(std::string_view bytes) {
+    const uint8_t zero = space_ == " " ? '0' : 0xF0;
+    uint8_t other_zones = 0;
+    for (const uint8_t byte : as_bytes(bytes)) other_zones |= (byte ^ zero) & 0xF0;
+    may_be_identifier_ = other_zones == 0;
+    has_leading_zero_ = has_leading_zero_ || as_bytes(bytes).front() == zero;
   }
 
   // Returns whether the bytes are a blank filling.
@@ -187,7 +200,6 @@ class ColumnStudy {
     constexpr int kFewestDigitsWithoutName = 5;
     if (!may_be_identifier_ || !has_leading_zero_ || largest_ == 0) return false;
     const NameHints name(column_.origin.address.item->name());
-    if (name.is_date || name.is_time || name.is_quantity) return false;
     const int digits = column_.field.digits;
     return name.is_identifier ||
            (digits >= kFewestDigitsWithoutName && largest_ >= kPowersOfTen[digits - 2]);

@@ -54,7 +54,7 @@ void load_record(scan::ScanContext& context, LenientReader& reader, const std::s
 // Goes through the fields of the one record that a context holds.
 class Lister {
  public:
-  Lister(scan::ScanContext& context, Disclosure disclosure, const Show& show)
+  Lister(scan::ScanContext& context, Disclosure disclosure, bool is_parent, const Show& show)
       : context_(context),
         table_(context.table),
         map_(context.batch),
@@ -62,9 +62,13 @@ class Lister {
         shows_all_(disclosure == Disclosure::Everything),
         show_(show) {
     for (const Column& column : table_.columns()) {
-      if (!column.is_metadata()) columns_.emplace(column.origin.address.item, &column);
-      shows_all_ = shows_all_ || column.origin.metadata == MetadataColumn::Record ||
-                   column.origin.metadata == MetadataColumn::Json;
+      const Item* item = column.is_metadata() ? nullptr : column.origin.address.item;
+      // The other columns of a row never show its parent's bytes.
+      const bool shows_parent = item != nullptr && table_.shape().parent_level(*item);
+      if (is_parent && !shows_parent && disclosure == Disclosure::Columns) continue;
+      if (item != nullptr) columns_.emplace(item, &column);
+      shows_all_ = shows_all_ || column.origin.metadata == MetadataColumn::Record;
+      has_json_ = has_json_ || column.origin.metadata == MetadataColumn::Json;
     }
   }
 
@@ -170,15 +174,18 @@ class Lister {
     return nullptr;
   }
 
-  bool is_under_column(const Item& item) const {
-    return item.parent != nullptr &&
-           (column_of(*item.parent) != nullptr || is_under_column(*item.parent));
+  // Whether a group around an item has a column, of JSON or else of its bytes.
+  bool is_in_column(const Item& item, bool of_json) const {
+    if (item.parent == nullptr) return false;
+    const Column* column = column_of(*item.parent);
+    return (column != nullptr && column->is_json == of_json) || is_in_column(*item.parent, of_json);
   }
 
   void list_field(const Item& item) {
     const Column* column = column_of(item);
-    const bool may_show_bytes = shows_all_ || is_under_column(item);
-    if (column == nullptr && !may_show_bytes) return;
+    const bool may_show_bytes = shows_all_ || is_in_column(item, false);
+    const bool is_in_json = !item.is_filler() && (has_json_ || is_in_column(item, true));
+    if (column == nullptr && !may_show_bytes && !is_in_json) return;
 
     ListedField field = heading_of(item);
     const auto [start, size, bad_counter] = map_.find(item, subscripts_);
@@ -267,6 +274,7 @@ class Lister {
   scan::RecordMap map_;
   Bytes record_;
   bool shows_all_;
+  bool has_json_ = false;  // of the whole record
   const Show& show_;
   std::multimap<const Item*, const Column*> columns_;
   std::multimap<std::string, BadValue> problems_;  // by field; those not yet listed
@@ -305,7 +313,7 @@ void list_record(const table::Table& table, scan::Host& host, records::Input inp
   const bool is_parent = !is_header && context.parents.is_parent(0);
   if (!shows_all && selection == Selection::PassedOver && !is_parent) throw not_a_row(number);
 
-  Lister lister(context, disclosure, show);
+  Lister lister(context, disclosure, is_parent && selection == Selection::PassedOver, show);
   if (const Bytes record = batch.raw().record(0); reader.is_remnant(record)) {
     if (!shows_all) throw not_a_row(number);
     lister.add_problem(batch.bad_record(

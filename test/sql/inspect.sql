@@ -131,6 +131,18 @@ CALL fails($$SELECT cobol_inspect('people', 0, 'people.dat')$$);
 CALL fails($$SELECT cobol_inspect('t', 0)$$);
 CALL fails($$SELECT cobol_inspect('t', 4)$$);
 RESET ROLE;
+-- JSON shows no FILLER, and the column record is never a parent's.
+CALL make_table('documents', '01 R. 05 A PIC X. 05 FILLER PIC X.', ebcdic('ab'),
+                $$fillers 'drop', include 'json'$$);
+ALTER FOREIGN TABLE documents DROP a;
+ALTER FOREIGN TABLE t DROP day, ADD record bytea;
+GRANT SELECT ON documents TO regress_cobol_inspector;
+SET ROLE regress_cobol_inspector;
+SELECT path, value FROM cobol_inspect('documents', 0);
+SELECT path, value FROM cobol_inspect('t', 1);
+RESET ROLE;
+
+-- A role that may read the file itself sees all of it.
 GRANT USAGE ON FOREIGN SERVER files TO regress_cobol_inspector;
 SET ROLE regress_cobol_inspector;
 SELECT path, hex, value FROM cobol_inspect('people', 0);

@@ -85,11 +85,16 @@ SELECT * FROM texts('F PIC 9(6)', '000001', '000002', '000101');
 SELECT * FROM texts('ORDER-QTY PIC 9(6)', '120000', '015000');
 SELECT * FROM texts('F PIC 9(8)', '20240229', '20230229');
 SELECT * FROM texts('F PIC 9(8)', '00000000');
+SELECT suggestion FROM try('F PIC X(8)', VARIADIC array_fill(hex('5151515151515151'), '{2000}') || ebcdic('20240229'));
 
 -- Identifiers with leading zeros.
 SELECT * FROM texts('ACCT-NO PIC 9(6)', '000012', '      ', '120000');
 SELECT * FROM texts('F PIC 9(5)', '02134', '90210');
 SELECT * FROM texts('ACCT-NO PIC 9(3)', '123', '456');
+-- As text, a sign, leading spaces or a bad value would make another identifier.
+SELECT * FROM texts('ACCT-NO PIC 9(3)', '001', '02C');
+SELECT * FROM texts('ACCT-NO PIC 9(3)', '001', ' 23');
+SELECT * FROM texts('ACCT-NO PIC 9(3)', '001', '02L');
 SELECT * FROM texts('NO-OF-ITEMS PIC 9(3)', '001', '020');
 
 -- Blank fillings.

@@ -39,7 +39,7 @@ class DateGuesses {
     int64_t earliest = INT64_MAX;  // of the decoded values
   };
 
-  void start(const decode::Values& values);
+  void start(const decode::Values& values, scan::Mask blanks);
   void add_bare_guesses(size_t digits, bool may_have_spare_digits);
   void add_guesses_for(std::string_view text);
   void add_guess(layout::TypeKind type, std::string format);
