@@ -155,11 +155,11 @@ class Servers:
     def certificate(self):
         return self.make_certificate("files")
 
-    def make_key(self, name, kind="ed25519"):
+    def make_key(self, name, kind="ed25519", passphrase=""):
         """The text of an SSH key, and that of its public half."""
         path = self.folder / name
         size = ["-b", "2048"] if kind == "rsa" else []
-        run_command("ssh-keygen", "-q", "-t", kind, *size, "-N", "", "-f", path)
+        run_command("ssh-keygen", "-q", "-t", kind, *size, "-N", passphrase, "-f", path)
         return path.read_text(), path.with_suffix(".pub").read_text()
 
     @cached_property

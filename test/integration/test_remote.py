@@ -7,6 +7,7 @@ SLOW_TESTS adds one that uploads a thousand objects.
 import os
 import random
 import re
+import shutil
 import socket
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -425,6 +426,38 @@ class Faults(RemoteTest):
         path.write_bytes(sales(RECORDS, 2))
         self.assert_fails("22", "changed while", session.run, "MOVE ALL c")
 
+    def test_a_file_that_is_rewritten_under_a_scan_that_ends_early(self):
+        def check(site):
+            path = write_old(FILES / "rewritten.dat", sales(400_000), 1)
+            session = self.connect()
+            session.run(
+                f"BEGIN; DECLARE c CURSOR FOR TABLE {self.table(site, path.name)}; MOVE 20000 c"
+            )
+            write_old(path, sales(400_000, 2))
+            self.assert_fails("22", "changed while", session.run, "CLOSE c")
+
+        self.for_each_kind(check, ["sftp", "ftp"])
+
+    def test_a_glob_does_not_pass_over_what_is_forbidden(self):
+        write_old(FILES / "guarded/open/in/a.dat", SMALL)
+        folder = write_old(FILES / "guarded/shut/in/a.dat", SMALL).parent
+        self.addCleanup(shutil.rmtree, FILES / "guarded")
+        self.addCleanup(folder.chmod, 0o755)
+
+        def check(site):
+            for mode, pattern in [(0o311, "*/in/*"), (0o200, "*/in/*"), (0o200, "*/in/a.dat")]:
+                folder.chmod(mode)
+                self.assert_fails("42501", "shut", self.summary, site, "guarded/" + pattern)
+
+        self.for_each_kind(check, ["local", "sftp", "ftp"])
+
+    def test_a_wrong_password_is_tried_once_for_all_partitions(self):
+        proxy, site = self.proxied(site_of("ftp").logged_in(user="anonymous", password="wrong"))
+        server = self.server(site)
+        tables = [self.table(server, f"part{n}") for n in range(5)]
+        self.assert_fails("28000", "530", self.db.run, "TABLE " + " UNION ALL TABLE ".join(tables))
+        self.assertEqual(proxy.connections, 1)
+
     def test_refused_logins(self):
         wrong = "Wr0ng-Secret-Value"
         for kind, mapping, reason in [
@@ -590,6 +623,14 @@ class Security(RemoteTest):
                 self.summary(site.but(host_key=keys), "2025-04"), summary_of_sales(1000)
             )
         self.assert_fails("08006", "host key is not", self.summary, site.but(host_key=stranger))
+
+    def test_a_key_with_a_passphrase(self):
+        site = site_of("sftp")
+        private, public = SERVERS.make_key("locked", passphrase="Open-Sesame")
+        with (SERVERS.folder / "reader.pub").open("a") as authorized:
+            authorized.write(public)
+        site = site.logged_in(**site.mapping | {"private_key": private, "password": "Open-Sesame"})
+        self.assertEqual(self.summary(site, "2025-04"), summary_of_sales(1000))
 
     def test_certificates(self):
         stranger, _ = SERVERS.make_certificate("stranger")

@@ -70,7 +70,7 @@ struct RemoteOptions {
   uint32_t server = 0;
   uint32_t role = 0;
 
-  auto operator<=>(const RemoteOptions&) const = default;
+  auto operator<=>(const RemoteOptions&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct InputOptions {

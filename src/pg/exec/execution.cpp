@@ -2,6 +2,7 @@
 
 #include "cobol_fdw/pg/exec/statement_files.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::pg {
 
@@ -56,7 +57,9 @@ void Execution::start_pass(const Pass::Rows& rows) {
 
 void Execution::end_pass() {
   if (pass_ != nullptr) pass_->finish();
+  storage::remote::UnprovenReads reads;
   pass_.reset();
+  reads.prove();
   MemoryContextReset(pass_memory_);
 }
 

@@ -34,7 +34,8 @@ Stamp stamp_of(const Reply& reply) {
   const int64_t size = reply.status == kOk ? reply.length : ContentRange(reply).total;
   const int64_t seconds = curl_getdate(reply.header("last-modified").c_str(), nullptr);
   const std::string tag = reply.header("etag");
-  if (tag.empty()) return stamp_by_time(size, seconds);
+  // A weak tag does not promise the same bytes.
+  if (tag.empty() || tag.starts_with("W/")) return stamp_by_time(size, seconds);
   // A tag that is too long to keep can still be compared by its hash.
   const bool fits = tag.size() < Stamp().version.size();
   return make_stamp(size, fits ? tag : concat('#', std::hash<std::string>()(tag)), seconds * 1000);

@@ -29,6 +29,16 @@ void hide(std::string& text, const std::string& secret) {
   }
 }
 
+std::string on_one_line(std::string text, char replacement) {
+  std::ranges::replace_if(
+      text,
+      [](char c) {
+        return has_control_character({&c, 1});
+      },
+      replacement);
+  return text;
+}
+
 // What a remote side says is shown on one line, and may quote what it was sent.
 std::string presentable(std::string reason, const Credentials& own) {
   for (const std::string* secret : {&own.session_token, &own.token, &own.secret_access_key,
@@ -36,27 +46,15 @@ std::string presentable(std::string reason, const Credentials& own) {
     hide(reason, *secret);
     hide(reason, percent_encoded(*secret));
   }
-  std::ranges::replace_if(
-      reason,
-      [](char c) {
-        return has_control_character({&c, 1});
-      },
-      ' ');
+  reason = on_one_line(std::move(reason), ' ');
   if (reason.size() > kMaxReasonBytes) reason.replace(kMaxReasonBytes, std::string::npos, "...");
   while (reason.ends_with('.') && !reason.ends_with("...")) reason.pop_back();
   return reason;
 }
 
 Error refused(const std::string& name, std::string why) {
-  std::string shown = name;
-  std::ranges::replace_if(
-      shown,
-      [](char c) {
-        return has_control_character({&c, 1});
-      },
-      '?');
-  return Error(ErrorKind::PermissionDenied,
-               concat("path ", quote(shown), " leads outside the server's directory"))
+  return Error(ErrorKind::PermissionDenied, concat("path ", quote(on_one_line(name, '?')),
+                                                   " leads outside the server's directory"))
       .with_detail(std::move(why));
 }
 
@@ -109,8 +107,14 @@ std::string Protocol::path_of(const std::string& name) const {
   // Servers on Windows take a backslash for a slash.
   std::string steps = concat('/', path, '/');
   std::ranges::replace(steps, '\\', '/');
-  if (steps.find("/../") != std::string::npos || path.starts_with('\\')) {
+  if (steps.find("/../") != std::string::npos ||
+      (!path.empty() && steps.find("//") != std::string::npos)) {
     throw refused(name, "A relative path cannot leave the directory by \"..\".");
+  }
+  // FTP is sent a path's last step by itself, which on Windows could name a drive.
+  if (const std::string last = path.substr(path.rfind('/') + 1);
+      url_.scheme.starts_with("ftp") && last.find(':') == 1) {
+    throw refused(name, "A name cannot begin with a drive's letter.");
   }
   // FTP servers take this for some user's home.
   if (path.starts_with('~') && url_.path.empty() && url_.scheme.starts_with("ftp")) {
@@ -156,6 +160,7 @@ std::vector<FolderItem> Protocol::items_in(const std::string& folder,
 
 std::vector<Object> Protocol::list(const std::string& pattern) const try {
   absence_.clear();
+  glob_ = has_wildcard(pattern) ? std::optional(path_of(pattern)) : std::nullopt;
   return list_pattern(*this, pattern);
 } catch (const NoMatch& error) {
   // A directory that is not there is a mistake, even where no files are needed.

@@ -7,6 +7,7 @@
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/storage/remote/protocol.hpp"
+#include "cobol_fdw/storage/remote/remote_storage.hpp"
 
 namespace cobol_fdw::storage::remote {
 namespace {
@@ -36,6 +37,11 @@ class RemoteFile final : public ByteSource {
         retries_(protocol.site().options),
         bytes_read_(bytes_read) {
     if (traits_.has_coarse_versions) wait_until_settled();
+  }
+
+  ~RemoteFile() override {
+    if (needs_proof_)
+      UnprovenReads::note(protocol_.site().directory, protocol_.site().options, file_);
   }
 
   size_t read(uint64_t offset, Room into) override {
@@ -126,7 +132,8 @@ class RemoteFile final : public ByteSource {
     const size_t count = take(into);
     const bool ends_reading =
         count == 0 || (offset < expected_end_ && offset + count >= expected_end_);
-    if (ends_reading && !piece.is_complete && traits_.proof == Proof::AfterReading) prove();
+    needs_proof_ = !piece.is_complete && traits_.proof == Proof::AfterReading && has_version();
+    if (ends_reading && needs_proof_) prove();
     if (count == 0) end_ = offset;
     return count;
   }
@@ -247,11 +254,10 @@ class RemoteFile final : public ByteSource {
     throw wrong_length();
   }
 
-  void prove() const {
+  void prove() {
+    needs_proof_ = false;
     if (!has_version()) return;
-    const std::optional<Stamp> now = protocol_.find_file(path_);
-    if (!now || now->size != file_.stamp.size || now->version != file_.stamp.version)
-      throw changed();
+    if (!is_same_version(protocol_.find_file(path_), file_.stamp)) throw changed();
   }
 
   static Failure wrong_length() {
@@ -268,6 +274,7 @@ class RemoteFile final : public ByteSource {
   uint64_t end_;
   uint64_t expected_end_;
   bool is_certain_ = false;
+  bool needs_proof_ = false;  // for bytes that have been delivered
   bool ignores_ranges_ = false;
   std::string recent_;  // the bytes that were read last
   uint64_t recent_end_ = 0;

@@ -31,8 +31,39 @@ std::unique_ptr<Protocol> protocol_for(const std::string& directory, const Remot
   return options.zos ? make_zos(std::move(site), as_text) : make_ftp(std::move(site));
 }
 
-// Asks the remote side, unless a Preview has just done so. A failure is kept too, so that one
-// statement neither tries a wrong password twice nor waits for two timeouts.
+bool is_about_the_site(const Error& error) {
+  return error.kind == ErrorKind::LoginRefused || error.kind == ErrorKind::Connection;
+}
+
+// Forgets what is kept once another statement has begun.
+template <typename Map>
+Map& of_this_statement() {
+  static Map kept;
+  static int64_t statement = 0;
+  const int64_t now = hooks.statement != nullptr ? hooks.statement() : 0;
+  if (std::exchange(statement, now) != now) kept.clear();
+  return kept;
+}
+
+// The planner goes on after an error. If it asked again for each partition, it would wait for as
+// many timeouts, or try a wrong password until the account was locked.
+template <typename Ask>
+auto unless_unreachable(const Key& key, Ask ask) {
+  std::pair site(std::get<0>(key), std::get<1>(key));
+  site.second.wants_descriptors = false;
+  auto& failures = of_this_statement<std::map<decltype(site), Error>>();
+  if (const auto found = failures.find(site); found != failures.end()) {
+    throw Error(Preview::is_on() ? found->second : failures.extract(found).mapped());
+  }
+  try {
+    return ask();
+  } catch (const Error& error) {
+    if (Preview::is_on() && is_about_the_site(error)) failures.emplace(site, error);
+    throw;
+  }
+}
+
+// Asks the remote side, unless a Preview has just done so.
 template <typename Ask>
 auto unless_previewed(const Key& key, Ask ask) {
   constexpr std::chrono::seconds kMaxAge{1};
@@ -41,21 +72,18 @@ auto unless_previewed(const Key& key, Ask ask) {
     HeldError error;
     Clock::time_point time;
   };
-  static std::map<Key, Finding> findings;
-  static int64_t statement = 0;
-  const int64_t now = hooks.statement != nullptr ? hooks.statement() : 0;
-  if (std::exchange(statement, now) != now) findings.clear();
-
+  auto& findings = of_this_statement<std::map<Key, Finding>>();
   if (auto kept = findings.extract(key);
       kept && !Preview::is_on() && Clock::now() - kept.mapped().time < kMaxAge) {
     kept.mapped().error.throw_if_held();
     return std::move(kept.mapped().result);
   }
-  if (!Preview::is_on()) return ask();
+  if (!Preview::is_on()) return unless_unreachable(key, ask);
   Finding finding;
   try {
-    finding.result = ask();
-  } catch (const Error&) {
+    finding.result = unless_unreachable(key, ask);
+  } catch (const Error& error) {
+    if (is_about_the_site(error)) throw;
     finding.error.hold_current();
   }
   finding.time = Clock::now();
@@ -160,6 +188,22 @@ std::string read_copybook(const TableOptions& options, const std::string& name) 
     cache.keep(key, file.stamp, text);
     return text;
   });
+}
+
+void UnprovenReads::note(const std::string& directory, const RemoteOptions& options,
+                         const Object& file) noexcept try {
+  if (current() != nullptr) current()->reads_.push_back({directory, options, file});
+} catch (const std::bad_alloc&) {
+  current()->is_out_of_memory_ = true;
+}
+
+void UnprovenReads::prove() const {
+  if (is_out_of_memory_) throw std::bad_alloc();
+  for (const auto& [directory, options, file] : reads_) {
+    const Object now = protocol_for(directory, options)->file_named(file.name);
+    if (!is_same_version(now.stamp, file.stamp))
+      throw changed_while_read(concat("file ", quote(file.name)));
+  }
 }
 
 std::optional<std::string> member_name(const InputOptions& options, const std::string& member) {

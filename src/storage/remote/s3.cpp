@@ -159,7 +159,7 @@ class S3 final : public Http {
       // A policy that limits listing to some prefixes turns "not found" into "denied".
       if (failure.kind != ErrorKind::PermissionDenied) throw;
       if (shows_folder(path)) return Node{Node::Kind::Folder};
-      if (has_wildcard(path)) return std::nullopt;
+      if (is_the_glob(path)) return std::nullopt;
       throw;
     }
   }

@@ -54,8 +54,7 @@ class WebHdfs final : public Http {
                                .has_coarse_versions = false}) {}
 
   std::optional<Stamp> find_file(const std::string& path) const override {
-    const std::optional<Node> node = find(path);
-    return node && node->kind == Node::Kind::File ? std::optional(node->stamp) : std::nullopt;
+    return stamp_if_file(find(path));
   }
 
   Request download(const std::string& path, const Stamp& /*stamp*/,

@@ -69,8 +69,8 @@ TEST(Names, StayBeneathTheDirectory) {
   const auto protocol = make_ftp({"ftp://host.invalid", {}, {}});
   EXPECT_EQ(protocol->path_of("./a//b/../c/"), "a/c");
   EXPECT_EQ(protocol->path_of("..a/b../%2e%2e"), "..a/b../%2e%2e");
-  for (const char* name :
-       {"..", "a/../..", "/a", "a\\..\\..\\b", "\\a", "a\nb", "~root/a", "ftp://host/a"}) {
+  for (const char* name : {"..", "a/../..", "/a", "a\\..\\..\\b", "\\a", "a\nb", "a/\\b", "a/C:b",
+                           "~root/a", "ftp://host/a"}) {
     EXPECT_TRUE(fails([&] { protocol->path_of(name); }, ErrorKind::PermissionDenied)) << name;
   }
 }

@@ -98,6 +98,10 @@ class Protocol : private FileTree {
   // The directory's path and then this one, percent-encoded. It begins with a slash.
   std::string encoded(const std::string& path) const;
 
+  // While a glob is being listed, whether a path is the glob itself, or one that it has led to.
+  bool is_the_glob(const std::string& path) const { return glob_ == path; }
+  bool is_from_glob(const std::string& path) const { return glob_ && *glob_ != path; }
+
   virtual bool is_folder(const std::string& path) const = 0;
   virtual std::optional<Node> find(const std::string& path) const;
   // As FileTree::items_in.
@@ -122,6 +126,7 @@ class Protocol : private FileTree {
   Site site_;
   Url url_;
   Traits traits_;
+  mutable std::optional<std::string> glob_;
   mutable std::string absence_;  // the remote side's reason for the first thing that it lacked
 };
 
@@ -132,6 +137,13 @@ Stamp make_stamp(int64_t size, std::string_view version, int64_t modified_millis
 Stamp stamp_by_time(int64_t size, int64_t modified_seconds);
 inline std::string_view version_of(const Stamp& stamp) {
   return stamp.version.data();
+}
+
+inline bool is_same_version(const std::optional<Stamp>& now, const Stamp& before) {
+  return now && now->size == before.size && now->version == before.version;
+}
+inline std::optional<Stamp> stamp_if_file(const std::optional<Node>& node) {
+  return node && node->kind == Node::Kind::File ? std::optional(node->stamp) : std::nullopt;
 }
 
 // As CURLOPT_RANGE takes it.

@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "cobol_fdw/options/catalog.hpp"
 #include "cobol_fdw/storage/storage.hpp"
@@ -48,6 +50,38 @@ class Preview {
     static int depth = 0;
     return depth;
   }
+};
+
+// SFTP and FTP show that a file was not rewritten only when they are asked afterwards. While one of
+// these exists, it takes note of the files that are closed before that, as under LIMIT.
+class UnprovenReads {
+ public:
+  UnprovenReads() : outer_(std::exchange(current(), this)) {}
+  UnprovenReads(const UnprovenReads&) = delete;
+  UnprovenReads& operator=(const UnprovenReads&) = delete;
+  ~UnprovenReads() { current() = outer_; }
+
+  static void note(const std::string& directory, const RemoteOptions& options,
+                   const Object& file) noexcept;
+
+  // Throws if one of the files has changed.
+  void prove() const;
+
+ private:
+  struct Read {
+    std::string directory;
+    RemoteOptions options;
+    Object file;
+  };
+
+  static UnprovenReads*& current() {
+    static UnprovenReads* current = nullptr;
+    return current;
+  }
+
+  UnprovenReads* outer_;
+  std::vector<Read> reads_;
+  bool is_out_of_memory_ = false;
 };
 
 }  // namespace cobol_fdw::storage::remote

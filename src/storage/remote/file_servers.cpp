@@ -57,8 +57,11 @@ class FileServer : public Protocol {
 
   virtual std::string fetch_listing(const Request& request) const {
     const std::optional<Answer> answer = fetch(request);
-    return answer ? answer->data : "";
+    if (!answer) return "";
+    check_listing(answer->reply);
+    return answer->data;
   }
+  virtual void check_listing(const Reply& /*reply*/) const {}
 
   // The format of a long listing is each server's own, so only the names are taken from one.
   std::vector<FolderItem> list_folder(const std::string& path,
@@ -80,8 +83,7 @@ class Sftp final : public FileServer {
         host_keys_(host_keys_in(this->site().options.host_key.value_or(""))) {}
 
   std::optional<Stamp> find_file(const std::string& path) const override {
-    const std::optional<Node> node = find(path);
-    return node && node->kind == Node::Kind::File ? std::optional(node->stamp) : std::nullopt;
+    return stamp_if_file(find(path));
   }
 
   // libssh2 asks for four times the size of the buffer ahead, also past the end of a range.
@@ -122,7 +124,8 @@ class Sftp final : public FileServer {
     // Any other method would look for an agent, or for keys in the home folder.
     long methods = CURLSSH_AUTH_PASSWORD | CURLSSH_AUTH_KEYBOARD;
     if (!credentials().private_key.empty()) {
-      methods = CURLSSH_AUTH_PUBLICKEY | (credentials().password.empty() ? 0 : methods);
+      methods = CURLSSH_AUTH_PUBLICKEY;
+      request.options[CURLOPT_KEYPASSWD] = credentials().password;
       std::string key;
       for (const std::string& line : lines_of(strip(credentials().private_key)))
         key += concat(strip(line), '\n');
@@ -187,6 +190,14 @@ class Sftp final : public FileServer {
   std::vector<std::string> host_keys_;
 };
 
+// Some FTP servers refuse to list what is empty, with the code that they use for what is forbidden.
+bool tells_of_nothing(const std::string& reply) {
+  const std::string text = to_lower(reply);
+  return std::ranges::any_of(
+      std::array{"no files", "no data sets", "no members", "no such", "not found"},
+      [&](const char* words) { return text.find(words) != std::string::npos; });
+}
+
 class Ftp : public FileServer {
  public:
   explicit Ftp(Site site) : FileServer(std::move(site), false) {}
@@ -214,6 +225,10 @@ class Ftp : public FileServer {
     if (reply.has_stalled || !(last.starts_with('4') || last.starts_with('5'))) return failure;
     failure.message += concat(": ", last);
     failure.nature = last.starts_with('4') ? Nature::Transient : Nature::Lasting;
+    if (reply.code == CURLE_FTP_COULDNT_RETR_FILE && last.starts_with("550") &&
+        !tells_of_nothing(last)) {
+      return {ErrorKind::PermissionDenied, last};
+    }
     // FTP has this one reply for what is missing and what is forbidden.
     const bool is_of_name = reply.code == CURLE_REMOTE_FILE_NOT_FOUND ||
                             reply.code == CURLE_REMOTE_ACCESS_DENIED ||
@@ -233,6 +248,39 @@ class Ftp : public FileServer {
          {CURLOPT_USE_SSL, long{url().scheme == "ftps" ? CURLUSESSL_ALL : CURLUSESSL_NONE}},
          {CURLOPT_FTP_SKIP_PASV_IP, 1L},
          {CURLOPT_FTP_FILEMETHOD, long{CURLFTPMETHOD_SINGLECWD}}}};
+  }
+
+  // libcurl takes 450 for an empty folder, and vsftpd ends with 226 even if it could not read one.
+  void check_listing(const Reply& reply) const override {
+    const std::string last = reply.lines.empty() ? "" : reply.lines.back();
+    if ((last.starts_with('4') && !tells_of_nothing(last)) ||
+        last.find("failed to open") != std::string::npos) {
+      throw Failure(ErrorKind::PermissionDenied, last);
+    }
+  }
+
+  std::optional<Node> find(const std::string& path) const override {
+    const std::optional<Node> node = Protocol::find(path);
+    if (!node && is_from_glob(path)) check_is_absent(path);
+    return node;
+  }
+
+  std::vector<FolderItem> list_folder(const std::string& path,
+                                      const std::string& prefix) const override {
+    std::vector<FolderItem> items = FileServer::list_folder(path, prefix);
+    if (items.empty() && !path.empty()) find(path);  // throws if the folder is forbidden
+    return items;
+  }
+
+  // A glob passes over what is missing, but must not pass over what is forbidden.
+  void check_is_absent(const std::string& path) const {
+    const size_t slash = path.rfind('/');
+    const std::string parent = slash == std::string::npos ? "" : path.substr(0, slash);
+    if (std::ranges::count(list_folder(parent, ""), path.substr(slash + 1), &FolderItem::name) >
+        0) {
+      throw Failure(ErrorKind::PermissionDenied,
+                    concat(quote(path), " is listed, but the server refuses it (550)"));
+    }
   }
 
   // A listing has no length, and the server cannot know whether all of it arrived. So it is
