@@ -127,10 +127,14 @@ uint32_t Background::end_of(Placement& placement, size_t row, uint32_t Count::*c
   // Only the option odo itself, or a record that had them, keeps the unused ones.
   Counter* counter = last.has_occurs() && !last.shrinks ? plan_.counter_of(last) : nullptr;
   const uint32_t end = scan::end_in_record(placement.batch, last, row);
-  if (counter == nullptr || counter->is_optional || options.record_format() != RecordFormat::Variable) return end;
-  const bool was_full = given_.is_copy(row) && originals_->lengths[row] >= end;
-  if (counter->field != nullptr && (options.odo_is_set || was_full)) return end;
-  return end - (last.occurs - std::min(counter->counts.at(row, {}).*count, last.occurs)) * last.field.size;
+  if (counter == nullptr || counter->is_optional ||
+      options.record_format() != RecordFormat::Variable)
+    return end;
+  const Count& counted = counter->counts.at(row, {});
+  const bool had_unused =
+      given_.is_copy(row) && counted.before < last.occurs && originals_->lengths[row] >= end;
+  if (counter->field != nullptr && (options.odo_is_set || had_unused)) return end;
+  return end - (last.occurs - std::min(counted.*count, last.occurs)) * last.field.size;
 }
 
 void Background::find_moved_rows() {

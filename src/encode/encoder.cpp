@@ -209,7 +209,13 @@ std::optional<std::string_view> Encoder::text_of(const Values& values, size_t in
   return std::string_view(text_.data(), end);
 }
 
-Status Encoder::convert(const Values& values, size_t index, Room room) {
+void Encoder::put_all(const Values& values, const Cells& cells) {
+  if (method_ == Method::Decimal || method_ == Method::Text) return writer_->put_all(values, cells);
+  cells.put_each(values, [&](size_t index, Room room) { put(values, index, room); });
+}
+
+Status Encoder::put(const Values& values, size_t index, Room room) {
+  if (method_ == Method::Decimal) return writer_->put_decimal(values.decimal(index), room);
   if (method_ == Method::None) return Status::Ok;
   if (method_ == Method::Float) {
     return writer_->put_float(values.floats[index], column_.type.kind == TypeKind::Real, room);

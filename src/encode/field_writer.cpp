@@ -73,12 +73,6 @@ class TextWriter final : public FieldWriter {
 
   Status put_text(std::string_view text, Room room) override {
     if (text.size() > room.size()) text = without_trailing_spaces(text);
-    const bool may_move_right = field_.justified && text.size() < room.size();
-    if (has_single_bytes_ && !may_move_right && text.size() <= room.size() &&
-        put_ascii(text, room)) {
-      return Status::Ok;
-    }
-
     if (!convert(text)) return Status::Unmapped;
     // Trailing spaces do not count, but a text that fills its field with them stays as it is.
     if (converted_.size() > room.size() || (field_.justified && converted_.size() < room.size())) {
@@ -94,6 +88,17 @@ class TextWriter final : public FieldWriter {
     return Status::Ok;
   }
 
+  void put_all(const decode::Values& values, const Cells& cells) override {
+    if (values.form != decode::Form::Text || !has_single_bytes_ || field_.justified)
+      return FieldWriter::put_all(values, cells);
+    const char* const heap = values.heap.data();
+    const decode::TextSpan* const texts = values.texts.data();
+    cells.put_each(values, [&](size_t i, Room room) {
+      const std::string_view text(heap + texts[i].offset, texts[i].size);
+      if (text.size() > room.size() || !put_ascii(text, room)) put_text(text, room);
+    });
+  }
+
   size_t size_of(std::string_view text) override {
     if (!convert(text)) return text.size();
     if (converted_.size() > field_.size) convert(without_trailing_spaces(text));
@@ -106,12 +111,13 @@ class TextWriter final : public FieldWriter {
     const uint16_t* const table = tables_.by_utf8_byte.data();
     uint8_t* out = room.data();
     unsigned seen = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (const uint8_t byte : as_bytes(text)) {
-      seen |= table[byte];
-      *out++ = static_cast<uint8_t>(table[byte]);
+      const unsigned encoded = table[byte];
+      seen |= encoded;
+      *out++ = static_cast<uint8_t>(encoded);
     }
-    std::fill(out, room.data() + room.size(), space_[0]);
+    if (text.size() < room.size()) std::fill(out, room.data() + room.size(), space_[0]);
     return seen < kNoByte;
   }
 
@@ -197,6 +203,13 @@ void WideCharacters::unfold(Bytes positions, std::string& line) const {
     const auto found = byte == kPlaceholder ? characters_.find(&byte) : characters_.end();
     line += found != characters_.end() ? std::string_view(found->second) : as_text({&byte, 1});
   }
+}
+
+void FieldWriter::put_all(const decode::Values& values, const Cells& cells) {
+  cells.put_each(values, [&](size_t i, Room room) {
+    values.form == decode::Form::Text ? put_text(values.text(i), room)
+                                      : put_decimal(values.decimal(i), room);
+  });
 }
 
 Status FieldWriter::put_decimal(Decimal number, Room room) {

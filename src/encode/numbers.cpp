@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
 #include "cobol_fdw/decode/representation.hpp"
+#include "cobol_fdw/decode/words.hpp"
 #include "cobol_fdw/encode/field_writer.hpp"
 
 namespace cobol_fdw::encode {
@@ -23,22 +25,57 @@ using decode::Status;
 using layout::Field;
 using layout::FieldKind;
 
-template <typename Unsigned>
-void put_digits(Unsigned magnitude, size_t count, uint8_t zero, uint8_t* out) {
-  for (; count >= 2; count -= 2, magnitude /= 100) {
-    const auto pair = static_cast<uint8_t>(magnitude % 100);
-    out[count - 1] = zero + pair % 10;
-    out[count - 2] = zero + pair / 10;
-  }
-  if (count == 1) out[0] = zero + static_cast<uint8_t>(magnitude);
+using decode::kWordBytes;
+
+constexpr uint32_t kEightDigits = 100'000'000;
+constexpr uint64_t kFifteenDigits = 1'000'000'000'000'000;
+
+// Each number below 10,000 with a digit to a nibble.
+constexpr auto kPackedDigits = [] {
+  std::array<uint16_t, 10'000> table{};
+  for (unsigned n = 0; n < table.size(); ++n)
+    table[n] = n / 1000 << 12 | n / 100 % 10 << 8 | n / 10 % 10 << 4 | n % 10;
+  return table;
+}();
+
+inline uint32_t pack_eight(uint32_t number) {
+  return uint32_t{kPackedDigits[number / 10'000]} << 16 | kPackedDigits[number % 10'000];
 }
 
+inline uint64_t pack_sixteen(uint64_t number) {
+  return uint64_t{pack_eight(number / kEightDigits)} << 32 | pack_eight(number % kEightDigits);
+}
+
+// Stores the low one to eight bytes of a word. Two stores that overlap need no loop.
+inline void put_bits(uint64_t bits, bool is_little_endian, Room room) {
+  const size_t size = room.size();
+  const uint64_t word = is_little_endian ? bits : __builtin_bswap64(bits << (64 - 8 * size));
+  const auto put_ends = [&](auto first) {
+    const auto last = static_cast<decltype(first)>(word >> 8 * (size - sizeof(first)));
+    std::memcpy(room.data(), &first, sizeof(first));
+    std::memcpy(room.data() + size - sizeof(last), &last, sizeof(last));
+  };
+  if (size >= sizeof(uint32_t)) return put_ends(static_cast<uint32_t>(word));
+  size >= sizeof(uint16_t) ? put_ends(static_cast<uint16_t>(word))
+                           : put_ends(static_cast<uint8_t>(word));
+}
+
+// Takes the last bytes off a room, up to a word of them.
+inline Room take_last_word(Room& room) {
+  const Room last = room.last(std::min(room.size(), kWordBytes));
+  room = room.first(room.size() - last.size());
+  return last;
+}
+
+// One digit to a byte, eight at a time.
 template <typename Unsigned>
-void put_bits(Unsigned bits, bool is_little_endian, Room room) {
-  if (is_little_endian) {
-    for (size_t i = 0; i < room.size(); ++i, bits >>= 8) room[i] = static_cast<uint8_t>(bits);
-  } else {
-    for (size_t i = room.size(); i-- > 0; bits >>= 8) room[i] = static_cast<uint8_t>(bits);
+inline void put_digits(Unsigned magnitude, uint8_t zero, Room room) {
+  for (; !room.empty(); magnitude /= kEightDigits) {
+    uint64_t word = pack_eight(static_cast<uint32_t>(magnitude % kEightDigits));
+    word = (word | word << 16) & 0x0000FFFF0000FFFF;
+    word = (word | word << 8) & 0x00FF00FF00FF00FF;
+    word = (word | word << 4) & decode::each_byte(0x0F);
+    put_bits(word | decode::each_byte(zero), false, take_last_word(room));
   }
 }
 
@@ -87,14 +124,16 @@ class Zoned {
     if (field_.blank_when_zero || field_.national) std::ranges::fill(room, bytes_.space);
     if (!field_.blank_when_zero || magnitude != 0) {
       const size_t first = field_.sign_separate && field_.sign_leading ? 1 : 0;
-      put_digits(magnitude, digits, bytes_.zero, &room[first]);
+      put_digits(magnitude, bytes_.zero, room.subspan(first, digits));
       // GnuCOBOL's spare byte for a V under BLANK WHEN ZERO.
       if (field_.blank_when_zero && room.size() == digits + 1) room.back() = bytes_.zero;
       if (field_.sign_separate) {
         room[field_.sign_leading ? 0 : digits] = negative ? bytes_.minus : bytes_.plus;
       } else if (field_.is_signed) {
         uint8_t& digit = room[field_.sign_leading ? 0 : digits - 1];
-        digit = (negative ? bytes_.negative : bytes_.positive)[digit - bytes_.zero];
+        const size_t plain =
+            field_.sign_leading ? digit - bytes_.zero : static_cast<size_t>(magnitude % 10);
+        digit = (negative ? bytes_.negative : bytes_.positive)[plain];
         if (!knows_signs_ || digit == 0) {
           digit = '?';
           return FieldWriter::kUnknownSign;
@@ -118,21 +157,26 @@ class Packed {
 
   template <typename Unsigned>
   Status store(Unsigned magnitude, bool negative, Room room) const {
-    size_t at = room.size();
     if (has_sign_) {
-      room[--at] = static_cast<uint8_t>(magnitude % 10) << 4 | (negative ? 0xD : plus_);
-      magnitude /= 10;
+      const bool is_short = room.size() <= sizeof(uint32_t);
+      const uint64_t digits =
+          is_short ? pack_eight(static_cast<uint32_t>(magnitude))
+                   : pack_sixteen(static_cast<uint64_t>(
+                         room.size() <= kWordBytes ? magnitude : magnitude % kFifteenDigits));
+      put_bits(digits << 4 | (plus_ + unsigned{negative}), false, take_last_word(room));
+      if (room.empty()) return Status::Ok;
+      magnitude /= kFifteenDigits;
     }
-    for (; at > 0; magnitude /= 100) {
-      const auto pair = static_cast<uint8_t>(magnitude % 100);
-      room[--at] = pair + pair / 10 * 6;
+    for (; !room.empty(); magnitude /= 10 * kFifteenDigits) {
+      put_bits(pack_sixteen(static_cast<uint64_t>(magnitude % (10 * kFifteenDigits))), false,
+               take_last_word(room));
     }
     return Status::Ok;
   }
 
  private:
   bool has_sign_;
-  uint8_t plus_;
+  uint8_t plus_;  // D follows C
 };
 
 class Binary {
@@ -141,7 +185,14 @@ class Binary {
       : is_little_endian_(decode::is_little_endian(field, order)) {}
 
   Status store(UInt128 magnitude, bool negative, Room room) const {
-    put_bits(negative ? 0 - magnitude : magnitude, is_little_endian_, room);
+    const UInt128 bits = negative ? 0 - magnitude : magnitude;
+    const size_t low = std::min(room.size(), kWordBytes);
+    put_bits(static_cast<uint64_t>(bits), is_little_endian_,
+             is_little_endian_ ? room.first(low) : room.last(low));
+    if (const size_t high = room.size() - low; high > 0) {
+      put_bits(static_cast<uint64_t>(bits >> 64), is_little_endian_,
+               is_little_endian_ ? room.last(high) : room.first(high));
+    }
     return Status::Ok;
   }
 
@@ -163,7 +214,7 @@ class Edited {
     if (magnitude == 0 && picture_.may_hide_zero()) {
       hide_zero();
     } else {
-      put_digits(magnitude, field_.digits, '0', digits_.data());
+      put_digits(magnitude, '0', Room(digits_).first(field_.digits));
       edit(negative);
     }
     numerals_.put(text_, room);
@@ -274,6 +325,21 @@ class ExactWriter final : public FieldWriter {
     // Dividing 128 bits is many times slower.
     return magnitude >> 64 == 0 ? storage_.store(static_cast<uint64_t>(magnitude), negative, room)
                                 : storage_.store(magnitude, negative, room);
+  }
+
+  [[gnu::flatten]] void put_all(const decode::Values& values, const Cells& cells) override {
+    if (values.form != decode::Form::Integer || values.scale != scale_)
+      return FieldWriter::put_all(values, cells);
+    const int64_t* const numbers = values.integers.data();
+    const auto least = static_cast<int64_t>(std::max<Int128>(least_, INT64_MIN));
+    const auto most = static_cast<int64_t>(std::min<Int128>(most_, INT64_MAX));
+    cells.put_each(values, [&](size_t i, Room room) {
+      const int64_t number = numbers[i];
+      // Signs come in no order that could be predicted.
+      const auto minus = static_cast<uint64_t>(number >> 63);
+      if (number >= least && number <= most)
+        storage_.store((static_cast<uint64_t>(number) ^ minus) - minus, minus != 0, room);
+    });
   }
 
   Status put_text(std::string_view text, Room room) override {

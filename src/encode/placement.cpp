@@ -97,6 +97,19 @@ void Plan::demand(const Path& path, size_t row, Subscripts subscripts, bool is_c
   }
 }
 
+void Plan::demand_all(const Path& path, Subscripts subscripts, const decode::Values& values) {
+  for (const Path::Table& table : path.tables) {
+    const uint32_t extent = std::max(subscripts[table.level] + 1, table.least);
+    const size_t step = table.counter->counts.per_row();
+    Counter::Count* const counts = &table.counter->counts.at(0, subscripts);
+    const decode::Status* const status = values.status.data();
+    for (size_t row = 0, rows = values.count; row < rows; ++row) {
+      uint32_t& needed = counts[row * step].needed;
+      needed = std::max(needed, extent * static_cast<uint32_t>(status[row] == decode::Status::Ok));
+    }
+  }
+}
+
 void Plan::settle(const GivenRows& given) {
   for (Counter& counter : counters) {
     for (size_t row = 0; row < given.size(); ++row) {
@@ -174,30 +187,35 @@ Site::Site(scan::RecordBatch& batch, const layout::Address& address, const layou
     : batch_(&batch),
       occurrences_(batch, address),
       size_(field.size),
+      has_fixed_place_(scan::has_fixed_place(*address.item)),
       locator_(batch, whether_or_not_null({occurrences_.address(), field})) {}
 
 Site::Site(scan::RecordBatch& batch, Occurrences occurrences, scan::FieldRef ref)
     : batch_(&batch),
       occurrences_(std::move(occurrences)),
       size_(ref.field.size),
+      has_fixed_place_(scan::has_fixed_place(*ref.address.item)),
       locator_(batch, whether_or_not_null(std::move(ref))) {}
 
 std::span<const Cell> Site::cells() {
   if (std::exchange(generation_, batch_->generation()) == batch_->generation()) return cells_;
   const scan::Rows rows = occurrences_.find();
-  cells_.clear();
-  if (rows.empty()) return cells_;
+  if (rows.empty()) cells_.clear();
+  if (rows.empty() || (has_fixed_place_ && cells_.size() == rows.size())) return cells_;
   locator_.locate(rows, {});
 
   const decode::Cells found = locator_.cells();
   const auto offset = static_cast<uint32_t>(found.base - batch_->raw().base);
   const uint32_t* const present = locator_.is_everywhere() ? nullptr : locator_.present().data();
-  cells_.resize(found.count());
-  for (uint32_t i = 0; i < cells_.size(); ++i) {
+  const size_t count = found.count();
+  const uint32_t size = size_;
+  cells_.resize(count);
+  Cell* const cells = cells_.data();
+  for (uint32_t i = 0; i < count; ++i) {
     const uint32_t occurrence = present != nullptr ? present[i] : i;
-    cells_[i] = {rows.records[occurrence], occurrence,
-                 offset + found.offsets[i] - rows.starts[occurrence],
-                 found.sizes.empty() ? size_ : found.sizes[i]};
+    // Every record of a blank batch starts at 0.
+    cells[i] = {rows.records[occurrence], occurrence, offset + found.offsets[i],
+                found.sizes.empty() ? size : found.sizes[i]};
   }
   return cells_;
 }

@@ -3,6 +3,7 @@
 #include "cobol_fdw/encode/read_back.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "cobol_fdw/base/strings.hpp"
 
@@ -160,6 +161,11 @@ const std::vector<Difference>& ReadBack::compare(const GivenColumn& given, Nulls
   const auto compare_by = [&](auto same) { compare_all(given, source, nulls, same); };
   switch (column.is_json ? Form::Opaque : a.form) {
     case Form::Integer:
+      // A NULL's number is 0, so a column that agrees wholly is found in two quick passes.
+      if (given.levels == 0 && std::memcmp(a.status.data(), b.status.data(), a.count) == 0 &&
+          std::equal(a.integers.data(), a.integers.data() + a.count, b.integers.data())) {
+        break;
+      }
       compare_by([&](size_t i, size_t j) { return a.integers[i] == b.integers[j]; });
       break;
     case Form::Wide:

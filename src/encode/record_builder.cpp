@@ -300,10 +300,11 @@ records::Batch RecordBuilder::build(Place place) {
   plan_records();
 
   const uint32_t room = std::max(table_.layout().length(), table_.record_length());
+  const bool is_fixed = table_.options().record_format() == RecordFormat::Fixed;
   records_.clear();
   for (size_t row = 0; row < given_.size(); ++row) {
     // A copy may have more bytes than its layout, and these follow it if it grows.
-    records_.add(room + (given_.is_copy(row) ? originals_->records.lengths[row] : 0));
+    records_.add(room + (given_.is_copy(row) && !is_fixed ? originals_->records.lengths[row] : 0));
   }
   forsaken_.assign(given_.size(), nullptr);
   // Each round settles a view, or the presence of a group whose rule reads only earlier fields. The
@@ -426,7 +427,10 @@ void RecordBuilder::plan_records() {
 
 void RecordBuilder::demand_values(Target& target) {
   GivenColumn& given = target.given;
-  const size_t bound = target.column().origin.address.fixed.size();
+  const Subscripts fixed = target.column().origin.address.fixed;
+  if (takes_every_cell(target) && target.length == nullptr)
+    return Plan::demand_all(target.path, fixed, given.values);
+  const size_t bound = fixed.size();
   const auto demand = [&](size_t row, uint32_t value) {
     const bool is_null = given.is_null(row, value);
     if (is_null && target.length == nullptr) return;
@@ -533,12 +537,16 @@ void RecordBuilder::write_records(Place place) {
   length_field_->settle(given_, records_, originals);
 }
 
+bool RecordBuilder::takes_every_cell(const Target& target) const {
+  return target.given.levels == 0 && target.path.views.empty() && given_.copies.empty();
+}
+
 // Visits the cells whose values are to be written. A copy is written over in any view, and grows if
 // it is too short for the cell.
 template <typename Write>
 void RecordBuilder::visit_cells(Target& target, Site& site, Write write) {
   const GivenColumn& given = target.given;
-  if (given.levels == 0 && target.path.views.empty() && given_.copies.empty()) {
+  if (takes_every_cell(target)) {
     for (const Cell& cell : site.cells()) write(cell, cell.row);
     return;
   }
@@ -631,11 +639,14 @@ void RecordBuilder::write_counts(Counter& counter, Site& site, FieldWriter& writ
 
 void RecordBuilder::write_values(Target& target) {
   const decode::Values& values = target.given.values;
+  if (takes_every_cell(target) && target.length == nullptr) {
+    return target.encoder.put_all(values, records_.cells(target.site.cells()));
+  }
+  chosen_cells_.clear();
   visit_cells(target, target.site, [&](const Cell& cell, uint32_t value) {
-    if (values.status[value] != Status::Ok) return;
-    target.encoder.put(values, value,
-                       {records_.at(cell.row, cell.position), room_of(target, cell)});
+    chosen_cells_.push_back({cell.row, value, cell.position, room_of(target, cell)});
   });
+  target.encoder.put_all(values, records_.cells(chosen_cells_));
 }
 
 // Corrects the plan where the rules disagree with it, and returns whether they did.

@@ -376,7 +376,10 @@ void Appender::write(const Batch& batch) {
   if (std::exchange(is_broken_, true))
     throw storage::system_failure(EIO, "write file", destination_.path());
   const RecordFormat format = format_of(framing_);
-  for (size_t i = 0; i < batch.size(); ++i) {
+  const size_t extent = batch.starts.back() + batch.lengths.back() - batch.starts.front();
+  const bool is_as_stored = is_plainly_fixed(framing_) && extent == batch.size() * framing_.longest;
+  if (is_as_stored) add({batch.base + batch.starts.front(), extent});
+  for (size_t i = 0; i < batch.size() && !is_as_stored; ++i) {
     const Bytes record = batch.record(i);
     if (format == RecordFormat::Text) {
       write_line(record);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -51,7 +52,39 @@ struct NumericValue {
 // hold.
 std::optional<NumericValue> read_any_numeric(std::string_view bytes, int scale);
 
-// The same for a number that has at most kMaxDigits digits, and displays no more decimal places.
+// The same in 64 bits, for the usual numbers. It returns false to leave one to read_any_numeric().
+inline bool read_short_numeric(std::string_view bytes, int scale, int64_t& unscaled) {
+  constexpr size_t kMostDigits = 4;
+  constexpr int kWordDigits = 18;
+  uint16_t header = 0;
+  std::memcpy(&header, bytes.data(), sizeof(header));
+  const size_t count = bytes.size() / sizeof(header) - 1;
+  if (header >> 14 != 2 || count > kMostDigits) return false;
+  uint64_t magnitude = 0;
+  for (size_t i = 1; i <= count; ++i) {
+    uint16_t digit = 0;
+    std::memcpy(&digit, &bytes[i * sizeof(digit)], sizeof(digit));
+    magnitude = magnitude * kNumericBase + digit;
+  }
+  // The number is first counted in the last base-10000 digit that the scale reaches.
+  const int fraction_digits = (scale + 3) / 4;
+  const int weight = static_cast<int8_t>((header & NumericFormat::kShortWeight) << 1) >> 1;
+  const int exponent = 4 * (fraction_digits + weight + 1 - static_cast<int>(count));
+  if (exponent < 0 || exponent > kWordDigits ||
+      __builtin_mul_overflow(magnitude, static_cast<uint64_t>(kPowersOfTen[exponent]), &magnitude))
+    return false;
+  const int spare = 4 * fraction_digits - scale;
+  const uint64_t kept = spare == 0   ? magnitude
+                        : spare == 2 ? magnitude / 100
+                        : spare == 1 ? magnitude / 10
+                                     : magnitude / 1000;
+  const uint64_t minus = (header & NumericFormat::kShortMinus) != 0 ? ~uint64_t{0} : 0;
+  unscaled = static_cast<int64_t>((kept ^ minus) - minus);
+  return kept <= INT64_MAX && kept * static_cast<uint64_t>(kPowersOfTen[spare]) == magnitude;
+}
+
+// As read_any_numeric(), for a number that has at most kMaxDigits digits, and displays no more
+// decimal places.
 std::optional<NumericValue> read_numeric(std::string_view bytes, int scale);
 
 // The vector kernels, for a block of at most kBlockRows numbers. They write whole vectors

@@ -27,11 +27,8 @@ class Encoder {
   Encoder(const table::Column& column, const Conventions& conventions, Speller& speller);
 
   // The value must not be NULL.
-  decode::Status put(const decode::Values& values, size_t index, Room room) {
-    if (method_ == Method::Decimal) return writer_->put_decimal(values.decimal(index), room);
-    if (method_ == Method::Text) return writer_->put_text(values.text(index), room);
-    return convert(values, index, room);
-  }
+  decode::Status put(const decode::Values& values, size_t index, Room room);
+  void put_all(const decode::Values& values, const Cells& cells);
 
   // The room that a value needs in a VARCHAR.
   size_t size_of(const decode::Values& values, size_t index);
@@ -42,7 +39,6 @@ class Encoder {
  private:
   enum class Method { Decimal, Text, Float, Datetime, Spelt, Condition, None };
 
-  decode::Status convert(const decode::Values& values, size_t index, Room room);
   // Gives nothing for a date that the format cannot hold. The text lasts until the next call.
   std::optional<std::string_view> text_of(const decode::Values& values, size_t index);
   std::optional<Filling> find_null_filling();

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cobol_fdw/encode/field_writer.hpp"
 #include "cobol_fdw/encode/given.hpp"
 #include "cobol_fdw/scan/fields/expansion.hpp"
 #include "cobol_fdw/scan/fields/locator.hpp"
@@ -28,6 +29,7 @@ class PerOccurrence {
   }
 
   size_t levels() const { return sizes_.size(); }
+  size_t per_row() const { return per_row_; }
   void reset(size_t rows) { entries_.assign(rows * per_row_, Entry{}); }
   std::span<Entry> of_row(size_t row) { return {&entries_[row * per_row_], per_row_}; }
 
@@ -116,6 +118,9 @@ class Plan {
   // Notes that a row has a value, at as many levels as there are subscripts.
   static void demand(const Path& path, size_t row, Subscripts subscripts, bool is_changed);
 
+  // The same for one occurrence in every row that has a value, on a path without views.
+  static void demand_all(const Path& path, Subscripts subscripts, const decode::Values& values);
+
   // Works out each count, and the view of each storage that has no value.
   void settle(const GivenRows& given);
 
@@ -170,15 +175,8 @@ class Occurrences {
   scan::Rows rows_;
 };
 
-// Where a field lies in one record.
-struct Cell {
-  uint32_t row;
-  uint32_t occurrence;
-  uint32_t position;
-  uint32_t size;
-};
-
-// Finds the cells of a field, in the order of their rows and subscripts.
+// Finds the cells of a field in a Placement's blank records, in the order of their rows and
+// subscripts.
 class Site {
  public:
   Site(scan::RecordBatch& batch, const layout::Address& address, const layout::Field& field);
@@ -186,13 +184,14 @@ class Site {
   Site(scan::RecordBatch& batch, Occurrences occurrences, scan::FieldRef ref);
 
   std::span<const Cell> cells();
-  Subscripts subscripts(const Cell& cell) const { return occurrences_.subscripts(cell.occurrence); }
+  Subscripts subscripts(const Cell& cell) const { return occurrences_.subscripts(cell.index); }
   const Occurrences& occurrences() const { return occurrences_; }
 
  private:
   scan::RecordBatch* batch_;
   Occurrences occurrences_;
   uint32_t size_;
+  bool has_fixed_place_;  // so its cells are the same in every batch of one size
   scan::Locator locator_;
   std::vector<Cell> cells_;
   uint64_t generation_ = 0;

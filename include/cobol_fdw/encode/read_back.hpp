@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "cobol_fdw/encode/field_writer.hpp"
 #include "cobol_fdw/encode/given.hpp"
 #include "cobol_fdw/scan/fields/column_reader.hpp"
 
@@ -29,6 +30,8 @@ class RecordBuffer {
   uint32_t room(size_t row) const {
     return (row + 1 < starts_.size() ? starts_[row + 1] : used_) - starts_[row];
   }
+
+  Cells cells(std::span<const Cell> some) { return {bytes_.data(), starts_.data(), some}; }
 
   // A line must be followed by spaces up to the layout's length.
   records::Batch batch(const table::Table& table, Place place) const;

@@ -76,6 +76,7 @@ class RecordBuilder {
   void state_counts(Target& target);
 
   void write_records(Place place);
+  bool takes_every_cell(const Target& target) const;
   template <typename Write>
   void visit_cells(Target& target, Site& site, Write write);
   void write_nulls(Target& target);
@@ -115,6 +116,7 @@ class RecordBuilder {
   RecordBuffer unfolded_;
   std::vector<const layout::Item*> forsaken_;  // by row
   std::vector<uint32_t> subscripts_;
+  std::vector<Cell> chosen_cells_;
 };
 
 }  // namespace cobol_fdw::encode

@@ -65,11 +65,9 @@ void RowEncoder::add_source(encode::GivenColumn& given) {
   const size_t index = given.column->index;
   const TypeKind type = given.column->type.kind;
   const Form form = given.values.form;
-  const Kind kind = form == Form::Opaque        ? Kind::Opaque
-                    : form == Form::Text        ? Kind::Text
+  const Kind kind = form == Form::Text          ? Kind::Text
+                    : form != Form::Integer     ? Kind::Other
                     : type == TypeKind::Numeric ? Kind::Numeric
-                    : type == TypeKind::Real    ? Kind::Real
-                    : type == TypeKind::Double  ? Kind::Double
                                                 : Kind::Integer;
   sources_.push_back(
       {&given, table_->attribute(index).number - 1, &table_->value_type(index), kind});
@@ -93,6 +91,74 @@ void RowEncoder::clear() {
   MemoryContextReset(batch_memory_);
 }
 
+inline std::string_view RowEncoder::bytes_of(Datum value) {
+  const auto* stored = reinterpret_cast<const varlena*>(DatumGetPointer(value));
+  if (VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) [[unlikely]]
+    return detoast(value);
+  return {VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
+}
+
+std::string_view RowEncoder::detoast(Datum value) {
+  const MemoryScope scope(batch_memory_);
+  const std::string_view bytes = call_server([&] { return varlena_bytes(value); });
+  bytes_ += bytes.size();
+  return bytes;
+}
+
+// This runs for every value, so whatever is rare is left to add_other().
+[[gnu::always_inline]] inline void RowEncoder::add_value(const Source& source, Datum value,
+                                                         bool is_null) {
+  using Kind = Source::Kind;
+  Values& values = source.given->values;
+  const size_t index = source.given->add();
+  if (source.kind <= Kind::Numeric) {
+    int64_t& number = values.integers[index];
+    if (is_null) {
+      values.all_ok = false;
+      values.status[index] = Status::Null;
+      number = 0;
+    } else if (source.kind == Kind::Integer) {
+      number = integer_in(value, source.type->base);
+    } else if (!decode::read_short_numeric(bytes_of(value), values.scale, number)) {
+      add_other(source, value, index);
+    }
+  } else if (is_null) {
+    values.mark(index, Status::Null);
+  } else if (source.kind == Kind::Text) {
+    const std::string_view text = bytes_of(value);
+    std::memcpy(values.begin_text(text.size()), text.data(), text.size());
+    values.end_text(index, text.size());
+    bytes_ += text.size();
+  } else {
+    add_other(source, value, index);
+  }
+}
+
+void RowEncoder::add_other(const Source& source, Datum value, size_t index) {
+  Values& values = source.given->values;
+  const ValueType& type = *source.type;
+  if (values.form == Form::Float) {
+    values.floats[index] = type.base == FLOAT4OID ? DatumGetFloat4(value) : DatumGetFloat8(value);
+  } else if (values.form == Form::Opaque) {
+    const MemoryScope scope(batch_memory_);
+    call_server([&] {
+      value = type.length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
+                                : datumCopy(value, type.is_by_value, type.length);
+      bytes_ += datumGetSize(value, type.is_by_value, type.length);
+    });
+    values.integers[index] = static_cast<int64_t>(value);
+  } else {
+    const std::string_view bytes = bytes_of(value);
+    int64_t word = 0;
+    const auto number = decode::read_short_numeric(bytes, values.scale, word)
+                            ? decode::NumericValue{word, 0}
+                            : decode::read_any_numeric(bytes, values.scale);
+    if (!number || (values.form == Form::Integer && !decode::fits_word(number->unscaled)))
+      refuse_numeric(source, value);
+    decode::ScannedNumber{Status::Ok, number->unscaled}.store(index, values);
+  }
+}
+
 void RowEncoder::add(const Datum* values, const bool* nulls, uint64_t number) {
   given_.numbers.push_back(number);
   for (const Source& source : sources_) {
@@ -107,56 +173,6 @@ void RowEncoder::add(const Datum* values, const bool* nulls, uint64_t number) {
     throw encode::refuse_value({ErrorKind::InvalidValue, "value without a field",
                                 "The column matches no field of the copybook.", ""},
                                number, name, "not NULL");
-  }
-}
-
-inline std::string_view RowEncoder::bytes_of(Datum value) {
-  const auto* stored = reinterpret_cast<const varlena*>(DatumGetPointer(value));
-  if (!VARATT_IS_EXTERNAL(stored) && !VARATT_IS_COMPRESSED(stored))
-    return {VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored)};
-  const MemoryScope scope(batch_memory_);
-  const std::string_view bytes = call_server([&] { return varlena_bytes(value); });
-  bytes_ += bytes.size();
-  return bytes;
-}
-
-inline void RowEncoder::add_value(const Source& source, Datum value, bool is_null) {
-  Values& values = source.given->values;
-  const size_t index = source.given->add();
-  if (is_null) return values.mark(index, Status::Null);
-  switch (source.kind) {
-    case Source::Kind::Integer:
-      values.integers[index] = integer_in(value, source.type->base);
-      return;
-    case Source::Kind::Numeric: {
-      const auto number = decode::read_any_numeric(bytes_of(value), values.scale);
-      if (!number || (values.form == Form::Integer && !decode::fits_word(number->unscaled)))
-        refuse_numeric(source, value);
-      return decode::ScannedNumber{Status::Ok, number->unscaled}.store(index, values);
-    }
-    case Source::Kind::Real:
-      values.floats[index] = DatumGetFloat4(value);
-      return;
-    case Source::Kind::Double:
-      values.floats[index] = DatumGetFloat8(value);
-      return;
-    case Source::Kind::Text: {
-      const std::string_view text = bytes_of(value);
-      std::copy(text.begin(), text.end(), values.begin_text(text.size()));
-      values.end_text(index, text.size());
-      bytes_ += text.size();
-      return;
-    }
-    case Source::Kind::Opaque: {
-      const ValueType& type = *source.type;
-      const MemoryScope scope(batch_memory_);
-      call_server([&] {
-        value = type.length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
-                                  : datumCopy(value, type.is_by_value, type.length);
-        bytes_ += datumGetSize(value, type.is_by_value, type.length);
-      });
-      values.integers[index] = static_cast<int64_t>(value);
-    }
   }
 }
 

@@ -31,7 +31,7 @@ class RowEncoder final : encode::Speller {
  private:
   // A column, and what it takes to gather its values.
   struct Source {
-    enum class Kind { Integer, Numeric, Real, Double, Text, Opaque };
+    enum class Kind { Integer, Numeric, Text, Other };  // the first two have the form Integer
 
     encode::GivenColumn* given;
     int attribute;  // from 0
@@ -42,7 +42,9 @@ class RowEncoder final : encode::Speller {
   void add_source(encode::GivenColumn& given);
   void add_value(const Source& source, Datum value, bool is_null);
   void add_array(const Source& source, Datum value, bool is_null);
+  void add_other(const Source& source, Datum value, size_t index);
   std::string_view bytes_of(Datum value);
+  std::string_view detoast(Datum value);
   [[noreturn]] void refuse_numeric(const Source& source, Datum value);
   Error refuse(const Source& source, const decode::Explanation& why, Datum value, Oid type);
 
