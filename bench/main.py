@@ -16,6 +16,7 @@ import scaling
 import sources
 import speedups
 import unloads
+import writing
 from analysts_queries import QUERIES
 from dataset import Dataset
 from files import FILES
@@ -46,6 +47,7 @@ SECTIONS: dict[str, Section] = {
     "compression": sources.report_compression,
     "remote": remote.report,
     "nodes": sources.NODES,
+    "write": writing.report,
 }
 QUERY_SECTIONS = {"queries": analysts.report, "cores": analysts.report_cores}
 
