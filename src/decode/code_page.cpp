@@ -102,6 +102,11 @@ std::optional<std::string> CodePage::from_utf8(std::string_view text) const {
   return bytes;
 }
 
+bool CodePage::takes_any_bytes() const {
+  return kind == Kind::SingleByte &&
+         std::ranges::all_of(characters, [](Character character) { return character.size > 0; });
+}
+
 bool CodePage::is_printable(Bytes bytes) const {
   std::u16string units;
   return to_utf16(bytes, units) && units.find_first_not_of(u'\0') != units.npos &&

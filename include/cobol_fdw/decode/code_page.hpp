@@ -47,6 +47,9 @@ class CodePage {
   // Whether bytes are nothing but printable characters and padding, and not only low-values.
   bool is_printable(Bytes bytes) const;
 
+  // Whether every byte is a character by itself.
+  bool takes_any_bytes() const;
+
   std::string name;
   Kind kind = Kind::SingleByte;
   bool ebcdic = false;

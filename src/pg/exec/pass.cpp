@@ -71,10 +71,7 @@ bool never_fails(const scan::ColumnReader& reader) {
       !database_takes_utf8()) {
     return false;
   }
-  const decode::CodePage& page = decode::CodePage::named(column.options.values.encoding.value());
-  return page.kind == decode::CodePage::Kind::SingleByte &&
-         std::ranges::all_of(page.characters,
-                             [](const auto& character) { return character.size > 0; });
+  return decode::CodePage::named(column.options.values.encoding.value()).takes_any_bytes();
 }
 
 // The records that can pass the first conditions, as far as those compare `record_number` or

@@ -30,10 +30,7 @@ bool takes_any_bytes(const layout::Field& field, const std::string& encoding) {
            field.kind == FieldKind::Raw || field.kind == FieldKind::National ||
            field.kind == FieldKind::Dbcs;
   }
-  const decode::CodePage& page = decode::CodePage::named(encoding);
-  return page.kind == decode::CodePage::Kind::SingleByte &&
-         std::ranges::all_of(page.characters,
-                             [](const auto& character) { return character.size > 0; });
+  return decode::CodePage::named(encoding).takes_any_bytes();
 }
 
 class InvalidField final : public CobolCondition {
