@@ -125,7 +125,13 @@ void DateKernel::convert(const Values& fields, Values& out, std::vector<uint32_t
     for (size_t row = first; any_flaw != 0 && row < first + block.count; ++row) {
       if (fields.status[row] != Status::Ok) {
         out.mark(row, fields.status[row]);
-      } else if (block.flaws[row - first] != 0) {
+      } else if (block.flaws[row - first] == 0) {
+        continue;
+      } else if (fields.form == Form::Text ? fields.texts[row].size == 0
+                                           : fields.integers[row] == 0 && kind_ != TypeKind::Time) {
+        // Blanks and zeros, which stand for no date, can be most of a column.
+        out.mark(row, Status::Null);
+      } else {
         deferred.push_back(row);
       }
     }

@@ -53,7 +53,7 @@ Aggregator::Aggregator(scan::Scan& scan, Evaluation& evaluation,
       keys_(types_of(keys), constants_among(keys, scan)) {
   for (const Expression* key : keys) key_inputs_.push_back(input_for(*key));
   const size_t key_input_count = inputs_.size();
-  // An undecided row is hidden from the inputs that come after the one that left it so.
+  // Distinct arguments come next, since an input skips the rows that an earlier one left undecided.
   size_t distinct_count = 0;
   for (const Aggregate& aggregate : aggregates) {
     if (aggregate.kind != Kind::CountDistinct) continue;
@@ -187,7 +187,7 @@ bool Aggregator::add(scan::Rows rows) {
     stage_.read(rows);
     evaluate(rows.size());
   }
-  // Distinct rows will bring all the groups with them.
+  // Where only distinct values are counted, counting them makes the groups.
   const auto is_distinct = [](const Total& total) { return total.distinct_rows != nullptr; };
   if (totals_.empty() || !std::ranges::all_of(totals_, is_distinct)) add_inputs(rows.size());
   return has_room;

@@ -50,14 +50,14 @@ template <Kind Operation, typename Number>
   } else if constexpr (Operation == Kind::Negate || Operation == Kind::Absolute) {
     out = a;
     return (Operation == Kind::Absolute && a >= 0) || !__builtin_sub_overflow(0, a, &out);
-  } else if constexpr (Operation == Kind::Period) {
-    out = a / b_factor - (a % b_factor < 0);
-    return true;
-  } else if constexpr (Operation == Kind::Convert) {
+  } else if constexpr (Operation == Kind::Period || Expression::rounds(Operation)) {
     if (b_factor == 1) return !__builtin_mul_overflow(a, a_factor, &out);
-    // PostgreSQL rounds a half away from zero.
     const Number rest = a % b_factor;
-    out = a / b_factor + (rest >= b_factor / 2) - (rest <= -b_factor / 2);
+    out = a / b_factor;
+    if (Operation == Kind::Period || Operation == Kind::Floor) out -= rest < 0;
+    if (Operation == Kind::Ceiling) out += rest > 0;
+    // PostgreSQL rounds a half away from zero.
+    if (Operation == Kind::Convert) out += (rest >= b_factor / 2) - (rest <= -b_factor / 2);
     return true;
   } else {
     const bool overflows =
@@ -65,6 +65,10 @@ template <Kind Operation, typename Number>
     return !(int{overflows} | int{Operation == Kind::Add ? __builtin_add_overflow(a, b, &out)
                                                          : __builtin_sub_overflow(a, b, &out)});
   }
+}
+
+int shown_scale(const Result& result, const Expression& expression, size_t row) {
+  return result.display_scales.empty() ? expression.type.display_scale : result.display_scales[row];
 }
 
 template <Kind Operation>
@@ -79,8 +83,9 @@ class Arithmetic final : public Evaluator {
     const auto factor = [](int from, int to) { return kPowersOfTen[std::max(to - from, 0)]; };
     const int scale = expression.type.scale;
     a_factor_ = factor(expression.arguments.front().type.scale, scale);
-    b_factor_ = Operation == Kind::Convert ? factor(scale, expression.arguments.front().type.scale)
-                                           : factor(expression.arguments.back().type.scale, scale);
+    b_factor_ = Expression::rounds(Operation)
+                    ? factor(scale, expression.arguments.front().type.scale)
+                    : factor(expression.arguments.back().type.scale, scale);
     if (Operation == Kind::Period) b_factor_ = Int128{expression.index} * 1'000'000;
   }
 
@@ -147,14 +152,10 @@ class Arithmetic final : public Evaluator {
   }
 
   std::span<const uint8_t> display_scales(const Result& a, const Result& b) {
-    const auto shown = [](const Result& result, const Expression& expression, size_t row) -> int {
-      return result.display_scales.empty() ? expression.type.display_scale
-                                           : result.display_scales[row];
-    };
     display_scales_.resize(values_.count);
     for (size_t row = 0; row < values_.count; ++row) {
-      const int of_a = shown(a, expression_.arguments.front(), row);
-      const int of_b = shown(b, expression_.arguments.back(), row);
+      const int of_a = shown_scale(a, expression_.arguments.front(), row);
+      const int of_b = shown_scale(b, expression_.arguments.back(), row);
       display_scales_[row] = Operation == Kind::Multiply ? of_a + of_b : std::max(of_a, of_b);
     }
     return display_scales_;
@@ -170,6 +171,71 @@ class Arithmetic final : public Evaluator {
   std::vector<uint8_t> display_scales_;
 };
 
+// The quotient of two numerics, which PostgreSQL gives at least 16 significant digits.
+class Quotient final : public Evaluator {
+ public:
+  Quotient(const Expression& expression, Evaluation& evaluation)
+      : expression_(expression),
+        evaluation_(evaluation),
+        dividend_(make_evaluator(expression.arguments.front(), evaluation)),
+        divisor_(make_evaluator(expression.arguments.back(), evaluation)) {}
+
+  Result evaluate(Mask active) override {
+    const Result a = dividend_->evaluate(active);
+    const Result b = divisor_->evaluate(active);
+    values_.reset(Form::Wide, evaluation_.row_count, expression_.type.scale);
+    display_scales_.resize(values_.count);
+    for (size_t row = 0; row < values_.count; ++row) {
+      const bool is_wanted = a.values->status[row] == Status::Ok &&
+                             b.values->status[row] == Status::Ok &&
+                             evaluation_.is_active(active, row);
+      const int shown = std::max(shown_scale(a, expression_.arguments.front(), row),
+                                 shown_scale(b, expression_.arguments.back(), row));
+      if (is_wanted && divide(a.values->decimal(row), b.values->decimal(row), shown, row)) continue;
+      values_.mark(row, Status::Null);
+      if (is_wanted) evaluation_.leave_undecided(row);
+    }
+    return {&values_, display_scales_};
+  }
+
+ private:
+  // A number's first digit in base 10000, and the power of 10000 that it stands for.
+  static std::pair<uint64_t, int> first_digit(uint64_t magnitude, int scale) {
+    if (magnitude == 0) return {0, 0};
+    int weight = -((scale + 3) / 4);
+    magnitude *= static_cast<uint64_t>(kPowersOfTen[-4 * weight - scale]);
+    for (; magnitude >= 10'000; magnitude /= 10'000) ++weight;
+    return {magnitude, weight};
+  }
+
+  bool divide(Decimal a, Decimal b, int least_scale, size_t row) {
+    const auto dividend = static_cast<uint64_t>(a.unscaled < 0 ? -a.unscaled : a.unscaled);
+    const auto divisor = static_cast<uint64_t>(b.unscaled < 0 ? -b.unscaled : b.unscaled);
+    const auto [a_digit, a_weight] = first_digit(dividend, a.scale);
+    const auto [b_digit, b_weight] = first_digit(divisor, b.scale);
+    const int scale = std::max(16 - 4 * (a_weight - b_weight - (a_digit <= b_digit)), least_scale);
+    const int shift = scale - a.scale + b.scale;
+    Int128 number = 0;
+    if (divisor == 0 || scale > values_.scale || shift < 0 || shift > kMaxDigits ||
+        __builtin_mul_overflow(dividend, kPowersOfTen[shift], &number)) {
+      return false;
+    }
+    number = static_cast<Int128>((static_cast<UInt128>(number) + divisor / 2) / divisor);
+    if (number >= kPowersOfTen[kMaxDigits - values_.scale + scale]) return false;
+    number *= kPowersOfTen[values_.scale - scale];
+    values_.wides[row] = (a.unscaled < 0) != (b.unscaled < 0) ? -number : number;
+    display_scales_[row] = scale;
+    return true;
+  }
+
+  const Expression& expression_;
+  Evaluation& evaluation_;
+  EvaluatorPtr dividend_;
+  EvaluatorPtr divisor_;
+  Values values_;
+  std::vector<uint8_t> display_scales_;
+};
+
 template <Kind Operation, Kind... Others>
 EvaluatorPtr make_one_of(const Expression& expression, Evaluation& evaluation) {
   if constexpr (sizeof...(Others) > 0) {
@@ -181,9 +247,12 @@ EvaluatorPtr make_one_of(const Expression& expression, Evaluation& evaluation) {
 }  // namespace
 
 EvaluatorPtr make_arithmetic(const Expression& expression, Evaluation& evaluation) {
+  if (expression.kind == Kind::Divide && expression.type.kind == TypeKind::Numeric) {
+    return std::make_unique<Quotient>(expression, evaluation);
+  }
   return make_one_of<Kind::Add, Kind::Subtract, Kind::Multiply, Kind::Divide, Kind::Modulo,
-                     Kind::Negate, Kind::Absolute, Kind::Period, Kind::Convert>(expression,
-                                                                                evaluation);
+                     Kind::Negate, Kind::Absolute, Kind::Period, Kind::Floor, Kind::Ceiling,
+                     Kind::Truncate, Kind::Convert>(expression, evaluation);
 }
 
 }  // namespace cobol_fdw::query

@@ -18,6 +18,7 @@ void visit_numbers(Node& node, Function function) {
   function(node.index);
   function(node.relation);
   function(node.collation);
+  function(node.cannot_fail);
   function(node.shortcut.kind);
   function(node.shortcut.skipped);
   function(node.shortcut.taken);

@@ -47,6 +47,14 @@ std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
                                            std::vector<Expression> arguments) {
   const ExpressionType& a = arguments.front().type;
   const ExpressionType& b = arguments.back().type;
+  if (kind == Kind::Divide && result == TypeKind::Numeric) {
+    // Each side must fit 64 bits, with zeros up to a whole digit in base 10000.
+    const auto fits = [](const ExpressionType& side) {
+      return side.digits + (-side.scale & 3) <= kIntegerDigits;
+    };
+    if (!fits(a) || !fits(b)) return std::nullopt;
+    return Expression{.kind = kind, .type = kVaryingNumeric, .arguments = std::move(arguments)};
+  }
   ExpressionType type = plain_type(result);
   type.scale = kind == Kind::Multiply ? a.scale + b.scale : std::max(a.scale, b.scale);
   type.display_scale = kind == Kind::Multiply ? a.display_scale + b.display_scale
@@ -61,8 +69,8 @@ std::optional<Expression> typed_arithmetic(Kind kind, TypeKind result,
   return Expression{.kind = kind, .type = type, .arguments = std::move(arguments)};
 }
 
-std::optional<Expression> typed_rounding(Expression number, TypeKind result, int scale,
-                                         int digits) {
+std::optional<Expression> typed_rounding(Expression number, TypeKind result, int scale, int digits,
+                                         Kind kind) {
   if (scale < 0 || scale > kMaxDigits || digits > kMaxDigits) return std::nullopt;
   ExpressionType type = plain_type(result);
   type.scale = type.display_scale = scale;
@@ -70,8 +78,7 @@ std::optional<Expression> typed_rounding(Expression number, TypeKind result, int
     type.digits =
         digits > 0 ? digits : std::max(number.type.digits - number.type.scale, 0) + scale + 1;
   }
-  return Expression{
-      .kind = Kind::Convert, .type = type, .index = digits, .arguments = {std::move(number)}};
+  return Expression{.kind = kind, .type = type, .index = digits, .arguments = {std::move(number)}};
 }
 
 Expression typed_choice(Kind kind, TypeKind result, std::vector<Expression> arguments) {

@@ -16,7 +16,8 @@ FORMS = {
         "{N}::numeric(12, 1)", "coalesce({N}, {K})", "coalesce({N}, {N})", "nullif({N}, {K})",
         "CASE WHEN {C} THEN {N} ELSE {K} END", "CASE WHEN {C} THEN {N} WHEN {C} THEN {N} END",
         "CASE {T} WHEN 'A' THEN {N} ELSE {N} END", "length({T})", "extract(year FROM {D})",
-        "({D} - {D})", "public.picky({T})",
+        "({D} - {D})", "floor({N}::numeric)", "ceil({N}::numeric)",
+        "trunc({N}::numeric, 1)", "greatest({N}, {K})", "least({N}, {N})", "public.picky({T})",
     ],
     "T": [
         "left({T}, 1)", "substr({T}, 2, 3)", "trim({T})", "lower(right({T}, 2))",

@@ -74,6 +74,18 @@ class ManyValues(DatabaseTest):
                 "^Foreign Scan",
             )
 
+    def test_a_key_that_returns_a_set(self):
+        key = "generate_series(1, branch / 5)"
+        for rest in ["count(*)", "count(DISTINCT account)"]:
+            for grouping in [key, f"ROLLUP ({key})"]:
+                self.check(f"SELECT {key}, {rest} FROM {{}} GROUP BY {grouping}")
+
+    def test_quotients_have_the_digits_of_the_server(self):
+        for quotient in ["amount / 1000", "account / nullif(amount, 0)", "0.001 / (account - 0.5)",
+                         "amount * branch / -7.125", "record_number / 3.0"]:  # fmt: skip
+            self.check(f"SELECT account, sum({quotient}) FROM {{}} GROUP BY 1", "Down Aggregates")
+            self.check(f"SELECT floor({quotient}), count(*) FROM {{}} GROUP BY 1", "Down Group Key")
+
     def test_a_key_that_the_planner_dissolves(self):
         key = "(branch = 1 OR amount > 0)"
         self.check(f"SELECT count(*) > 9000 OR {key}, count(*) FROM {{}} GROUP BY {key}")
@@ -139,7 +151,8 @@ class ManyValues(DatabaseTest):
             "posted::date", "date_trunc('week', posted)", "date_trunc('hour', posted)",
             "date_trunc('second', posted)", "extract(dow FROM posted) * 1.5",
             "extract(minute FROM posted)", "to_char(posted, 'YYYY-MM-DD')",
-            "to_char(posted, 'DD MI')", "date_part('year', posted) + branch",
+            "to_char(posted, 'DD MI')", "extract(hour FROM posted)::integer", "posted::date - '2000-01-01'",
+            "date_part('year', posted) + branch",
         ]  # fmt: skip
         for key in keys:
             self.check(f"SELECT {key}, count(*) FROM {{}} GROUP BY 1", "Pushed Down Group Key")
@@ -159,6 +172,22 @@ class ManyValues(DatabaseTest):
                           FROM {{}} AS t {join} rates USING (branch) GROUP BY 1, 2""",
                     "Pushed Down Group Key",
                 )
+
+    def test_variances_and_calendar_keys_beneath_a_join_or_a_rollup(self):
+        spreads = ", ".join(
+            f"{function}({argument})"
+            for function in ["stddev", "stddev_pop", "variance", "var_pop"]
+            for argument in ["amount", "account", "t.branch", "amount * 0.001"]
+        )
+        self.check(
+            f"SELECT account, {spreads} FROM {{}} AS t WHERE account < 900 GROUP BY ROLLUP (1)",
+            "Pushed Down Group Key",
+        )
+        self.check(
+            f"""SELECT area, to_char(posted::date, 'YYYY'), {spreads}
+                  FROM {{}} AS t JOIN rates USING (branch) GROUP BY 1, 2""",
+            "Pushed Down Group Key: .*to_char",
+        )
 
     def test_join_keys_and_record_numbers_narrow_the_scan(self):
         for test in [

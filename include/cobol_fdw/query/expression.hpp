@@ -45,9 +45,10 @@ struct Expression {
     Operand,
     Call,
     VolatileCall,
-    // Exact arithmetic. Convert rounds to the scale of its type; `index` is the most digits that a
-    // numeric result may have, or 0. That of Divide and Modulo is 1 if the divisor is sure to be
-    // positive. Period counts spans of `index` seconds up to a timestamp.
+    // Exact arithmetic. The `index` of Divide and Modulo is 1 if the divisor is sure to be
+    // positive.
+    // Period counts spans of `index` seconds up to a timestamp. The last four round to the scale
+    // of their type; `index` is the most digits that a numeric result may have, or 0.
     Add,
     Subtract,
     Multiply,
@@ -56,6 +57,9 @@ struct Expression {
     Negate,
     Absolute,
     Period,
+    Floor,
+    Ceiling,
+    Truncate,
     Convert,
     // Case has a condition and a result for each WHEN, and then the result of any ELSE.
     Case,
@@ -74,7 +78,8 @@ struct Expression {
   ExpressionType type = {};
   int index = 0;
   copybook::Relation relation = copybook::Relation::Equal;
-  uint32_t collation = 0;  // the server's number for it
+  uint32_t collation = 0;    // the server's number for it
+  bool cannot_fail = false;  // of a call
   Shortcut shortcut = {};
   std::vector<Expression> arguments = {};
 
@@ -84,6 +89,8 @@ struct Expression {
   bool is_call() const { return kind == Kind::Call || kind == Kind::VolatileCall; }
   bool needs_server() const { return is_call() && !shortcut; }
   bool is_arithmetic() const { return kind >= Kind::Add && kind <= Kind::Convert; }
+
+  static constexpr bool rounds(Kind kind) { return kind >= Kind::Floor && kind <= Kind::Convert; }
 
   // Whether a test holds for this expression or any part of it.
   template <typename Test>

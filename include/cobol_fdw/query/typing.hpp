@@ -15,15 +15,22 @@ Family family_of(layout::TypeKind kind);
 // Of any number of the form Integer.
 inline constexpr int kIntegerDigits = 19;
 
+// For numerics whose scale is not known beforehand. A quotient has 16 to 24 decimal places, unless
+// it is tiny, which leaves 14 digits before the point.
+inline constexpr ExpressionType kVaryingNumeric{layout::TypeKind::Numeric, decode::Form::Wide, 24,
+                                                24, true};
+
 // The form in which any value of a type fits.
 ExpressionType plain_type(layout::TypeKind kind);
 
 std::optional<Expression> typed_arithmetic(Expression::Kind kind, layout::TypeKind result,
                                            std::vector<Expression> arguments);
 
-// A cast or round(). `digits` is the precision of a numeric result, or 0 if it has none.
+// A cast, or round() and its like. `digits` is the precision of a numeric result, or 0 if it has
+// none.
 std::optional<Expression> typed_rounding(Expression number, layout::TypeKind result, int scale,
-                                         int digits);
+                                         int digits,
+                                         Expression::Kind kind = Expression::Kind::Convert);
 
 // Case or Coalesce.
 Expression typed_choice(Expression::Kind kind, layout::TypeKind result,

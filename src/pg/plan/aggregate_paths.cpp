@@ -1,4 +1,4 @@
-// Aggregates and DISTINCT over a scan that gives partial groups.
+// Aggregates and DISTINCT over a scan that gives groups.
 
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -38,8 +38,8 @@ void add_partial_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
   if (Path* path = output->consider_parallel ? scan(true) : nullptr) add_partial_path(output, path);
 }
 
-// Where many groups have many rows each, a second step costs little, and spares a spill if the file
-// is in their order.
+// Partial groups are handed on when memory is full, so a file that is in their order needs no
+// spill. That is worth a second step if the groups are many and have many rows each.
 bool may_come_in_runs(const RelOptInfo* input, double groups) {
   constexpr double kBytesPerGroup = 128;
   constexpr double kManyRows = 50;

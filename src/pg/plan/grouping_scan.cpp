@@ -86,6 +86,9 @@ bool can_reduce(PlannerInfo* root, const RelOptInfo* rel) {
       rel->fdwroutine->GetForeignRelSize != get_relation_size || rel->fdw_private == nullptr) {
     return false;
   }
+  // The planner expands a set-returning group key between the scan and the grouping.
+  List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
+  if (expression_returns_set(as_node(keys))) return false;
   // A condition without columns would be tested by a node above a plain scan.
   return planned_table(rel).may_push_down &&
          extract_actual_clauses(rel->baserestrictinfo, true) == NIL &&

@@ -41,14 +41,54 @@ bool has_plain_cases(Oid collation) {
          gives(lower, kCapitals, kSmall);
 }
 
-int seconds_in(std::string_view unit) {
-  const auto is = [&](std::string_view name) {
-    return unit.size() == name.size() && pg_strncasecmp(unit.data(), name.data(), name.size()) == 0;
-  };
-  constexpr std::string_view kDaysAndUp[] = {"day",   "dow",     "isodow", "doy",     "week",
-                                             "month", "quarter", "year",   "isoyear", "decade"};
-  if (std::ranges::any_of(kDaysAndUp, is)) return SECS_PER_DAY;
-  return is("hour") ? SECS_PER_HOUR : is("minute") ? SECS_PER_MINUTE : 0;
+struct Unit {
+  std::string_view name;
+  int seconds = SECS_PER_DAY;
+  int cycle = 0;
+  bool truncates = true;
+};
+
+// The unit that a function's first argument names.
+const Unit* unit_of(const FuncExpr* function) {
+  static constexpr Unit kUnits[] = {{"decade"},
+                                    {"year"},
+                                    {"quarter"},
+                                    {"month"},
+                                    {"week"},
+                                    {"day"},
+                                    {.name = "isoyear", .truncates = false},
+                                    {.name = "doy", .truncates = false},
+                                    {.name = "dow", .truncates = false},
+                                    {.name = "isodow", .truncates = false},
+                                    {"hour", SECS_PER_HOUR, HOURS_PER_DAY},
+                                    {"minute", SECS_PER_MINUTE, MINS_PER_HOUR}};
+  const std::string_view name = text_at(function, 0);
+  const Unit* unit = std::ranges::find_if(kUnits, [&](const Unit& known) {
+    return name.size() == known.name.size() &&
+           pg_strncasecmp(name.data(), known.name.data(), name.size()) == 0;
+  });
+  return unit != std::end(kUnits) ? unit : nullptr;
+}
+
+Expr* argument_at(const FuncExpr* function, int index) {
+  return static_cast<Expr*>(list_nth(function->args, index));
+}
+
+// CASE WHEN left operator right THEN result ELSE otherwise END, where a missing result is NULL.
+Expr* make_choice(Oid operation, List* operands, Oid collation, Expr* result, Expr* otherwise) {
+  Node* model = as_node(result != nullptr ? result : otherwise);
+  Expr* null = &makeNullConst(exprType(model), -1, exprCollation(model))->xpr;
+  CaseWhen* when = makeNode(CaseWhen);
+  when->expr = make_opclause(operation, BOOLOID, false, static_cast<Expr*>(linitial(operands)),
+                             static_cast<Expr*>(lsecond(operands)), InvalidOid, collation);
+  set_opfuncid(castNode(OpExpr, when->expr));
+  when->result = result != nullptr ? result : null;
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = exprType(model);
+  choice->casecollid = exprCollation(model);
+  choice->args = lappend(NIL, when);
+  choice->defresult = otherwise != nullptr ? otherwise : null;
+  return &choice->xpr;
 }
 
 bool is_column(void* expression) {
@@ -105,9 +145,9 @@ query::Shortcut shortcut_of(const FuncExpr* function) {
 }
 
 CalendarCall calendar_call_of(const FuncExpr* function) {
-  const auto of_argument = [&](int index, int seconds) {
-    auto* column = static_cast<Expr*>(list_nth(function->args, index));
-    return seconds > 0 && IsA(column, Var) ? CalendarCall{column, seconds} : CalendarCall{};
+  const auto of_argument = [&](int index, int seconds, int cycle = 0) {
+    Expr* column = argument_at(function, index);
+    return seconds > 0 && IsA(column, Var) ? CalendarCall{column, seconds, cycle} : CalendarCall{};
   };
   switch (function->funcid) {
     case F_DATE_TIMESTAMP:
@@ -121,11 +161,69 @@ CalendarCall calendar_call_of(const FuncExpr* function) {
     case F_DATE_TRUNC_TEXT_TIMESTAMP:
     case F_DATE_PART_TEXT_TIMESTAMP:
     case F_EXTRACT_TEXT_TIMESTAMP:
-    case F_EXTRACT_TEXT_DATE:
-      return of_argument(1, seconds_in(text_at(function, 0)));
+    case F_EXTRACT_TEXT_DATE: {
+      const Unit* unit = unit_of(function);
+      if (unit == nullptr) return {};
+      return of_argument(1, unit->seconds,
+                         function->funcid == F_DATE_TRUNC_TEXT_TIMESTAMP ? 0 : unit->cycle);
+    }
     default:
       return {};
   }
+}
+
+bool is_calendar_work(const Expr* expression) {
+  if (const auto* var = AS_NODE(Var, expression)) {
+    return var->vartype == DATEOID || var->vartype == TIMESTAMPOID;
+  }
+  const auto* function = AS_NODE(FuncExpr, expression);
+  if (function == nullptr) return false;
+  switch (function->funcid) {
+    case F_TO_CHAR_TIMESTAMP_TEXT:
+    case F_TO_CHAR_TIMESTAMPTZ_TEXT:
+      if (constant_at(function, 1) == nullptr) return false;
+      [[fallthrough]];
+    case F_TIMESTAMP_DATE:
+    case F_TIMESTAMPTZ_DATE:
+    case F_DATE_TIMESTAMP:
+    case F_DATE_TIMESTAMPTZ:
+    case F_INT4_NUMERIC:
+    case F_INT4_FLOAT8:
+      return is_calendar_work(argument_at(function, 0));
+    case F_DATE_TRUNC_TEXT_TIMESTAMP:
+    case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+      return unit_of(function) != nullptr && unit_of(function)->truncates &&
+             is_calendar_work(argument_at(function, 1));
+    case F_EXTRACT_TEXT_DATE:
+      if (unit_of(function) != nullptr && unit_of(function)->seconds < SECS_PER_DAY) return false;
+      [[fallthrough]];
+    case F_EXTRACT_TEXT_TIMESTAMP:
+    case F_DATE_PART_TEXT_TIMESTAMP:
+      return unit_of(function) != nullptr && is_calendar_work(argument_at(function, 1));
+    default:
+      return false;
+  }
+}
+
+Expr* as_choice(Expr* expression) {
+  if (const auto* test = AS_NODE(NullIfExpr, expression)) {
+    auto* value = static_cast<Expr*>(linitial(test->args));
+    return make_choice(test->opno, test->args, test->inputcollid, nullptr, value);
+  }
+  const auto* extreme = AS_NODE(MinMaxExpr, expression);
+  if (extreme == nullptr || list_length(extreme->args) != 2) return nullptr;
+  const TypeCacheEntry* type =
+      lookup_type_cache(extreme->minmaxtype, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+  const Oid loses = extreme->op == IS_GREATEST ? type->lt_opr : type->gt_opr;
+  if (!OidIsValid(loses)) return nullptr;
+  // Of equal values the first is taken, and a NULL is passed over.
+  Expr* second = make_choice(loses, extreme->args, extreme->inputcollid,
+                             static_cast<Expr*>(lsecond(extreme->args)), nullptr);
+  CoalesceExpr* either = makeNode(CoalesceExpr);
+  either->coalescetype = extreme->minmaxtype;
+  either->coalescecollid = extreme->minmaxcollid;
+  either->args = lcons(second, list_copy(extreme->args));
+  return &either->xpr;
 }
 
 List* deciding_parts(Expr* expression) {

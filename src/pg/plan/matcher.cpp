@@ -20,10 +20,6 @@ using query::family_of;
 using Comparison = copybook::Relation;
 using Kind = Expression::Kind;
 
-// A quotient has 16 to 24 decimal places, unless it is tiny. That leaves 14 digits before the
-// point.
-constexpr int kScaleOfCalls = 24;
-
 Oid type_of(const Expr* expression) {
   return call_server([&] { return exprType(reinterpret_cast<const Node*>(expression)); });
 }
@@ -76,7 +72,7 @@ std::optional<ExpressionType> call_type(const Expr* expression) {
   if (kind != TypeKind::Numeric) return query::plain_type(kind);
   if (calendar_call_in(expression).column != nullptr)
     return ExpressionType{.kind = kind, .digits = query::kIntegerDigits};
-  return ExpressionType{kind, Form::Wide, kScaleOfCalls, kScaleOfCalls, true};
+  return query::kVaryingNumeric;
 }
 
 // Server-style. Puts the argument of a simple CASE where one of its comparisons refers to it.
@@ -203,6 +199,7 @@ Matcher::Match Matcher::call(Expr* expression, std::optional<ExpressionType> typ
   constexpr size_t kMaxInputs = 8;
   if (call.arguments.size() > kMaxInputs) return std::nullopt;
   call.index = index_of(expression);
+  call.cannot_fail = call_server([&] { return is_calendar_work(expression); });
   return call;
 }
 
@@ -211,11 +208,21 @@ Expression Matcher::deciding_value(Expr* part) {
   const List* vars = call_server([&] { return pull_var_clause(as_node(part), 0); });
   Expression subject = column(argument_at(vars, 0)).value();
   if (IsA(part, Var) || subject.type.form == Form::Opaque) return subject;
-  if (const int seconds = calendar_call_in(part).seconds) {
-    return {.kind = Kind::Period,
-            .type = query::plain_type(TypeKind::Bigint),
-            .index = seconds,
-            .arguments = {std::move(subject)}};
+  if (const CalendarCall calendar = calendar_call_in(part); calendar.column != nullptr) {
+    const ExpressionType type = query::plain_type(TypeKind::Bigint);
+    Expression period{.kind = Kind::Period,
+                      .type = type,
+                      .index = calendar.seconds,
+                      .arguments = {std::move(subject)}};
+    if (calendar.cycle == 0) return period;
+    Const* cycle = call_server([&] {
+      return makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(calendar.cycle), false,
+                       true);
+    });
+    return {.kind = Kind::Modulo,
+            .type = type,
+            .index = 1,
+            .arguments = {std::move(period), operand(&cycle->xpr, type)}};
   }
   return native(part).value_or(subject);
 }
@@ -251,6 +258,15 @@ Matcher::Match Matcher::native(Expr* expression) {
       return function(castNode(FuncExpr, expression));
     case T_CaseExpr:
       return choice(castNode(CaseExpr, expression));
+    case T_NullIfExpr:
+    case T_MinMaxExpr: {
+      // Each argument is matched twice, so nested ones are left to a call.
+      Expr* choice = call_server([&] { return as_choice(expression); });
+      if (choice == nullptr || std::exchange(is_rewriting_, true)) return std::nullopt;
+      Match found = native(choice);
+      is_rewriting_ = false;
+      return found;
+    }
     case T_CoalesceExpr:
       return combine(Kind::Coalesce, type_of(expression), castNode(CoalesceExpr, expression)->args);
     case T_BoolExpr: {
@@ -293,7 +309,9 @@ Matcher::Match Matcher::operation(const OpExpr* operation) {
   const TypeKind result = type_kind(operation->opresulttype);
   const auto is_number = [](const Expr* side) { return family_of(kind_of(side)) == Family::Exact; };
   // Only a column's dates are sure to be finite.
-  const auto is_date = [](const Expr* side) { return IsA(side, Var) && type_of(side) == DATEOID; };
+  const auto is_date = [](const Expr* side) {
+    return type_of(side) == DATEOID && call_server([&] { return is_calendar_work(side); });
+  };
   if (!(is_number(left) && is_number(right)) && !(is_date(left) && is_date(right))) {
     return std::nullopt;
   }
@@ -303,8 +321,7 @@ Matcher::Match Matcher::operation(const OpExpr* operation) {
   if (name == "-") return of_kind(is_prefix ? Kind::Negate : Kind::Subtract);
   if (name == "+" && !is_prefix) return of_kind(Kind::Add);
   if (name == "*") return of_kind(Kind::Multiply);
-  // The scale of a numeric quotient depends on the values.
-  if ((name != "/" && name != "%") || result == TypeKind::Numeric) return std::nullopt;
+  if (name != "/" && (name != "%" || result == TypeKind::Numeric)) return std::nullopt;
   Match quotient = of_kind(name == "/" ? Kind::Divide : Kind::Modulo);
   if (quotient) quotient->index = integer_constant(right).value_or(0) > 0;
   return quotient;
@@ -375,11 +392,16 @@ Matcher::Match Matcher::function(const FuncExpr* function) {
   if (name == "abs") return combine(Kind::Absolute, function->funcresulttype, function->args);
   const bool is_cast = name == "numeric" || name.starts_with("float") || name == "int2" ||
                        name == "int4" || name == "int8";
-  Match number = is_cast || name == "round" ? value(argument) : std::nullopt;
+  const Kind rounding = name == "floor"                       ? Kind::Floor
+                        : name == "ceil" || name == "ceiling" ? Kind::Ceiling
+                        : name == "trunc"                     ? Kind::Truncate
+                                                              : Kind::Convert;
+  const bool rounds = name == "round" || rounding != Kind::Convert;
+  Match number = is_cast || rounds ? value(argument) : std::nullopt;
   if (!number) return std::nullopt;
 
   if (list_length(function->args) == 1) {
-    if (!is_cast || to < from) return query::typed_rounding(*number, to, 0, 0);
+    if (!is_cast || to < from) return query::typed_rounding(*number, to, 0, 0, rounding);
     // Arithmetic checks the range of its type, and a call reads its results by their type.
     if (number->is_arithmetic() || number->is_call()) {
       return are_exact ? query::typed_rounding(*number, to, 0, 0) : std::nullopt;
@@ -392,7 +414,7 @@ Matcher::Match Matcher::function(const FuncExpr* function) {
   const layout::ColumnType type = is_cast ? numeric_type(static_cast<int32>(*second))
                                           : layout::ColumnType{to, 0, static_cast<int>(*second)};
   if (!type.precision) return std::nullopt;
-  return query::typed_rounding(*number, to, type.scale, *type.precision);
+  return query::typed_rounding(*number, to, type.scale, *type.precision, rounding);
 }
 
 Matcher::Match Matcher::with_shortcut(Expr* expression, Expr* text, query::Shortcut shortcut) {
@@ -404,6 +426,7 @@ Matcher::Match Matcher::with_shortcut(Expr* expression, Expr* text, query::Short
   return Expression{.kind = Kind::Call,
                     .type = query::plain_type(kind_of(expression)),
                     .index = index_of(expression),
+                    .cannot_fail = true,
                     .shortcut = shortcut,
                     .arguments = {*subject}};
 }
@@ -459,7 +482,9 @@ bool may_raise(const Expression& expression) {
   return expression.contains([](const Expression& part) {
     if (part.kind == Kind::Divide || part.kind == Kind::Modulo) return part.index == 0;
     if (part.kind == Kind::Convert && part.index > 0) return true;
-    return part.needs_server() || (part.is_arithmetic() && part.type.kind != TypeKind::Numeric);
+    if (part.kind == Kind::Period) return false;
+    return (part.is_call() && !part.cannot_fail) ||
+           (part.is_arithmetic() && part.type.kind != TypeKind::Numeric);
   });
 }
 

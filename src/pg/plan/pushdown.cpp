@@ -152,7 +152,8 @@ std::optional<Expression> counted_value(Matcher& matcher, Expr* argument) {
 std::optional<GroupColumn> group_column(Matcher& matcher, Expr* expression) {
   const auto* aggregate = AS_NODE(Aggref, expression);
   if (aggregate == nullptr) {
-    // The groups are only partial, so a later step merges values that are equal but not identical.
+    // Where equal values need not be identical, the groups are partial and a later step merges
+    // them.
     const std::optional<Expression> key = matcher.identity(expression);
     return key ? std::optional(GroupColumn{Kind::Key, {*key}}) : std::nullopt;
   }

@@ -128,6 +128,59 @@ Node* as_numeric(Node* number) {
   }
 }
 
+Node* whole_number(int value, Oid type) {
+  Node* number =
+      as_node(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false, true));
+  return type == NUMERICOID ? as_numeric(number) : number;
+}
+
+// These are the steps that variance() and stddev() themselves end with. Null if the scan cannot sum
+// the squares.
+Node* variance(Aggref* aggregate, Rewriter& rewriter) {
+  Node* value = as_node(linitial_node(TargetEntry, aggregate->args)->expr);
+  const auto of_rows = [&](Oid function, Node* argument) {
+    Aggref* inner = plain_aggregate(aggregate, function, argument);
+    inner->aggfilter = aggregate->aggfilter;
+    return inner;
+  };
+  const Oid times = OpernameGetOprid(SystemFuncName(pstrdup("*")), NUMERICOID, NUMERICOID);
+  auto* factor = reinterpret_cast<Expr*>(as_numeric(value));
+  Expr* square = make_opclause(times, NUMERICOID, false, factor, factor, InvalidOid, InvalidOid);
+  set_opfuncid(castNode(OpExpr, square));
+  Aggref* squares = of_rows(F_SUM_NUMERIC, as_node(square));
+  if (!kind_in_scan(squares, rewriter)) return nullptr;
+
+  Node* count = sum_over_groups(of_rows(F_COUNT_ANY, value), rewriter);
+  Node* sum = sum_over_groups(of_rows(sum_of(exprType(value)), value), rewriter);
+  Node* spread = call(F_NUMERIC_SUB, call(F_NUMERIC_MUL, count, sum_over_groups(squares, rewriter)),
+                      call(F_NUMERIC_MUL, sum, sum));
+  const std::string_view name = get_func_name(aggregate->aggfnoid);
+  Node* degrees =
+      call(F_NUMERIC_SUB, count, whole_number(name.ends_with("_pop") ? 0 : 1, NUMERICOID));
+  Node* result = call(F_NUMERIC_DIV, spread, call(F_NUMERIC_MUL, count, degrees));
+  if (name.starts_with("stddev")) {
+    // With so many more places, rounding the root twice is the same as rounding it once.
+    Node* places = call(F_SCALE, result);
+    Node* more_places = call(F_INT4PL, call(F_INT4PL, places, places), whole_number(50, INT4OID));
+    result = call(F_ROUND_NUMERIC_INT4,
+                  call(F_SQRT_NUMERIC, call(F_ROUND_NUMERIC_INT4, result, more_places)), places);
+  }
+
+  Node* zero = whole_number(0, NUMERICOID);
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = NUMERICOID;
+  choice->defresult = reinterpret_cast<Expr*>(result);
+  const auto unless_positive = [&](Node* number, Node* outcome) {
+    CaseWhen* when = makeNode(CaseWhen);
+    when->expr = reinterpret_cast<Expr*>(call(F_NUMERIC_LE, number, zero));
+    when->result = reinterpret_cast<Expr*>(outcome);
+    choice->args = lappend(choice->args, when);
+  };
+  unless_positive(degrees, as_node(makeNullConst(NUMERICOID, -1, InvalidOid)));
+  unless_positive(spread, zero);
+  return static_cast<Node*>(copyObjectImpl(choice));
+}
+
 // Only a numeric without a precision can be infinite.
 bool may_be_infinite(Node* node, void* context) {
   if (node == nullptr || exprType(node) != NUMERICOID || exprTypmod(node) >= 0) return false;
@@ -219,6 +272,9 @@ Node* rewrite(Node* node, Rewriter* rewriter) {
   if (kind == Kind::Sum) return total(aggregate, *rewriter);
   if (kind == Kind::Average && aggregate->aggtype == NUMERICOID) {
     return average(aggregate, *rewriter);
+  }
+  if (pg::kind_in_scan(rewriter->root, rewriter->rel, &aggregate->xpr, false) == Kind::Variance) {
+    if (Node* result = variance(aggregate, *rewriter)) return result;
   }
   if (Node* sum = rewriter->out.is_joined ? weighted(aggregate, *rewriter) : nullptr) return sum;
   Aggref* copy = like(aggregate, aggregate->aggfnoid);

@@ -14,12 +14,19 @@ query::Shortcut shortcut_of(const FuncExpr* function);
 struct CalendarCall {
   Expr* column = nullptr;  // null for any other function
   int seconds = 0;         // the result stays the same within each day, hour or minute
+  int cycle = 0;           // after so many of those it comes round again; 0 if it never does
 };
 CalendarCall calendar_call_of(const FuncExpr* function);
+
+// Whether an expression only takes a date or timestamp column apart, which no value can make fail.
+bool is_calendar_work(const Expr* expression);
 
 // The parts of an expression that alone decide its value: columns, and such functions of them as
 // give few results for many values.
 List* deciding_parts(Expr* expression);
+
+// NULLIF, or GREATEST or LEAST of two values, in terms of CASE. Null for other expressions.
+Expr* as_choice(Expr* expression);
 
 // ILIKE as the LIKE of two texts in lower case, which is how the server has it. Null for other
 // operators.

@@ -54,6 +54,7 @@ class Matcher {
   const BoundTable& table_;
   Index range_index_;
   List* expressions_;
+  bool is_rewriting_ = false;
 };
 
 // How the values of a column come.
