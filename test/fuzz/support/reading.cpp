@@ -96,6 +96,7 @@ table::ColumnDefinition definition_of(const table::GeneratedColumn& column,
   definition.settings = {table::binding_option(table.layout(), origin)};
   if (origin.metadata) {
     definition.type = layout::natural_type(*origin.metadata);
+    definition.takes_json = definition.type.kind == TypeKind::Jsonb;
   } else if (origin.is_index) {
     definition.type = {TypeKind::Integer};
   } else if (origin.address.item->role == layout::Role::Condition) {
