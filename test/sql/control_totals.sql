@@ -45,6 +45,10 @@ ALTER FOREIGN TABLE t OPTIONS (SET control 'B-COUNT = COUNT(DTL);');
 SELECT cobol_load('t', 'loaded');
 TRUNCATE loaded;
 
+-- A trailer does not stand in for one that covers other records.
+ALTER FOREIGN TABLE t OPTIONS (SET control 'B-COUNT = COUNT(DTL); T-COUNT = COUNT(RFD)');
+SELECT findings('D150 B1');
+
 -- A total runs on across batches of records, but not across files.
 ALTER FOREIGN TABLE t OPTIONS (SET control 'T-TOTAL = SUM(AMT)', DROP on_error);
 SELECT findings(repeat('D001 ', 3000) || 'T003000');

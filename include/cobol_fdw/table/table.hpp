@@ -84,7 +84,7 @@ class FieldColumns {
  public:
   FieldColumns(const Table& table, const ValueOptions& defaults);
 
-  // The type is numeric, text or bytea, without a limit.
+  // The column has the type that would be generated, or the exact number type of the table's.
   Column reading(const layout::Address& address) const;
 
  private:

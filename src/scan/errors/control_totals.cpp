@@ -34,6 +34,16 @@ class Holders {
   std::vector<uint8_t> all_;
 };
 
+// Whether the rules let one record hold both items.
+bool may_share_record(const table::Shape& shape, const layout::Item& a, const layout::Item& b) {
+  for (const layout::Item* one : ruled_views_around(shape, a, 0)) {
+    for (const layout::Item* other : ruled_views_around(shape, b, 0)) {
+      if (one != other && one->storage == other->storage) return false;
+    }
+  }
+  return true;
+}
+
 // A field that holds a total, or is added to one.
 struct Number {
   Number(RecordBatch& batch, Host& host, table::Column field_column)
@@ -56,6 +66,7 @@ class ControlTotals::Total {
   Total(RecordBatch& batch, Host& host, const table::ControlTotal& total,
         const table::FieldColumns& fields)
       : batch_(batch),
+        total_(total),
         name_(batch.table().layout().spelling_of(*total.promise.item) +
               layout::subscript_suffix(total.promise.fixed)),
         trailers_(batch, total.promise),
@@ -67,8 +78,7 @@ class ControlTotals::Total {
     }
   }
 
-  // Returns whether the batch has a trailer.
-  bool add_batch(std::vector<Breach>& breaches) {
+  void add_batch(std::vector<Breach>& breaches) {
     covered_.assign(batch_.size(), 0);
     for (Holders& holders : holders_) {
       std::ranges::transform(covered_, holders.find(), covered_.begin(), std::bit_or());
@@ -92,15 +102,28 @@ class ControlTotals::Total {
       first = trailer + 1;
     }
     add_records(first, batch_.size());
-    return first > 0;
+    has_trailer = has_trailer || first > 0;
   }
 
-  std::optional<Breach> end_file(const std::string& file, bool has_trailer) {
+  // A file of no batches has no batch trailer. The file's own trailer then stands in for it, by
+  // covering the batches' records or their trailers.
+  bool stands_in_for(const Total& other) const {
+    const auto covers = [&](const layout::Address& address) {
+      return std::ranges::any_of(total_.terms, [&](const layout::Address& term) {
+        return may_share_record(batch_.table().shape(), *term.item, *address.item);
+      });
+    };
+    return has_trailer &&
+           (covers(other.total_.promise) || std::ranges::any_of(other.total_.terms, covers));
+  }
+
+  std::optional<Breach> end_file(const std::string& file, bool has_stand_in) {
     const uint64_t records = std::exchange(running_, {}).records;
-    if (has_trailer && records == 0) return std::nullopt;
-    const std::string reason = has_trailer ? concat("No trailer follows the last ",
-                                                    count_of(records, "record"), " that it covers.")
-                                           : "The file has no trailer.";
+    const bool has_any = has_trailer || has_stand_in;
+    if (has_any && records == 0) return std::nullopt;
+    const std::string reason = has_any ? concat("No trailer follows the last ",
+                                                count_of(records, "record"), " that it covers.")
+                                       : "The file has no trailer for it.";
     constexpr std::string_view kProblem = "control total is missing";
     Error error = Error(ErrorKind::InvalidValue, concat(kProblem, " for field ", quote(name_)))
                       .with_evidence(reason)
@@ -108,6 +131,8 @@ class ControlTotals::Total {
     error.context = concat("end of ", file.empty() ? "the input" : concat("file ", quote(file)));
     return Breach{{file, name_, concat(kProblem, ": ", reason)}, std::move(error)};
   }
+
+  bool has_trailer = false;  // in the current file
 
  private:
   struct Addend : Number {
@@ -193,6 +218,7 @@ class ControlTotals::Total {
   }
 
   RecordBatch& batch_;
+  table::ControlTotal total_;
   std::string name_;
   Holders trailers_;
   Number promise_;
@@ -227,7 +253,7 @@ void ControlTotals::start(const InputOptions& input, const std::vector<storage::
 void ControlTotals::add_batch() {
   while (files_.at(file_).index != batch_.raw().file) end_file();
   std::vector<Breach> found;
-  for (const auto& total : totals_) has_trailer_ |= total->add_batch(found);
+  for (const auto& total : totals_) total->add_batch(found);
   std::ranges::stable_sort(
       found, {}, [](const Breach& breach) { return breach.finding.place.value().record_number; });
   std::ranges::move(found, std::back_inserter(breaches));
@@ -239,11 +265,13 @@ void ControlTotals::finish() {
 
 void ControlTotals::end_file() {
   for (const auto& total : totals_) {
-    if (auto breach = total->end_file(files_[file_].name, has_trailer_)) {
+    const bool has_stand_in = std::ranges::any_of(
+        totals_, [&](const auto& other) { return other->stands_in_for(*total); });
+    if (auto breach = total->end_file(files_[file_].name, has_stand_in)) {
       breaches.push_back(std::move(*breach));
     }
   }
-  has_trailer_ = false;
+  for (const auto& total : totals_) total->has_trailer = false;
   ++file_;
 }
 

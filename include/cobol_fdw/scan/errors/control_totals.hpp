@@ -48,7 +48,6 @@ class ControlTotals {
   std::vector<std::unique_ptr<Total>> totals_;
   std::vector<File> files_;
   size_t file_ = 0;  // in files_
-  bool has_trailer_ = false;
 };
 
 }  // namespace cobol_fdw::scan
