@@ -6,10 +6,6 @@
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/sql/column_ddl.hpp"
 
-extern "C" {
-#include "catalog/pg_inherits.h"
-}
-
 namespace cobol_fdw::pg {
 namespace {
 

@@ -57,7 +57,7 @@ class Chooser {
           const Result& whole)
       : random_(seed), table_(table), columns_(columns), rows_(whole.rows) {}
 
-  query::Server& server() { return server_; }
+  query::StandInServer& server() { return server_; }
 
   size_t below(size_t limit) { return random_() % limit; }
 
