@@ -16,9 +16,12 @@ Family family_of(layout::TypeKind kind);
 inline constexpr int kIntegerDigits = 19;
 
 // For numerics whose scale is not known beforehand. A quotient has 16 to 24 decimal places, unless
-// it is tiny, which leaves 14 digits before the point.
-inline constexpr ExpressionType kVaryingNumeric{layout::TypeKind::Numeric, decode::Form::Wide, 24,
-                                                24, true};
+// it is tiny. Keeping 24 leaves 14 digits before the point; other rows go to the server.
+inline constexpr ExpressionType kVaryingNumeric{.kind = layout::TypeKind::Numeric,
+                                                .form = decode::Form::Wide,
+                                                .scale = 24,
+                                                .display_scale = 24,
+                                                .display_varies = true};
 
 // The form in which any value of a type fits.
 ExpressionType plain_type(layout::TypeKind kind);

@@ -188,7 +188,7 @@ bool AggregatePass::take_undecided(std::span<const uint32_t> rows) {
       values[i] = datum.value;
       nulls[i] = datum.isnull;
     }
-    // Whole groups are planned only where stays_in_range() says that the row has raised by now.
+    // With whole groups, stays_in_range() has made sure that evaluating the row raised an error.
     if (makes_whole_groups_) elog(ERROR, "cobol_fdw could not add a row to its group");
     MemoryContext previous = MemoryContextSwitchTo(single_rows_memory_);
     single_rows_.push_back(heap_form_tuple(descriptor_, values.data(), nulls.get()));

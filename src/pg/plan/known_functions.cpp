@@ -75,7 +75,7 @@ Expr* argument_at(const FuncExpr* function, int index) {
 }
 
 // CASE WHEN left operator right THEN result ELSE otherwise END, where a missing result is NULL.
-Expr* make_choice(Oid operation, List* operands, Oid collation, Expr* result, Expr* otherwise) {
+Expr* make_case(Oid operation, List* operands, Oid collation, Expr* result, Expr* otherwise) {
   Node* model = as_node(result != nullptr ? result : otherwise);
   Expr* null = &makeNullConst(exprType(model), -1, exprCollation(model))->xpr;
   CaseWhen* when = makeNode(CaseWhen);
@@ -208,7 +208,7 @@ bool is_calendar_work(const Expr* expression) {
 Expr* as_choice(Expr* expression) {
   if (const auto* test = AS_NODE(NullIfExpr, expression)) {
     auto* value = static_cast<Expr*>(linitial(test->args));
-    return make_choice(test->opno, test->args, test->inputcollid, nullptr, value);
+    return make_case(test->opno, test->args, test->inputcollid, nullptr, value);
   }
   const auto* extreme = AS_NODE(MinMaxExpr, expression);
   if (extreme == nullptr || list_length(extreme->args) != 2) return nullptr;
@@ -217,8 +217,8 @@ Expr* as_choice(Expr* expression) {
   const Oid loses = extreme->op == IS_GREATEST ? type->lt_opr : type->gt_opr;
   if (!OidIsValid(loses)) return nullptr;
   // Of equal values the first is taken, and a NULL is passed over.
-  Expr* second = make_choice(loses, extreme->args, extreme->inputcollid,
-                             static_cast<Expr*>(lsecond(extreme->args)), nullptr);
+  Expr* second = make_case(loses, extreme->args, extreme->inputcollid,
+                           static_cast<Expr*>(lsecond(extreme->args)), nullptr);
   CoalesceExpr* either = makeNode(CoalesceExpr);
   either->coalescetype = extreme->minmaxtype;
   either->coalescecollid = extreme->minmaxcollid;

@@ -308,7 +308,7 @@ Matcher::Match Matcher::operation(const OpExpr* operation) {
   const std::string_view name = call_server([&] { return get_opname(operation->opno); });
   const TypeKind result = type_kind(operation->opresulttype);
   const auto is_number = [](const Expr* side) { return family_of(kind_of(side)) == Family::Exact; };
-  // Only a column's dates are sure to be finite.
+  // Only dates that come from a column are sure to be finite.
   const auto is_date = [](const Expr* side) {
     return type_of(side) == DATEOID && call_server([&] { return is_calendar_work(side); });
   };

@@ -54,7 +54,7 @@ Oid sum_of(Oid type) {
   }
 }
 
-// Of all rows. Without an argument it is count(*).
+// An aggregate without FILTER or DISTINCT. Without an argument it is count(*).
 Aggref* plain_aggregate(const Aggref* model, Oid function, Node* argument) {
   Aggref* aggregate = like(model, function);
   aggregate->aggstar = argument == nullptr;
