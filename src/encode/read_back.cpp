@@ -238,7 +238,7 @@ decode::Explanation ReadBack::explain(const GivenColumn& given, const Difference
   for (const scan::Fault& fault : source.faults_of(difference.row)) {
     if (fault.value != difference.read.value_or(scan::Fault::kWholeArray)) continue;
     const scan::BadValue bad = source.describe(fault);
-    // Other hints are about whether a copybook suits a file.
+    // Only a date's hint helps a writer; the others suggest checking the copybook.
     const std::string hint = bad.why.kind == ErrorKind::InvalidDate ? bad.why.hint : "";
     return {bad.why.kind, why.problem,
             concat("A query would meet this: ", bad.message(), ". ", bad.why.reason), hint};

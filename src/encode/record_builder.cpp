@@ -70,6 +70,34 @@ std::optional<Witness> witness_of(const copybook::Condition& condition,
   return Witness{condition.subject, other, *object};
 }
 
+void mark_change(GivenColumn& given, const Difference& difference, Change change) {
+  if (given.levels > 0) given.arrays[difference.row].is_changed = true;
+  if (difference.value == GivenColumn::kWholeArray) {
+    given.arrays[difference.row].is_reshaped = true;
+  } else {
+    given.changes[difference.value] = change;
+  }
+}
+
+bool has_new_null(const GivenColumn& given, uint32_t row) {
+  const GivenColumn::Array array =
+      given.levels > 0 ? given.arrays[row] : GivenColumn::Array{row, 1};
+  for (uint32_t value = array.first; value < array.first + array.count; ++value) {
+    if (given.is_null(row, value) && given.is_changed(row, value)) return true;
+  }
+  return array.is_null && array.is_changed;
+}
+
+// Whether two columns are in different views of one storage.
+bool are_rivals(const Target& a, const Target& b) {
+  for (const Path::View& x : a.path.views) {
+    for (const Path::View& y : b.path.views) {
+      if (x.choice == y.choice && x.index != y.index) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool overlap(const table::Column& a, const table::Column& b) {
@@ -307,6 +335,10 @@ records::Batch RecordBuilder::build(Place place) {
     records_.add(room + (given_.is_copy(row) && !is_fixed ? originals_->records.lengths[row] : 0));
   }
   forsaken_.assign(given_.size(), nullptr);
+  return rebuild(place);
+}
+
+records::Batch RecordBuilder::rebuild(Place place) {
   // Each round settles a view, or the presence of a group whose rule reads only earlier fields. The
   // bound is for rules that undo one another, whose records then fail to read back.
   constexpr size_t kSpareRounds = 8;
@@ -379,6 +411,13 @@ void RecordBuilder::compare_with_originals(Place place) {
       batch.blank_out(row);
   }
 
+  find_changes();
+}
+
+void RecordBuilder::find_changes() {
+  ReadBack& reading = originals_->reading;
+  // These values are passed over because the bytes read as them, in a view that is not in use.
+  std::vector<std::pair<Target*, Difference>> hidden;
   for (Target& target : targets_) {
     GivenColumn& given = target.given;
     given.changes.assign(given.values.count, Change::New);
@@ -389,29 +428,35 @@ void RecordBuilder::compare_with_originals(Place place) {
       if (given_.is_copy(row))
         std::fill_n(given.changes.begin() + array.first, array.count, Change::None);
     }
-    if (!given.is_listed) continue;
+    if (!given.reaches_copies()) continue;
 
-    // A value is passed over if the bytes read as it, even where the rules choose another view.
-    const auto key = [](const Difference& d) { return std::pair(d.row, d.value + 1); };
     std::vector<Difference> differences = reading.compare(given, ReadBack::Nulls::LikeBadValues);
+    std::erase_if(differences, [&](const Difference& d) {
+      return !given_.is_copy(d.row) ||
+             (!given.is_listed && given.is_null(d.row, given.whole_value(d.row)));
+    });
+    const std::vector<Difference>* in_any_view = nullptr;
     if (!differences.empty() &&
         !scan::ruled_views_around(table_.shape(), target.item(), SIZE_MAX).empty()) {
-      const auto& in_any_view =
-          reading.compare(given, ReadBack::Nulls::LikeBadValues, ReadBack::Views::All);
-      std::erase_if(differences, [&](const Difference& d) {
-        return !std::ranges::binary_search(in_any_view, key(d), {}, key);
-      });
+      in_any_view = &reading.compare(given, ReadBack::Nulls::LikeBadValues, ReadBack::Views::All);
     }
+    const auto key = [](const Difference& d) { return std::pair(d.row, d.value + 1); };
     const decode::Values& old = reading.reader(target.column()).values();
-    for (const auto& [row, value, read] : differences) {
-      if (!given_.is_copy(row)) continue;
-      if (given.levels > 0) given.arrays[row].is_changed = true;
-      if (value == GivenColumn::kWholeArray) {
-        given.arrays[row].is_reshaped = true;
+    for (const Difference& d : differences) {
+      if (in_any_view != nullptr && !std::ranges::binary_search(*in_any_view, key(d), {}, key)) {
+        hidden.emplace_back(&target, d);
       } else {
-        given.changes[value] =
-            read && old.status[*read] == Status::Ok ? Change::New : Change::WasNull;
+        mark_change(given, d,
+                    d.read && old.status[*d.read] == Status::Ok ? Change::New : Change::WasNull);
       }
+    }
+  }
+  // A NULL in the old view would go over them.
+  for (const auto& [target, difference] : hidden) {
+    for (const Target& other : targets_) {
+      if (!has_new_null(other.given, difference.row) || !are_rivals(*target, other)) continue;
+      mark_change(target->given, difference, Change::WasNull);
+      break;
     }
   }
 }
@@ -439,7 +484,7 @@ void RecordBuilder::demand_values(Target& target) {
     if (!is_null) Plan::demand(target.path, row, subscripts_, is_changed);
     if (target.length == nullptr || value == GivenColumn::kWholeArray) return;
 
-    // Text is NULL only if it has some low-value to show for it.
+    // A NULL text without an indicator is written as one low-value, so it needs a length of 1.
     const uint32_t unit = character_size(target.item().field);
     const bool shows_null = target.indicators.empty() && !target.null_gives_nothing;
     const size_t size = is_null ? (shows_null ? 1 : 0)
@@ -451,7 +496,7 @@ void RecordBuilder::demand_values(Target& target) {
   };
 
   for (size_t row = 0; row < given_.size(); ++row) {
-    if (given_.is_copy(row) && !given.is_listed) continue;
+    if (given_.is_copy(row) && !given.reaches_copies()) continue;
     demand(row, given.whole_value(row));
     if (given.levels == 0 || given.arrays[row].is_null) continue;
     const GivenColumn::Array& array = given.arrays[row];
@@ -577,7 +622,8 @@ void RecordBuilder::write_nulls(Target& target) {
   if (given.values.all_ok || (target.null_gives_nothing && !item.is_filler())) return;
   const std::optional<Filling>& filling = target.encoder.null_filling();
   const bool shows_null = filling && !item.is_filler() && item.null_indicator == nullptr;
-  // Whatever else a NULL leaves must not be the value that a copy had before.
+  // Where no filling reads as NULL, a copy's field gets its initial value, so that the old one does
+  // not remain.
   const Initializer::Initial* initial =
       !shows_null && item.owner->children.empty() ? &initializer_.of(*item.owner) : nullptr;
   if (!shows_null && initial == nullptr) return;

@@ -67,6 +67,10 @@ RecordEncoder::RecordEncoder(const table::Table& table, scan::Host& host, Spelle
 const records::Batch& RecordEncoder::encode(Place place) {
   records_ = builder_.build(place);
   reading_.load(records_);
+  if (find_filled_nulls()) {
+    records_ = builder_.rebuild(place);
+    reading_.load(records_);
+  }
   size_t first_row = first_bad_record().value_or(given_.size());
   std::vector<Mismatch> mismatches;
   for (Target& target : builder_.targets()) {
@@ -79,6 +83,44 @@ const records::Batch& RecordEncoder::encode(Place place) {
   std::erase_if(mismatches,
                 [&](const Mismatch& other) { return other.difference.row != first_row; });
   throw explain(first_row, mismatches);
+}
+
+// A listed NULL is passed over where the original lacks its field. If the copy has grown to have
+// it, the NULL must be written after all.
+bool RecordEncoder::find_filled_nulls() {
+  if (given_.copies.empty()) return false;
+  bool is_any_found = false;
+  for (Target& target : builder_.targets()) {
+    GivenColumn& given = target.given;
+    const bool depends_on_others = target.null_gives_nothing || !target.path.views.empty() ||
+                                   !target.indicators.empty() || target.column().options.null_when;
+    if (!given.is_listed || depends_on_others || (given.levels == 0 && given.values.all_ok))
+      continue;
+    for (const auto& [row, value, read] : reading_.compare(given, Nulls::LikeBadValues)) {
+      if (given.is_changed(row, value) || !given.is_null(row, value) ||
+          reading_.batch().is_bad_record(row) || is_covered(target, row))
+        continue;
+      if (given.levels > 0) given.arrays[row].is_changed = true;
+      if (value != GivenColumn::kWholeArray) given.changes[value] = GivenColumn::Change::New;
+      is_any_found = true;
+    }
+  }
+  return is_any_found;
+}
+
+bool RecordEncoder::may_read_otherwise(size_t row) {
+  if (given_.records && !given_.records->is_null(row, row)) return true;
+  return std::ranges::any_of(builder_.targets(), [&](const Target& target) {
+    const GivenColumn& given = target.given;
+    if (given.levels > 0) return true;
+    if (given.is_null(row, row)) {
+      return target.null_gives_nothing || !target.path.views.empty() || is_covered(target, row);
+    }
+    if (given.values.form != decode::Form::Text) return false;
+    const std::string_view text = given.values.text(row);
+    return text.empty() || text.front() == ' ' || text.back() == ' ' || text.ends_with("\u3000") ||
+           target.column().options.values.trim != Trim::Right || target.item().field.justified;
+  });
 }
 
 size_t RecordEncoder::hidden_values_at(Place place) {
@@ -94,8 +136,8 @@ size_t RecordEncoder::hidden_values_at(Place place) {
   return count;
 }
 
-// The first record that a scan would not make a row of. Under on_error 'null' it does of a bad one,
-// which may therefore be copied.
+// The first record that a scan would give no row for. Under on_error 'null' a bad record still
+// gives a row, so it may be copied.
 std::optional<size_t> RecordEncoder::first_bad_record() {
   scan::RecordBatch& batch = reading_.batch();
   if (filter_.keeps_all() && !batch.has_bad_records()) return std::nullopt;
@@ -111,8 +153,8 @@ std::optional<size_t> RecordEncoder::first_bad_record() {
 
 std::optional<Difference> RecordEncoder::first_mismatch(Target& target) {
   const GivenColumn& given = target.given;
-  const bool is_passed_over =
-      !given.is_listed && !given_.copies.empty() && std::ranges::count(given_.copies, 0) == 0;
+  const bool is_passed_over = !given.reaches_copies() && !given_.copies.empty() &&
+                              std::ranges::count(given_.copies, 0) == 0;
   if (is_passed_over) return std::nullopt;
   const Nulls nulls = target.null_gives_nothing ? Nulls::PassedOver : Nulls::Compared;
   const std::vector<Difference>& found = reading_.compare(given, nulls);
@@ -143,10 +185,10 @@ bool RecordEncoder::is_excused(Target& target, const Difference& difference,
     if (!target.path.is_in_written_view(row, subscripts_)) {
       if (is_null) return true;
       if (in_any_view == nullptr) return false;
-      const auto of_row = std::ranges::equal_range(*in_any_view, row, {}, &Difference::row);
-      return std::none_of(of_row.begin(), of_row.end(), [&](const Difference& other) {
-        return is_same_value(other, difference);
-      });
+      const auto first = std::ranges::lower_bound(*in_any_view, row, {}, &Difference::row);
+      const auto last = std::ranges::upper_bound(*in_any_view, row, {}, &Difference::row);
+      return std::none_of(
+          first, last, [&](const Difference& other) { return is_same_value(other, difference); });
     }
   }
   if (!is_null) return false;

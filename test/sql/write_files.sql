@@ -201,6 +201,20 @@ CALL fails('INSERT INTO t (n) VALUES (0)');
 CALL fails($$INSERT INTO t (n, e) VALUES (2, 'A')$$);
 EXPLAIN (COSTS off) INSERT INTO t (e) VALUES ('A');
 
+-- Constraints are about the row as it reads back.
+CALL describe('t', 'checked', $$include 'record'$$);
+ALTER FOREIGN TABLE t ADD CHECK (a <> 'A'), ALTER a SET NOT NULL;
+CALL fails($$INSERT INTO t (a) VALUES ('A ')$$);
+CALL fails($$INSERT INTO t (record) VALUES ('\xc14040')$$);
+INSERT INTO t (record) VALUES ('\xc24040');
+
+-- What a trigger sets reaches a copy.
+CREATE FUNCTION mask() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.a := 'XXX'; RETURN NEW; END$$;
+CREATE TRIGGER mask BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION mask();
+INSERT INTO t (record) VALUES ('\xc34040');
+SELECT on_disk('checked');
+CALL shell('rm out/checked');
+
 -- Rows are routed to partitions, whose columns may be in another order.
 CREATE TABLE sales (kind text, n int) PARTITION BY LIST (kind);
 CREATE FOREIGN TABLE sales_a PARTITION OF sales FOR VALUES IN ('A') SERVER outbox

@@ -254,6 +254,28 @@ CALL describe(:'views', $$include 'record', record_format 'vb', rules 'H WHEN H-
 SELECT encoded('{"h_kind": "D", "d_kind": "D", "d_sum": 6, "record": "\\xc4005c"}');
 CALL fails($$SELECT encoded('{"h_day": 1, "d_kind": "D", "d_sum": 5, "record": "\\xc4005c"}')$$);
 
+-- A copy that changes its type keeps the new view's value, though the old view becomes NULL.
+CALL describe('01 R. 05 K PIC X. 05 A PIC X(4). 05 B REDEFINES A PIC 9(4).',
+              $$include 'record', rules 'A WHEN K = "A"; B WHEN K = "B"'$$);
+SELECT encoded('{"k": "B", "b": 1234, "record": "\\xc1f1f2f3f4"}');
+
+-- A copy that grows does not make values of its NULLs.
+CALL describe('01 R. 05 A PIC X. 05 B PIC S9 COMP-3. 05 C PIC X. 05 D PIC X.', $$include 'record', record_format 'vb'$$);
+SELECT encoded('{"a": "A", "b": 1, "d": "D", "record": "\\xc1"}');
+CALL fails($$SELECT encoded('{"a": "A", "c": "C", "d": "D", "record": "\\xc1"}')$$);
+
+-- A function's call of cobol_encode follows the table through a transaction.
+CALL describe('01 R. 05 A PIC X.');
+CREATE FUNCTION encoded_again(r t) RETURNS bytea LANGUAGE plpgsql AS 'BEGIN RETURN cobol_encode(r); END';
+BEGIN;
+SELECT encoded_again(ROW('1'));
+ALTER FOREIGN TABLE t OPTIONS (ADD encoding 'latin1');
+SELECT encoded_again(ROW('1'));
+ALTER FOREIGN TABLE t OPTIONS (SET copybook_text '01 R. 05 A PIC 99.'), ALTER a TYPE int;
+SELECT encoded_again(ROW(1));
+ROLLBACK;
+DROP FUNCTION encoded_again;
+
 -- A copybook for any table.
 CREATE TYPE colour AS ENUM ('red', 'yellow');
 CREATE TABLE "Order Lines" (id int, "Date" date, qty smallint, big bigint, price numeric(9,2), rate numeric(3,3), weight real,

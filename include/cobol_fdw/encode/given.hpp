@@ -20,7 +20,8 @@ struct GivenColumn {
   // Stands for an array as a whole, where the index of a value is expected.
   static constexpr uint32_t kWholeArray = UINT32_MAX;
 
-  // How a value compares with what its row's `record` reads as. Rows without one have only news.
+  // How a value compares with what its row's `record` reads as. In a row without a `record`, every
+  // value is New.
   enum class Change : uint8_t { None, New, WasNull };
 
   struct Array {
@@ -51,6 +52,7 @@ struct GivenColumn {
     if (value == kWholeArray) return arrays[row].is_changed;
     return changes.empty() || changes[value] != Change::None;
   }
+  bool reaches_copies() const { return is_listed || may_be_set; }
   uint32_t whole_value(size_t row) const { return levels > 0 ? kWholeArray : row; }
 
   Subscripts dimensions_of(size_t row) const { return {dimensions.data() + row * levels, levels}; }
@@ -62,9 +64,10 @@ struct GivenColumn {
   void find_subscripts(size_t row, uint32_t value, std::vector<uint32_t>& subscripts) const;
 
   const table::Column* column;
-  size_t levels;          // the dimensions of an array
-  bool is_listed = true;  // by the statement
-  decode::Values values;  // one for each row, or the elements of all rows in turn
+  size_t levels;            // the dimensions of an array
+  bool is_listed = true;    // by the statement
+  bool may_be_set = false;  // although it is not listed, any value but NULL is a trigger's
+  decode::Values values;    // one for each row, or the elements of all rows in turn
   size_t capacity = 0;
   std::vector<Array> arrays;         // by row
   std::vector<uint32_t> dimensions;  // `levels` for each row

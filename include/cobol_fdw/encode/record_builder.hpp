@@ -51,6 +51,8 @@ class RecordBuilder {
 
   // Builds the records of the rows that are given now, which last until the next call.
   records::Batch build(Place place);
+  // The same again, after more of a copy's values have been marked as changed.
+  records::Batch rebuild(Place place);
 
   std::deque<Target>& targets() { return targets_; }
 
@@ -70,6 +72,7 @@ class RecordBuilder {
   void add_decisions();
 
   void compare_with_originals(Place place);
+  void find_changes();
   void plan_records();
   void check_dimensions(const Target& target) const;
   void demand_values(Target& target);

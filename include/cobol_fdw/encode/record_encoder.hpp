@@ -31,6 +31,9 @@ class RecordEncoder {
   // An error that blames the column which has a byte of a record, or else the whole row.
   Error blame(size_t row, std::optional<uint32_t> byte, const decode::Explanation& why);
 
+  // Whether a query might show a given row with other padding, or with values for its NULLs.
+  bool may_read_otherwise(size_t row);
+
  private:
   struct Mismatch {
     Target* target;
@@ -41,6 +44,7 @@ class RecordEncoder {
   bool is_excused(Target& target, const Difference& difference,
                   const std::vector<Difference>* in_any_view);
   bool is_covered(const Target& target, size_t row);
+  bool find_filled_nulls();
   std::optional<size_t> first_bad_record();
 
   Error explain(size_t row, const std::vector<Mismatch>& mismatches);

@@ -25,13 +25,13 @@ struct FolderKey {
   uint64_t device = 0;
   uint64_t inode = 0;
 
-  auto operator<=>(const FolderKey&) const = default;
+  auto operator<=>(const FolderKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 struct FileKey {
   FolderKey folder;
   std::string name;
 
-  auto operator<=>(const FileKey&) const = default;
+  auto operator<=>(const FileKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 FolderKey key_of(const FileDescriptor& folder, const std::string& path);
 

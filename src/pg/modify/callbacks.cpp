@@ -1,13 +1,18 @@
-// The server's calls to write a table, and cobol_encode.
+// The server's calls to write a table.
 
 #include "cobol_fdw/pg/modify/callbacks.hpp"
 
-#include "cobol_fdw/pg/extension.hpp"
 #include "cobol_fdw/pg/modify/table_writer.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/table/table_cache.hpp"
+
+extern "C" {
+#include "commands/progress.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/backend_status.h"
+}
 
 namespace cobol_fdw::pg {
 namespace {
@@ -49,9 +54,23 @@ List* plan_modify(PlannerInfo* root, ModifyTable* plan, Index relation, int /*su
                   "foreign table and INSERT them again, in one transaction."));
 }
 
+bool has_trigger_before(const ResultRelInfo* table) {
+  return table->ri_TrigDesc != nullptr && table->ri_TrigDesc->trig_insert_before_row;
+}
+
 void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
   EState* statement = node->ps.state;
-  const Bitmapset* listed = ExecGetInsertedCols(table, statement);
+  Relation relation = table->ri_RelationDesc;
+  Bitmapset* listed = bms_copy(ExecGetInsertedCols(table, statement));
+  Bitmapset* settable = nullptr;
+  for (int number = 1; number <= relation->rd_att->natts; ++number) {
+    const auto* attribute = TupleDescAttr(relation->rd_att, number - 1);
+    const int member = number - FirstLowInvalidHeapAttributeNumber;
+    if (attribute->attisdropped) continue;
+    if (attribute->attgenerated != '\0') listed = bms_add_member(listed, member);
+    if (has_trigger_before(table) && build_column_default(relation, number) == nullptr)
+      settable = bms_add_member(settable, member);
+  }
   auto* insertion =
       static_cast<Insertion*>(MemoryContextAlloc(statement->es_query_cxt, sizeof(Insertion)));
   *insertion = {nullptr, node, node->ps.plan == nullptr, 0};
@@ -62,7 +81,7 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
     insertion->writer = make_owned<TableWriter>(statement->es_query_cxt, table->ri_RelationDesc,
                                                 command, statement->es_query_cxt);
     // A row that an UPDATE moves into a partition has all its columns.
-    if (node->operation != CMD_UPDATE) insertion->writer->list_only(listed);
+    if (node->operation != CMD_UPDATE) insertion->writer->list_only(listed, settable);
   });
   table->ri_FdwState = insertion;
 }
@@ -73,10 +92,17 @@ void begin_modify(ModifyTableState* node, ResultRelInfo* table, List* /*plan*/, 
   guard([&] { check_relation_writable(table->ri_RelationDesc); });
 }
 
+bool has_constraints(const ResultRelInfo* table) {
+  Relation relation = table->ri_RelationDesc;
+  const TupleConstr* own = relation->rd_att->constr;
+  return table->ri_WithCheckOptions != NIL || relation->rd_rel->relispartition ||
+         (own != nullptr && (own->has_not_null || own->num_check > 0));
+}
+
 // The server leaves a foreign table's constraints to its wrapper, although the planner relies on
 // them.
 void check_constraints(const Insertion& insertion, ResultRelInfo* table, TupleTableSlot* slot,
-                       EState* statement) {
+                       EState* statement, bool is_as_routed) {
   Relation relation = table->ri_RelationDesc;
   if (table->ri_WithCheckOptions != NIL) {
     ExecWithCheckOptions(
@@ -84,36 +110,55 @@ void check_constraints(const Insertion& insertion, ResultRelInfo* table, TupleTa
         table, slot, statement);
   }
   if (relation->rd_att->constr != nullptr) ExecConstraints(table, slot, statement);
-  const bool has_trigger =
-      table->ri_TrigDesc != nullptr && table->ri_TrigDesc->trig_insert_before_row;
-  if (relation->rd_rel->relispartition && (table->ri_RootResultRelInfo == nullptr || has_trigger)) {
+  if (relation->rd_rel->relispartition && !is_as_routed)
     ExecPartitionCheck(table, slot, statement, true);
-  }
+}
+
+// Where it can be told, a partition's row has its number in the whole statement.
+uint64 number_next_row(Insertion& insertion, const EState* statement) {
+  ++insertion.rows;
+  if (!insertion.is_copy)
+    return insertion.node->canSetTag ? statement->es_processed + 1 : insertion.rows;
+  if (MyBEEntry == nullptr || MyBEEntry->st_progress_command != PROGRESS_COMMAND_COPY)
+    return insertion.rows;
+  const int64* progress = MyBEEntry->st_progress_param;
+  return std::max<uint64>(insertion.rows, progress[PROGRESS_COPY_TUPLES_PROCESSED] +
+                                              progress[PROGRESS_COPY_TUPLES_EXCLUDED] + 1);
 }
 
 TupleTableSlot* insert(EState* statement, ResultRelInfo* table, TupleTableSlot* slot,
                        TupleTableSlot* /*plan_slot*/) {
   auto& insertion = *static_cast<Insertion*>(table->ri_FdwState);
-  check_constraints(insertion, table, slot, statement);
+  TableWriter& writer = *insertion.writer;
   slot_getallattrs(slot);
-  // Where it can be told, a partition's row has its number in the whole statement.
-  ++insertion.rows;
-  const uint64 number = !insertion.is_copy && insertion.node->canSetTag
-                            ? statement->es_processed + 1
-                            : insertion.rows;
+  const uint64 number = number_next_row(insertion, statement);
+
+  // COPY would add its current line to the error of an earlier row.
+  const auto write = [&](auto step) {
+    ErrorContextCallback* const context = error_context_stack;
+    if (insertion.is_copy && context != nullptr) error_context_stack = context->previous;
+    const auto result = guard(step);
+    error_context_stack = context;
+    return result;
+  };
+  const auto read_back = [&] { return writer.write_and_read_back(slot); };
+
+  // Constraints must hold for the row that queries will see.
+  const bool is_constrained = has_constraints(table);
+  const bool must_read_first = write([&] {
+    writer.add(slot, number);
+    return is_constrained && writer.last_may_read_otherwise();
+  });
+  if (must_read_first) slot = write(read_back);
+  if (is_constrained) {
+    const bool is_as_routed =
+        table->ri_RootResultRelInfo != nullptr && !has_trigger_before(table) && !must_read_first;
+    check_constraints(insertion, table, slot, statement, is_as_routed);
+  }
   const bool is_looked_at =
       table->ri_projectReturning != nullptr ||
       (table->ri_TrigDesc != nullptr && table->ri_TrigDesc->trig_insert_after_row);
-
-  // COPY would add its current line to the error of an earlier row.
-  ErrorContextCallback* const context = error_context_stack;
-  if (insertion.is_copy && context != nullptr) error_context_stack = context->previous;
-  slot = guard([&] {
-    insertion.writer->add(slot, number);
-    return is_looked_at ? insertion.writer->write_and_read_back(slot) : slot;
-  });
-  error_context_stack = context;
-  return slot;
+  return is_looked_at && !must_read_first ? write(read_back) : slot;
 }
 
 void end_insert(EState* /*statement*/, ResultRelInfo* table) {
@@ -138,61 +183,6 @@ void truncate(List* relations, DropBehavior /*behavior*/, bool /*restarts_sequen
   });
 }
 
-// Serves all the calls from one place in a query, so the copybook is read once.
-class EncodeFunction {
- public:
-  EncodeFunction(Relation relation, MemoryContext memory)
-      : table_(current_table(RelationGetRelid(relation))),
-        descriptor_(call_server([&] { return CreateTupleDescCopy(RelationGetDescr(relation)); })),
-        rows_(table_, descriptor_, memory),
-        values_(descriptor_->natts),
-        nulls_(std::make_unique<bool[]>(descriptor_->natts)) {
-    // This refuses the options that no scan would take.
-    scan::framing_of(table_->table());
-  }
-
-  Datum encode(Datum row) {
-    call_server([&] {
-      HeapTupleData tuple{};
-      tuple.t_data = DatumGetHeapTupleHeader(row);
-      tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-      heap_deform_tuple(&tuple, descriptor_, values_.data(), nulls_.get());
-    });
-    rows_.clear();
-    rows_.add(values_.data(), nulls_.get(), ++calls_);
-    const std::string_view bytes = as_text(encode_anywhere());
-    return call_server([&] {
-      return PointerGetDatum(
-          cstring_to_text_with_len(bytes.data(), static_cast<int>(bytes.size())));
-    });
-  }
-
- private:
-  // The record has no place in a file, so it may meet a rule WHEN FIRST or WHEN LAST.
-  Bytes encode_anywhere() {
-    encode::RecordEncoder& records = rows_.records();
-    encode::Place best;
-    size_t fewest = table_->table().shape().uses_places() ? SIZE_MAX : 0;
-    try {
-      for (const encode::Place place : {encode::Place{}, {true, false}, {false, true}}) {
-        const size_t hidden = fewest > 0 ? records.hidden_values_at(place) : fewest;
-        if (hidden < fewest) best = place;
-        fewest = std::min(fewest, hidden);
-      }
-      return records.encode(best).record(0);
-    } catch (const TypeError& error) {
-      throw error.error;
-    }
-  }
-
-  std::shared_ptr<const BoundTable> table_;
-  TupleDesc descriptor_;
-  RowEncoder rows_;
-  std::vector<Datum> values_;
-  std::unique_ptr<bool[]> nulls_;
-  uint64_t calls_ = 0;
-};
-
 }  // namespace
 
 void set_modify_callbacks(FdwRoutine& routine) {
@@ -208,27 +198,3 @@ void set_modify_callbacks(FdwRoutine& routine) {
 }
 
 }  // namespace cobol_fdw::pg
-
-using namespace cobol_fdw::pg;
-
-SQL_FUNCTION(cobol_encode) {
-  FmgrInfo* info = fcinfo->flinfo;
-  if (info->fn_extra == nullptr) {
-    const Oid type = getBaseType(get_fn_expr_argtype(info, 0));
-    const Oid relation = get_typ_typrelid(type);
-    if (!OidIsValid(relation)) {
-      ereport(
-          ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-          errmsg("type %s is not the row type of a cobol_fdw foreign table", format_type_be(type)),
-          errhint("Cast the row to the table's type, as in ROW(1, 'A')::sales."));
-    }
-    guard([&] {
-      check_may_select(relation);
-      const OpenRelation open(relation);
-      const MemoryScope scope(info->fn_mcxt);
-      info->fn_extra = make_owned<EncodeFunction>(info->fn_mcxt, open.get(), info->fn_mcxt);
-    });
-  }
-  return guard(
-      [&] { return static_cast<EncodeFunction*>(info->fn_extra)->encode(PG_GETARG_DATUM(0)); });
-}

@@ -128,11 +128,13 @@ std::optional<std::string> packed_clauses(const layout::ColumnType& type) {
 int longest_label(Oid enum_type) {
   Relation catalog = table_open(EnumRelationId, AccessShareLock);
   ScanKeyData key;
-  ScanKeyInit(&key, Anum_pg_enum_enumtypid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(enum_type));
+  ScanKeyInit(&key, Anum_pg_enum_enumtypid, BTEqualStrategyNumber, F_OIDEQ,
+              ObjectIdGetDatum(enum_type));
   SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, nullptr, 1, &key);
   int longest = 1;
   while (HeapTuple row = systable_getnext(scan)) {
-    longest = std::max(longest, pg_mbstrlen(NameStr(reinterpret_cast<Form_pg_enum>(GETSTRUCT(row))->enumlabel)));
+    longest = std::max(
+        longest, pg_mbstrlen(NameStr(reinterpret_cast<Form_pg_enum>(GETSTRUCT(row))->enumlabel)));
   }
   systable_endscan(scan);
   table_close(catalog, AccessShareLock);

@@ -186,8 +186,10 @@ void FileChange::forget(const Writer& writer) noexcept {
 }
 
 void FileChange::forget_history() {
-  const auto rest = std::ranges::unique(marks_, {}, &Mark::subtransaction);
-  marks_.erase(rest.begin(), rest.end());
+  const auto is_same_level = [](const Mark& a, const Mark& b) {
+    return a.subtransaction == b.subtransaction;
+  };
+  marks_.erase(std::unique(marks_.begin(), marks_.end(), is_same_level), marks_.end());
 }
 
 // As with a table, a snapshot sees the rows of earlier commands, and so never its own statement's.

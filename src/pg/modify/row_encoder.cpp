@@ -73,10 +73,11 @@ void RowEncoder::add_source(encode::GivenColumn& given) {
       {&given, table_->attribute(index).number - 1, &table_->value_type(index), kind});
 }
 
-void RowEncoder::list_only(const Bitmapset* listed) {
+void RowEncoder::list_only(const Bitmapset* listed, const Bitmapset* settable) {
   for (const Source& source : sources_) {
-    source.given->is_listed =
-        bms_is_member(source.attribute + 1 - FirstLowInvalidHeapAttributeNumber, listed);
+    const int member = source.attribute + 1 - FirstLowInvalidHeapAttributeNumber;
+    source.given->is_listed = bms_is_member(member, listed);
+    source.given->may_be_set = bms_is_member(member, settable);
   }
 }
 
@@ -267,7 +268,8 @@ bool RowEncoder::needs_spelling(const table::Column& column) {
 std::string RowEncoder::spell(const table::Column& column, const Values& values, size_t index) {
   const Oid type = table_->value_type(column.index).base;
   const bool is_number = column.field.is_decimal() || column.field.is_float();
-  if (type == BOOLOID) return {(is_number ? "01" : "NY")[values.integers[index]]};
+  if (type == BOOLOID)
+    return std::string(is_number ? "01" : "NY").substr(values.integers[index], 1);
   if (values.form == Form::Float) {
     return std::string(decode::NumberText().of(
         values.floats[index],

@@ -17,13 +17,19 @@ struct KeptTable {
 
 // The one used last comes last. Any call to the server may remove some, through forget().
 std::vector<KeptTable> kept_tables;
+uint64_t changes = 0;
 
 // A change to a column's name, type, options or constraints invalidates its relation. A backend
 // that has fallen behind is told that all relations are invalid.
 void forget(Datum /*argument*/, Oid relation) noexcept {
+  ++changes;
   std::erase_if(kept_tables, [&](const KeptTable& kept) {
     return kept.relation == relation || !OidIsValid(relation);
   });
+}
+
+void count_change(Datum /*argument*/, int /*cache*/, uint32 /*hash*/) noexcept {
+  ++changes;
 }
 
 std::optional<KeptTable> take(Oid relation) {
@@ -66,7 +72,13 @@ std::shared_ptr<const BoundTable> current_table(Oid relation,
   return kept->table;
 }
 
+uint64_t catalog_changes() {
+  return changes;
+}
+
 void watch_table_changes() {
+  for (const int cache : {FOREIGNSERVEROID, FOREIGNTABLEREL, AUTHOID, AUTHMEMROLEMEM})
+    CacheRegisterSyscacheCallback(cache, count_change, 0);
   CacheRegisterRelcacheCallback(forget, 0);
 }
 

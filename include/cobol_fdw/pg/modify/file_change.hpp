@@ -50,7 +50,7 @@ class FileChange {
   void end_turn();
   void forget(const Writer& writer) noexcept;
 
-  // After TRUNCATE, no snapshot needs the states that no savepoint does.
+  // Keeps only the states that savepoints need, since no snapshot sees past a TRUNCATE.
   void forget_history();
 
  private:

@@ -18,8 +18,8 @@ class RowEncoder final : encode::Speller {
   RowEncoder(std::shared_ptr<const BoundTable> table, TupleDesc descriptor, MemoryContext memory);
 
   // The members are attribute numbers less FirstLowInvalidHeapAttributeNumber. At first all columns
-  // count as listed.
-  void list_only(const Bitmapset* listed);
+  // count as listed. Those that are `settable` are NULL unless a trigger sets them.
+  void list_only(const Bitmapset* listed, const Bitmapset* settable);
 
   size_t size() const { return given_.size(); }
   bool is_full() const;

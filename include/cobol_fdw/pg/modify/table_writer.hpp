@@ -9,7 +9,7 @@
 
 namespace cobol_fdw::pg {
 
-// Throws unless a table's options allow it to be written. Nothing else decides that.
+// Throws unless a table's options allow it to be written.
 void check_writable(const TableOptions& options, const std::string& table);
 
 // Writes one statement's rows to a table's file, a batch at a time. It is called from C++.
@@ -21,10 +21,14 @@ class TableWriter final : FileChange::Writer {
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter() override { file_->forget(*this); }
 
-  void list_only(const Bitmapset* listed) { rows().list_only(listed); }
+  void list_only(const Bitmapset* listed, const Bitmapset* settable) {
+    rows().list_only(listed, settable);
+  }
 
   // The slot must have all its attributes.
   void add(const TupleTableSlot* slot, uint64_t row_number);
+
+  bool last_may_read_otherwise() { return rows_->records().may_read_otherwise(rows_->size() - 1); }
 
   // Writes the row that was added last, and gives it as a query would. It lasts until the next
   // call.

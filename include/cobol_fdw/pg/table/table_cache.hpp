@@ -13,6 +13,9 @@ std::shared_ptr<const BoundTable> current_table(Oid relation,
                                                 const std::optional<std::string>& filename = {},
                                                 Oid reader = InvalidOid);
 
+// Grows whenever a table, a server or a role may have changed.
+uint64_t catalog_changes();
+
 // Once, when the library is loaded. Server-style.
 void watch_table_changes();
 
