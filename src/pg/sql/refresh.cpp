@@ -119,7 +119,7 @@ class Refresh {
     Attribute changed = attribute;
     Settings& settings = changed.definition.settings;
     const auto field = std::ranges::find(settings, "field", &Setting::name);
-    (field != settings.end() ? *field : settings.emplace_back()) = {"field", *options.field};
+    (field != settings.end() ? *field : settings.emplace_back()) = Setting{"field", *options.field};
     remember_place(relation_, changed, place);
     call_server(CommandCounterIncrement);
     if (has_generated_comment(attribute)) {
