@@ -69,7 +69,7 @@ void Background::divide(const Item& group) {
           end != children.end() ? (*end)->offset : group.offset + group.field.size;
       const uint32_t size = std::max(limit, end[-1]->offset + end[-1]->total_size()) - first.offset;
       Piece& piece = add_run(first, group, size);
-      for (; at != end; ++at) paint(**at, &piece.bytes[(*at)->offset - first.offset]);
+      for (; at != end; ++at) paint(**at, piece.bytes, int64_t{(*at)->offset} - first.offset);
       continue;
     }
     // A storage's bytes move as a whole, even those beyond the view that is written.
@@ -85,7 +85,7 @@ void Background::divide(const Item& group) {
 
 void Background::add_item(const Item& item) {
   if (traits_[item.id].is_plain) {
-    paint(item, add_run(item, item, item.total_size()).bytes.data());
+    paint(item, add_run(item, item, item.total_size()).bytes, 0);
   } else if (!item.children.empty()) {
     divide(item);
   } else {
@@ -108,16 +108,23 @@ Background::Piece& Background::add_run(const Item& first, const Item& guide, uin
       Piece{{first.parent}, ref, plan_.path_to(guide), Filling(size, space_[0])});
 }
 
-void Background::paint(const Item& item, uint8_t* at) {
-  const uint32_t size = item.field.size;
+// GnuCOBOL aligns some groups without their items, which may then lie partly outside the run.
+void Background::paint(const Item& item, Filling& run, int64_t at) {
+  const int64_t limit = std::ssize(run);
+  const auto put = [&](Bytes bytes, int64_t to) {
+    const int64_t start = std::max<int64_t>(to, 0);
+    const int64_t end = std::min<int64_t>(to + std::ssize(bytes), limit);
+    if (start < end) conventions_.copy(bytes.subspan(start - to, end - start), &run[start]);
+  };
   if (item.children.empty() || item.entry->has_value_clause) {
-    conventions_.copy(initializer_.of(item).bytes, at);
+    put(initializer_.of(item).bytes, at);
   } else {
-    // GnuCOBOL aligns some groups without their items, which then begin before it.
-    for (const Item* child : item.children)
-      paint(*child, at + (static_cast<ptrdiff_t>(child->offset) - item.offset));
+    for (const Item* child : item.children) paint(*child, run, at + child->offset - item.offset);
   }
-  for (uint32_t i = 1; i < item.occurs; ++i) conventions_.copy({at, size}, at + size_t{i} * size);
+  const int64_t size = item.field.size;
+  const int64_t start = std::clamp<int64_t>(at, 0, limit);
+  const Bytes first = Bytes(run).subspan(start, std::clamp(at + size, start, limit) - start);
+  for (uint32_t i = 1; i < item.occurs; ++i) put(first, start + i * size);
 }
 
 uint32_t Background::end_of(Placement& placement, size_t row, uint32_t Count::*count) {

@@ -36,7 +36,7 @@ class Background {
   void divide(const layout::Item& group);
   void add_item(const layout::Item& item);
   Piece& add_run(const layout::Item& first, const layout::Item& guide, uint32_t size);
-  void paint(const layout::Item& item, uint8_t* at);
+  void paint(const layout::Item& item, Filling& run, int64_t at);
 
   uint32_t end_of(Placement& placement, size_t row, uint32_t Counter::Count::*count);
   void find_moved_rows();
