@@ -111,6 +111,8 @@ BEGIN
   EXCEPTION WHEN OTHERS OR query_canceled THEN
     GET STACKED DIAGNOSTICS
       detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT, context = PG_EXCEPTION_CONTEXT;
+    -- From 17 on, ANALYZE has a search_path of its own, so its hint qualifies both names.
+    hint := regexp_replace(hint, 'public\.(cobol_inspect\('')\w+\.', '\1');
     context := regexp_replace(context, '\n?(SQL (statement|expression)|PL/pgSQL|parallel worker).*', '');
     RAISE INFO '%', without_folder(concat_ws(E'\n', SQLSTATE || ' ' || SQLERRM,
       'DETAIL:  ' || nullif(detail, ''), 'HINT:  ' || nullif(hint, ''),
