@@ -33,16 +33,6 @@ struct Fill {
   }
 };
 
-bool is_verbatim(const ColumnType& type, const ValueOptions& options) {
-  return type.kind == layout::TypeKind::Bytea || options.as_hex;
-}
-
-// Any bytes are a value of such a column, so a table's null_if would take real values away.
-bool needs_column_option(const Field& field, const ColumnType& type, const ValueOptions& options) {
-  return is_verbatim(type, options) || field.kind == FieldKind::Binary ||
-         field.kind == FieldKind::Float;
-}
-
 When when_null(bool NullIf::*fill, const Field& field, const ColumnType& type,
                const ValueOptions& options) {
   const NullIf chosen = options.null_if.value_or(NullIf{});

@@ -7,6 +7,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/date_kernel.hpp"
+#include "cobol_fdw/decode/representation.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -17,10 +18,7 @@ using layout::Field;
 using layout::TypeKind;
 using Punctuation = DateFormat::Punctuation;
 
-constexpr chrono::sys_days kEpoch = chrono::year(2000) / 1 / 1;
-constexpr int kMaxPlaces = 6;
 constexpr int kShortestMonth = 28;
-constexpr int64_t kDay = chrono::microseconds(chrono::days(1)).count();
 
 // A way in which a date or a time may be written.
 struct Spelling {
@@ -98,10 +96,6 @@ std::optional<int64_t> microseconds_of(const DateParts& parts, bool takes_hour_2
   return time;
 }
 
-std::string_view type_name(TypeKind kind) {
-  return kind == TypeKind::Date ? "date" : kind == TypeKind::Time ? "time" : "timestamp";
-}
-
 class DatetimeDecoder final : public Adapter {
  public:
   // For the kernel, which takes a field's values before they have been printed.
@@ -140,13 +134,13 @@ class DatetimeDecoder final : public Adapter {
     if (!input.all_ok) return Adapter::explain(bytes, fault);
     const std::string text = quote(input.text(0));
     if (fault == Status::Inexact) {
-      return {ErrorKind::InvalidDate, concat("value too precise for type ", type_name(kind_)),
+      return {ErrorKind::InvalidDate, concat("value too precise for type ", datetime_name(kind_)),
               concat("The column would lose part of ", text, "."),
               "Declare the column as timestamp, or as text."};
     }
     Explanation explanation{
         ErrorKind::InvalidDate,
-        concat("invalid ", type_name(kind_)),
+        concat("invalid ", datetime_name(kind_)),
         {},
         "Set the column's option format to the way in which the field is written, such as "
         "'YYYYMMDD' or 'HH24MISS'. For values that stand for none, there is null_when."};
@@ -163,7 +157,7 @@ class DatetimeDecoder final : public Adapter {
       explanation.reason = concat("The year of ", text, " may be in either of two centuries.");
       explanation.hint = kFirstYearHint;
     } else {
-      explanation.reason = concat("There is no such ", type_name(kind_), " as ", text, ".");
+      explanation.reason = concat("There is no such ", datetime_name(kind_), " as ", text, ".");
     }
     return explanation;
   }
@@ -287,7 +281,7 @@ class ServerDatetime final : public Adapter {
 
   Explanation explain(Bytes bytes, Status fault) override {
     if (fault != Status::BadDate) return Adapter::explain(bytes, fault);
-    return {ErrorKind::InvalidDate, concat("invalid ", type_name(kind_)),
+    return {ErrorKind::InvalidDate, concat("invalid ", datetime_name(kind_)),
             concat(quote(input_for(bytes).text(0)), " has no year of four digits."),
             "If its years have two, write YY in the column's option format."};
   }
@@ -322,8 +316,8 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
         .with_detail(std::move(detail));
   };
   if (format && !format->has(kind == TypeKind::Time ? &DateParts::hour : &DateParts::year)) {
-    throw unsuitable(
-        concat("A ", type_name(kind), " needs ", kind == TypeKind::Time ? "an hour." : "a year."));
+    throw unsuitable(concat("A ", datetime_name(kind), " needs ",
+                            kind == TypeKind::Time ? "an hour." : "a year."));
   }
   const auto has_any = [&](auto... names) {
     return (DateFormat::has_keyword(pattern, names) || ...);
@@ -347,7 +341,7 @@ void check_format(const std::optional<DateFormat>& format, const Field& field, T
   const bool has_all_digits = static_cast<int>(DateFormat::digits_in(pattern)) == field.digits;
   if (is_number && field.scale > 0 && field.scale != places && !has_all_digits) {
     throw Error(ErrorKind::TypeMismatch,
-                concat("a number with decimal places is not a ", type_name(kind)))
+                concat("a number with decimal places is not a ", datetime_name(kind)))
         .with_hint(
             "Give the column a format that accounts for every digit, such as 'HH24MISSFF2'.");
   }

@@ -9,6 +9,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/representation.hpp"
 #include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {
@@ -105,8 +106,6 @@ class HexFloatPrinter final : public Decoder {
     const double nearest = from_hex_float(word);
     const long double exact = std::copysign(
         std::ldexp(static_cast<long double>(fraction_of(word)), exponent_of(word)), nearest);
-    // From here on, a double may pass a number with a fraction off as a whole one.
-    constexpr double kLeastCoarse = 0x1p48;
     if (std::abs(nearest) < kLeastCoarse) return shortest_.of(nearest, Precision::Double, false);
     const int places = exact == std::trunc(exact) ? 0 : 4;  // for sixteenths
     char* const start = digits_.data();

@@ -14,7 +14,7 @@ using layout::Item;
 using layout::Role;
 using Count = Counter::Count;
 
-Background::Background(const table::Table& table, const GivenRows& given, Plan& plan,
+Background::Background(const table::Table& table, const GivenRows& given, BatchPlan& plan,
                        Placement& places, Initializer& initializer, const Conventions& conventions)
     : table_(table),
       given_(given),
@@ -202,10 +202,10 @@ void Background::clear_records(RecordBuffer& records, RecordBuffer* originals) {
 }
 
 template <typename Visit>
-void Background::visit_cells(Piece& piece, Site& site, Visit visit) {
-  for (const Cell& cell : site.cells()) {
-    if (piece.path.views.empty() || piece.path.is_in_written_view(cell.row, site.subscripts(cell)))
-      visit(cell);
+void Background::visit_spots(Piece& piece, Site& site, Visit visit) {
+  for (const Spot& spot : site.spots()) {
+    if (piece.path.views.empty() || piece.path.is_in_written_view(spot.row, site.subscripts(spot)))
+      visit(spot);
   }
 }
 
@@ -215,21 +215,21 @@ void Background::lay(RecordBuffer& records, RecordBuffer* originals) {
   clear_records(records, originals);
   for (Piece& piece : pieces_) {
     if (is_moved_.empty()) break;
-    visit_cells(piece, *piece.old_site, [&](const Cell& cell) {
+    visit_spots(piece, *piece.old_site, [&](const Spot& spot) {
       const bool is_fixed = table_.options().record_format() == RecordFormat::Fixed;
       const uint32_t limit =
-          is_fixed ? records.lengths[cell.row] : end_of(places_, cell.row, &Count::now);
-      if (is_moved_[cell.row] == 0 || cell.position >= limit) return;
-      std::fill_n(records.at(cell.row, cell.position), std::min(cell.size, limit - cell.position),
+          is_fixed ? records.lengths[spot.row] : end_of(places_, spot.row, &Count::now);
+      if (is_moved_[spot.row] == 0 || spot.position >= limit) return;
+      std::fill_n(records.at(spot.row, spot.position), std::min(spot.size, limit - spot.position),
                   space_[0]);
     });
   }
   for (Piece& piece : pieces_) {
     if (piece.bytes.empty()) continue;
-    visit_cells(piece, *piece.site, [&](const Cell& cell) {
-      if (piece.failure != nullptr && !given_.is_copy(cell.row))
-        throw refuse_row(*piece.failure, given_.numbers[cell.row]);
-      conventions_.copy(Bytes(piece.bytes).first(cell.size), records.at(cell.row, cell.position));
+    visit_spots(piece, *piece.site, [&](const Spot& spot) {
+      if (piece.failure != nullptr && !given_.is_copy(spot.row))
+        throw refuse_row(*piece.failure, given_.numbers[spot.row]);
+      conventions_.copy(Bytes(piece.bytes).first(spot.size), records.at(spot.row, spot.position));
     });
   }
   if (originals == nullptr) return;
@@ -246,42 +246,43 @@ void Background::lay(RecordBuffer& records, RecordBuffer* originals) {
 
 // Copies the occurrences that a record has both before and after its counts change.
 void Background::move_piece(Piece& piece, RecordBuffer& records, RecordBuffer& originals) {
-  const std::span<const Cell> old_cells = piece.old_site->cells();
-  auto old = old_cells.begin();
-  visit_cells(piece, *piece.site, [&](const Cell& cell) {
-    if (is_moved_[cell.row] == 0) return;
-    const Subscripts subscripts = piece.site->subscripts(cell);
-    const auto is_earlier = [&](const Cell& other) {
-      return other.row != cell.row ? other.row < cell.row
+  const std::span<const Spot> old_spots = piece.old_site->spots();
+  auto old = old_spots.begin();
+  visit_spots(piece, *piece.site, [&](const Spot& spot) {
+    if (is_moved_[spot.row] == 0) return;
+    const Subscripts subscripts = piece.site->subscripts(spot);
+    const auto is_earlier = [&](const Spot& other) {
+      return other.row != spot.row ? other.row < spot.row
                                    : std::ranges::lexicographical_compare(
                                          piece.old_site->subscripts(other), subscripts);
     };
-    old = std::find_if_not(old, old_cells.end(), is_earlier);
-    if (old == old_cells.end() || old->row != cell.row ||
+    old = std::find_if_not(old, old_spots.end(), is_earlier);
+    if (old == old_spots.end() || old->row != spot.row ||
         !std::ranges::equal(piece.old_site->subscripts(*old), subscripts))
       return;
-    const uint32_t length = readable(originals, cell.row);
+    const uint32_t length = readable(originals, spot.row);
     const uint32_t start = std::min(old->position, length);
     conventions_.copy(
-        {originals.at(cell.row, start), std::min({cell.size, old->size, length - start})},
-        records.at(cell.row, cell.position));
+        {originals.at(spot.row, start), std::min({spot.size, old->size, length - start})},
+        records.at(spot.row, spot.position));
   });
 }
 
 void Background::blank_freed_text(Counter& counter, Site& site, RecordBuffer& records) {
   const layout::Field& field = counter.item->field;
   const uint32_t unit = character_size(field);
-  for (const Cell& cell : site.cells()) {
-    const Count& count = counter.counts.at(cell.row, site.subscripts(cell));
+  for (const Spot& spot : site.spots()) {
+    const Count& count = counter.counts.at(spot.row, site.subscripts(spot));
     if (count.now >= count.before) continue;
-    fill({records.at(cell.row, cell.position + count.now * unit),
+    fill({records.at(spot.row, spot.position + count.now * unit),
           size_t{count.before - count.now} * unit},
          decode::encoded_space(field, table_.options().encoding()));
   }
 }
 
-RecordLength::RecordLength(const table::Table& table, const Plan& plan, std::deque<Target>& targets,
-                           scan::RecordBatch& written, const Conventions& conventions)
+RecordLength::RecordLength(const table::Table& table, const BatchPlan& plan,
+                           std::deque<TargetField>& targets, scan::RecordBatch& written,
+                           const Conventions& conventions)
     : table_(table), written_(written), expression_(table.options().records.length_field.value()) {
   for (const copybook::Reference& name : expression_.fields()) {
     const Item& item = table::resolve_option(table.layout(), name, "record_length_field");
@@ -299,7 +300,7 @@ RecordLength::RecordLength(const table::Table& table, const Plan& plan, std::deq
                 plan.counter_of(item) == nullptr
                     ? make_field_writer(field, table.value_options(), conventions)
                     : nullptr});
-    for (Target& target : targets) {
+    for (TargetField& target : targets) {
       // Other views of the record may describe the same length under other names.
       const layout::Address& address = target.column().origin.address;
       if (target.column().is_array || layout::offset_of(address) != item.offset ||

@@ -9,6 +9,7 @@
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/representation.hpp"
 #include "cobol_fdw/layout/types.hpp"
 
 namespace cobol_fdw::encode {
@@ -24,21 +25,17 @@ using layout::FieldKind;
 using layout::Item;
 using layout::TypeKind;
 
-bool is_number(const Field& field) {
-  return field.is_decimal() || field.is_float();
-}
-
 // The fullest ISO or Db2 spelling that a field has room for.
 std::string standard_pattern(const Field& field, TypeKind kind) {
-  constexpr uint32_t kMaxPlaces = 6;
-  if (is_number(field)) {
+  if (field.is_number()) {
     const bool has_time = kind == TypeKind::Timestamp && field.digits >= 14;
     return kind == TypeKind::Time ? "HH24MISS" : has_time ? "YYYYMMDDHH24MISS" : "YYYYMMDD";
   }
   const uint32_t width = field.size / layout::character_size(field);
   const auto with_fraction = [&](std::string_view pattern, uint32_t used) {
-    return width <= used + 1 ? std::string(pattern)
-                             : concat(pattern, ".FF", std::min(width - used - 1, kMaxPlaces));
+    return width <= used + 1
+               ? std::string(pattern)
+               : concat(pattern, ".FF", std::min<uint32_t>(width - used - 1, decode::kMaxPlaces));
   };
   if (kind == TypeKind::Time) {
     return width >= 8 ? with_fraction("HH24:MI:SS", 8) : width >= 6 ? "HH24MISS" : "HH24:MI";
@@ -49,18 +46,16 @@ std::string standard_pattern(const Field& field, TypeKind kind) {
 }
 
 std::optional<decode::DateParts> parts_of(int64_t value, TypeKind kind) {
-  constexpr chrono::sys_days kEpoch = chrono::year(2000) / 1 / 1;
-  constexpr int64_t kDay = chrono::microseconds(chrono::days(1)).count();
   constexpr int64_t kMostDays = 3'000'000;  // beyond the years 1 to 9999, either way
-  int64_t days = kind == TypeKind::Date ? value : kind == TypeKind::Time ? 0 : value / kDay;
-  int64_t time = kind == TypeKind::Date ? 0 : value - days * kDay;
+  int64_t days = kind == TypeKind::Date ? value : kind == TypeKind::Time ? 0 : value / decode::kDay;
+  int64_t time = kind == TypeKind::Date ? 0 : value - days * decode::kDay;
   if (time < 0) {
-    time += kDay;
+    time += decode::kDay;
     --days;
   }
   if (std::abs(days) > kMostDays) return std::nullopt;
 
-  const chrono::sys_days day = kEpoch + chrono::days(days);
+  const chrono::sys_days day = decode::kEpoch + chrono::days(days);
   const chrono::year_month_day date(day);
   const auto seconds = static_cast<int>(time / 1'000'000);
   if (date.year() < chrono::year(1)) return std::nullopt;
@@ -94,7 +89,7 @@ std::string description_of(const Item& item, const Field& field) {
 std::optional<Filling> bytes_of(const Literal& literal, const Field& field,
                                 const ValueOptions& options, const Conventions& conventions) {
   Filling bytes(field.size);
-  if (literal.kind == Literal::Kind::Number && is_number(field)) {
+  if (literal.kind == Literal::Kind::Number && field.is_number()) {
     const Status status =
         make_field_writer(field, options, conventions)->put_decimal(literal.number, bytes);
     return status == Status::Ok ? std::optional(std::move(bytes)) : std::nullopt;
@@ -178,7 +173,7 @@ Encoder::Encoder(const table::Column& column, const Conventions& conventions, Sp
   if (siblings.size() == 2 && siblings.back()->length_prefix == &item &&
       field.kind == FieldKind::Binary)
     field.full_range = true;
-  const bool is_verbatim = kind == TypeKind::Bytea || options.as_hex;
+  const bool is_verbatim = decode::is_verbatim(column.type, options);
   writer_ = is_verbatim ? make_verbatim_writer(options.as_hex)
                         : make_field_writer(field, options, conventions);
 
@@ -189,7 +184,7 @@ Encoder::Encoder(const table::Column& column, const Conventions& conventions, Sp
     using Punctuation = DateFormat::Punctuation;
     format_ = DateFormat::compile(
         decode::date_format_of(field, column.type, options).value_or(standard_pattern(field, kind)),
-        is_number(field) && !is_verbatim ? Punctuation::Dropped : Punctuation::Exact);
+        field.is_number() && !is_verbatim ? Punctuation::Dropped : Punctuation::Exact);
   } else if (kind == TypeKind::Real || kind == TypeKind::Double) {
     method_ = Method::Float;
   } else {
@@ -209,9 +204,9 @@ std::optional<std::string_view> Encoder::text_of(const Values& values, size_t in
   return std::string_view(text_.data(), end);
 }
 
-void Encoder::put_all(const Values& values, const Cells& cells) {
-  if (method_ == Method::Decimal || method_ == Method::Text) return writer_->put_all(values, cells);
-  cells.put_each(values, [&](size_t index, Room room) { put(values, index, room); });
+void Encoder::put_all(const Values& values, const Spots& spots) {
+  if (method_ == Method::Decimal || method_ == Method::Text) return writer_->put_all(values, spots);
+  spots.put_each(values, [&](size_t index, Room room) { put(values, index, room); });
 }
 
 Status Encoder::put(const Values& values, size_t index, Room room) {
@@ -324,7 +319,7 @@ Initializer::Initial Initializer::from_value_clause(const Item& item) const {
   if (literal != nullptr) {
     if (auto bytes = bytes_of(*literal, item.field, options, conventions_))
       return {std::move(*bytes), {}};
-    if (literal->kind == Literal::Kind::Number && is_number(item.field)) {
+    if (literal->kind == Literal::Kind::Number && item.field.is_number()) {
       Filling scratch(item.field.size);
       const Status fault = make_field_writer(item.field, options, conventions_)
                                ->put_decimal(literal->number, scratch);

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <map>
 
+#include "cobol_fdw/copybook/words.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/number_text.hpp"
 
@@ -18,8 +19,6 @@ namespace {
 using decode::CodePage;
 using decode::Status;
 using layout::Field;
-
-constexpr uint8_t kFirstBeyondAscii = 0x80;
 
 // The single byte of each of the first 256 characters, or kNoByte.
 using ByteTable = std::array<uint16_t, 256>;
@@ -47,10 +46,6 @@ const ByteTables& byte_tables(const CodePage& page) {
   return all.emplace(&page, tables).first->second;
 }
 
-std::string_view without_trailing_spaces(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 // Takes the first character off a text.
 std::string_view take_character(std::string_view& text, UChar32& character) {
   int32_t size = 0;
@@ -72,11 +67,11 @@ class TextWriter final : public FieldWriter {
         wide_(has_single_bytes_ ? wide : nullptr) {}
 
   Status put_text(std::string_view text, Room room) override {
-    if (text.size() > room.size()) text = without_trailing_spaces(text);
+    if (text.size() > room.size()) text = copybook::without_final_spaces(text);
     if (!convert(text)) return Status::Unmapped;
     // Trailing spaces do not count, but a text that fills its field with them stays as it is.
     if (converted_.size() > room.size() || (field_.justified && converted_.size() < room.size())) {
-      text = without_trailing_spaces(text);
+      text = copybook::without_final_spaces(text);
       convert(text);
     }
     if (converted_.size() > room.size()) return Status::TooLong;
@@ -88,12 +83,12 @@ class TextWriter final : public FieldWriter {
     return Status::Ok;
   }
 
-  void put_all(const decode::Values& values, const Cells& cells) override {
+  void put_all(const decode::Values& values, const Spots& spots) override {
     if (values.form != decode::Form::Text || !has_single_bytes_ || field_.justified)
-      return FieldWriter::put_all(values, cells);
+      return FieldWriter::put_all(values, spots);
     const char* const heap = values.heap.data();
     const decode::TextSpan* const texts = values.texts.data();
-    cells.put_each(values, [&](size_t i, Room room) {
+    spots.put_each(values, [&](size_t i, Room room) {
       const std::string_view text(heap + texts[i].offset, texts[i].size);
       if (text.size() > room.size() || !put_ascii(text, room)) put_text(text, room);
     });
@@ -101,7 +96,7 @@ class TextWriter final : public FieldWriter {
 
   size_t size_of(std::string_view text) override {
     if (!convert(text)) return text.size();
-    if (converted_.size() > field_.size) convert(without_trailing_spaces(text));
+    if (converted_.size() > field_.size) convert(copybook::without_final_spaces(text));
     return converted_.size();
   }
 
@@ -143,7 +138,8 @@ class TextWriter final : public FieldWriter {
   void put_wide_characters(std::string_view text, uint8_t* position) const {
     for (UChar32 character = 0; !text.empty(); ++position) {
       const std::string_view utf8 = take_character(text, character);
-      if (character >= kFirstBeyondAscii) wide_->put(position, page_.from_utf8(utf8).value_or(""));
+      if (character >= decode::CodePage::kNotAscii)
+        wide_->put(position, page_.from_utf8(utf8).value_or(""));
     }
   }
 
@@ -205,8 +201,8 @@ void WideCharacters::unfold(Bytes positions, std::string& line) const {
   }
 }
 
-void FieldWriter::put_all(const decode::Values& values, const Cells& cells) {
-  cells.put_each(values, [&](size_t i, Room room) {
+void FieldWriter::put_all(const decode::Values& values, const Spots& spots) {
+  spots.put_each(values, [&](size_t i, Room room) {
     values.form == decode::Form::Text ? put_text(values.text(i), room)
                                       : put_decimal(values.decimal(i), room);
   });
@@ -225,7 +221,7 @@ Status FieldWriter::put_float(double number, bool is_single, Room room) {
 
 FieldWriterPtr make_field_writer(const Field& field, const ValueOptions& options,
                                  const Conventions& conventions) {
-  if (field.is_decimal() || field.is_float()) {
+  if (field.is_number()) {
     return make_number_writer(field, options, conventions.dialect);
   }
   return std::make_unique<TextWriter>(field, options.encoding.value(), conventions.wide);

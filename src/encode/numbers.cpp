@@ -327,13 +327,13 @@ class ExactWriter final : public FieldWriter {
                                 : storage_.store(magnitude, negative, room);
   }
 
-  [[gnu::flatten]] void put_all(const decode::Values& values, const Cells& cells) override {
+  [[gnu::flatten]] void put_all(const decode::Values& values, const Spots& spots) override {
     if (values.form != decode::Form::Integer || values.scale != scale_)
-      return FieldWriter::put_all(values, cells);
+      return FieldWriter::put_all(values, spots);
     const int64_t* const numbers = values.integers.data();
     const auto least = static_cast<int64_t>(std::max<Int128>(least_, INT64_MIN));
     const auto most = static_cast<int64_t>(std::min<Int128>(most_, INT64_MAX));
-    cells.put_each(values, [&](size_t i, Room room) {
+    spots.put_each(values, [&](size_t i, Room room) {
       const int64_t number = numbers[i];
       // Signs come in no order that could be predicted.
       const auto minus = static_cast<uint64_t>(number >> 63);
@@ -397,10 +397,9 @@ class FloatWriter final : public FieldWriter {
     double number = 0;
     if (const Status status = parse_float(text, number); status != Status::Ok) return status;
     // A hex COMP-2 has up to three bits more than a double, which show in large whole numbers.
-    constexpr double kLeastCoarse = 0x1p48;
     long double exact = 0;
-    const bool needs_all_bits =
-        is_hex_ && std::abs(number) >= kLeastCoarse && parse_float(text, exact) == Status::Ok;
+    const bool needs_all_bits = is_hex_ && std::abs(number) >= decode::kLeastCoarse &&
+                                parse_float(text, exact) == Status::Ok;
     return needs_all_bits ? put_hex(exact, room) : put_float(number, false, room);
   }
 

@@ -23,13 +23,13 @@ scan::FieldRef whether_or_not_null(scan::FieldRef ref) {
 
 }  // namespace
 
-Plan::Plan(const table::Table& table) : table_(table) {
+BatchPlan::BatchPlan(const table::Table& table) : table_(table) {
   const table::Shape& shape = table.shape();
   for (const Item& item : table.layout().items()) {
     if (!item.in_record || item.parent == nullptr || is_alias(*item.entry)) continue;
     if (item.storage == &item && item.has_alternatives()) {
-      Choice& choice =
-          choices.emplace_back(Choice{&item, {}, PerOccurrence<Choice::Chosen>(*item.parent)});
+      ViewChoice& choice = choices.emplace_back(
+          ViewChoice{&item, {}, PerOccurrence<ViewChoice::Chosen>(*item.parent)});
       choices_by_storage_[&item] = &choice;
     }
     if (item.has_alternatives() && shape.is_chosen(item)) {
@@ -46,7 +46,7 @@ Plan::Plan(const table::Table& table) : table_(table) {
   }
 }
 
-void Plan::add_counter(const Item& item, const Item* field) {
+void BatchPlan::add_counter(const Item& item, const Item* field) {
   Counter*& counter = counters_by_item_[field != nullptr ? field : &item];
   if (counter == nullptr) {
     counter = &counters.emplace_back(
@@ -59,13 +59,13 @@ void Plan::add_counter(const Item& item, const Item* field) {
   counters_by_item_[&item] = counter;
 }
 
-Counter* Plan::counter_of(const Item& item) const {
+Counter* BatchPlan::counter_of(const Item& item) const {
   const auto found = counters_by_item_.find(&item);
   return found != counters_by_item_.end() ? found->second : nullptr;
 }
 
-Path Plan::path_to(const Item& item) const {
-  Path path;
+ItemPath BatchPlan::path_to(const Item& item) const {
+  ItemPath path;
   for (const Item* at = item.owner; at->parent != nullptr; at = at->parent) {
     if (at->has_alternatives()) {
       path.views.push_back({choices_by_storage_.at(at->storage), index_among_views(*at)});
@@ -77,12 +77,12 @@ Path Plan::path_to(const Item& item) const {
   return path;
 }
 
-void Plan::reset(size_t rows) {
+void BatchPlan::reset(size_t rows) {
   for (Counter& counter : counters) counter.counts.reset(rows);
-  for (Choice& choice : choices) choice.views.reset(rows);
+  for (ViewChoice& choice : choices) choice.views.reset(rows);
 }
 
-void Plan::demand(const Path& path, size_t row, Subscripts subscripts, bool is_changed) {
+void BatchPlan::demand(const ItemPath& path, size_t row, Subscripts subscripts, bool is_changed) {
   for (const auto& [counter, level, least] : path.tables) {
     if (level >= subscripts.size()) continue;
     Counter::Count& count = counter->counts.at(row, subscripts);
@@ -91,14 +91,15 @@ void Plan::demand(const Path& path, size_t row, Subscripts subscripts, bool is_c
   }
   for (const auto& [choice, index] : path.views) {
     if (!is_changed || choice->views.levels() > subscripts.size()) continue;
-    Choice::Chosen& chosen = choice->views.at(row, subscripts);
+    ViewChoice::Chosen& chosen = choice->views.at(row, subscripts);
     chosen.view = chosen.has_value ? std::min(chosen.view, index) : index;
     chosen.has_value = true;
   }
 }
 
-void Plan::demand_all(const Path& path, Subscripts subscripts, const decode::Values& values) {
-  for (const Path::Table& table : path.tables) {
+void BatchPlan::demand_all(const ItemPath& path, Subscripts subscripts,
+                           const decode::Values& values) {
+  for (const ItemPath::Table& table : path.tables) {
     const uint32_t extent = std::max(subscripts[table.level] + 1, table.least);
     const size_t step = table.counter->counts.per_row();
     Counter::Count* const counts = &table.counter->counts.at(0, subscripts);
@@ -110,7 +111,7 @@ void Plan::demand_all(const Path& path, Subscripts subscripts, const decode::Val
   }
 }
 
-void Plan::settle(const GivenRows& given) {
+void BatchPlan::settle(const GivenRows& given) {
   for (Counter& counter : counters) {
     for (size_t row = 0; row < given.size(); ++row) {
       for (Counter::Count& count : counter.counts.of_row(row)) {
@@ -120,15 +121,15 @@ void Plan::settle(const GivenRows& given) {
       }
     }
   }
-  for (Choice& choice : choices) {
+  for (ViewChoice& choice : choices) {
     for (size_t row = 0; choice.forced && row < given.size(); ++row) {
-      std::ranges::fill(choice.views.of_row(row), Choice::Chosen{*choice.forced, true, true});
+      std::ranges::fill(choice.views.of_row(row), ViewChoice::Chosen{*choice.forced, true, true});
     }
   }
 }
 
 // As under record_format 'computed', a storage keeps its full size unless something names its view.
-const Item& Plan::final_item(size_t row) const {
+const Item& BatchPlan::final_item(size_t row) const {
   const table::Shape& shape = table_.shape();
   const Item* at = &table_.layout().root();
   while (!at->has_occurs() && !at->children.empty()) {
@@ -142,7 +143,7 @@ const Item& Plan::final_item(size_t row) const {
   return *at;
 }
 
-Placement::Placement(const table::Table& table, Plan& plan, uint32_t Counter::Count::*count)
+Placement::Placement(const table::Table& table, BatchPlan& plan, uint32_t Counter::Count::*count)
     : batch(table, decode::Kernels::Scalar) {
   for (const Item* item : table.layout().variable_items()) {
     Counter* counter = plan.counter_of(*item);
@@ -197,11 +198,11 @@ Site::Site(scan::RecordBatch& batch, Occurrences occurrences, scan::FieldRef ref
       has_fixed_place_(scan::has_fixed_place(*ref.address.item)),
       locator_(batch, whether_or_not_null(std::move(ref))) {}
 
-std::span<const Cell> Site::cells() {
-  if (std::exchange(generation_, batch_->generation()) == batch_->generation()) return cells_;
+std::span<const Spot> Site::spots() {
+  if (std::exchange(generation_, batch_->generation()) == batch_->generation()) return spots_;
   const scan::Rows rows = occurrences_.find();
-  if (rows.empty()) cells_.clear();
-  if (rows.empty() || (has_fixed_place_ && cells_.size() == rows.size())) return cells_;
+  if (rows.empty()) spots_.clear();
+  if (rows.empty() || (has_fixed_place_ && spots_.size() == rows.size())) return spots_;
   locator_.locate(rows, {});
 
   const decode::Cells found = locator_.cells();
@@ -209,15 +210,15 @@ std::span<const Cell> Site::cells() {
   const uint32_t* const present = locator_.is_everywhere() ? nullptr : locator_.present().data();
   const size_t count = found.count();
   const uint32_t size = size_;
-  cells_.resize(count);
-  Cell* const cells = cells_.data();
+  spots_.resize(count);
+  Spot* const spots = spots_.data();
   for (uint32_t i = 0; i < count; ++i) {
     const uint32_t occurrence = present != nullptr ? present[i] : i;
     // Every record of a blank batch starts at 0.
-    cells[i] = {rows.records[occurrence], occurrence, offset + found.offsets[i],
+    spots[i] = {rows.records[occurrence], occurrence, offset + found.offsets[i],
                 found.sizes.empty() ? size : found.sizes[i]};
   }
-  return cells_;
+  return spots_;
 }
 
 }  // namespace cobol_fdw::encode

@@ -120,7 +120,7 @@ void RecordBuffer::add(size_t room) {
   if (bytes_.size() < used_ + kBufferMargin) bytes_.resize(used_ + kBufferMargin);
 }
 
-records::Batch RecordBuffer::batch(const table::Table& table, Place place) const {
+records::Batch RecordBuffer::batch(const table::Table& table, PlaceInFile place) const {
   records::Batch batch;
   batch.base = bytes_.data();
   batch.starts = starts_;

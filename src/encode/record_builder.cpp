@@ -9,6 +9,7 @@
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/encode/background.hpp"
+#include "cobol_fdw/encode/originals.hpp"
 #include "cobol_fdw/scan/fields/occurs_counts.hpp"
 #include "cobol_fdw/scan/rules/redefines_guard.hpp"
 
@@ -30,13 +31,9 @@ bool counts_characters(const table::Table& table) {
          decode::CodePage::named(options.encoding()).kind == decode::CodePage::Kind::MultiByte;
 }
 
-bool is_verbatim(const table::Column& column) {
-  return column.type.kind == layout::TypeKind::Bytea || column.options.values.as_hex;
-}
-
 // Where columns overlap, those that say the most about the bytes are written last.
-int rank_of(const Target* target) {
-  if (is_verbatim(target->column())) return 2;
+int rank_of(const TargetField* target) {
+  if (decode::is_verbatim(target->column().type, target->column().options.values)) return 2;
   return target->item().role == Role::Elementary ? 1 : 0;
 }
 
@@ -70,34 +67,6 @@ std::optional<Witness> witness_of(const copybook::Condition& condition,
   return Witness{condition.subject, other, *object};
 }
 
-void mark_change(GivenColumn& given, const Difference& difference, Change change) {
-  if (given.levels > 0) given.arrays[difference.row].is_changed = true;
-  if (difference.value == GivenColumn::kWholeArray) {
-    given.arrays[difference.row].is_reshaped = true;
-  } else {
-    given.changes[difference.value] = change;
-  }
-}
-
-bool has_new_null(const GivenColumn& given, uint32_t row) {
-  const GivenColumn::Array array =
-      given.levels > 0 ? given.arrays[row] : GivenColumn::Array{row, 1};
-  for (uint32_t value = array.first; value < array.first + array.count; ++value) {
-    if (given.is_null(row, value) && given.is_changed(row, value)) return true;
-  }
-  return array.is_null && array.is_changed;
-}
-
-// Whether two columns are in different views of one storage.
-bool are_rivals(const Target& a, const Target& b) {
-  for (const Path::View& x : a.path.views) {
-    for (const Path::View& y : b.path.views) {
-      if (x.choice == y.choice && x.index != y.index) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 bool overlap(const table::Column& a, const table::Column& b) {
@@ -111,80 +80,13 @@ bool overlap(const table::Column& a, const table::Column& b) {
          y.item->offset < x.item->offset + x.item->field.size;
 }
 
-// The records that rows are copies of.
-struct RecordBuilder::Originals {
-  // Reads what a counter was.
-  struct OldCount {
-    Counter* counter;
-    Occurrences occurrences;
-    std::unique_ptr<scan::FieldReader> field = nullptr;
-    std::unique_ptr<scan::CobolCondition> rule = nullptr;
-  };
-
-  explicit Originals(RecordBuilder& builder)
-      : reading(builder.table_, builder.host_, builder.speller_, builder.kernels_) {
-    scan::RecordBatch& batch = reading.batch();
-    for (Counter& counter : builder.plan_.counters) {
-      OldCount& old = counts.emplace_back(OldCount{
-          &counter, {batch, {counter.field != nullptr ? counter.field : counter.item->parent}}});
-      if (counter.is_optional) old.rule = scan::make_presence_test(batch, *counter.item);
-      if (counter.field == nullptr) continue;
-      scan::FieldRef ref{old.occurrences.address(), counter.field->field};
-      ref.obeys_null_indicator = false;
-      old.field = std::make_unique<scan::FieldReader>(batch, ref, layout::TypeKind::Bigint);
-    }
-  }
-
-  void read_counts() {
-    for (auto& [counter, occurrences, field, rule] : counts) {
-      const scan::Rows rows = occurrences.find();
-      if (rows.empty()) continue;
-      const decode::Values* values = field != nullptr ? &field->read(rows, {}) : nullptr;
-      const scan::Mask is_present = rule != nullptr ? rule->test(rows) : scan::Mask();
-      for (size_t i = 0; i < rows.size(); ++i) {
-        const uint32_t row = rows.records[i];
-        const int64_t count = values != nullptr ? values->integers[i]
-                              : rule != nullptr ? is_present[i]
-                                                : reading.batch().counts(*counter->item).used[row];
-        if (is_copy[row] != 0)
-          counter->counts.at(row, occurrences.subscripts(i)).before =
-              std::clamp<int64_t>(count, 0, counter->most);
-      }
-    }
-  }
-
-  // Leaves one byte for each character, as in the records that are being built.
-  void fold(WideCharacters& wide, uint8_t space) {
-    const scan::RecordBatch& batch = reading.batch();
-    folded.clear();
-    for (size_t row = 0; row < batch.size(); ++row) folded.add(records.room(row));
-    for (size_t row = 0; row < batch.size(); ++row) {
-      std::fill_n(folded.at(row), folded.room(row), space);
-      folded.lengths[row] = batch.unpadded_lengths()[row];
-      for (uint32_t i = 0; i < folded.lengths[row]; ++i) {
-        const Bytes character(records.at(row, batch.byte_at(row, i)),
-                              records.at(row, batch.byte_at(row, i + 1)));
-        *folded.at(row, i) = character[0];
-        if (character[0] >= decode::CodePage::kNotAscii)
-          wide.put(folded.at(row, i), as_text(character));
-      }
-    }
-  }
-
-  ReadBack reading;
-  RecordBuffer records;
-  RecordBuffer folded;
-  std::span<const uint8_t> is_copy;
-  std::deque<OldCount> counts;
-};
-
 // A rule, which can only be asked once the fields that it tests have been written.
 struct RecordBuilder::Decision {
   Occurrences occurrences;  // of the group around what it decides
-  Path path;
+  ItemPath path;
   Counter* counter = nullptr;  // for an optional group
   std::unique_ptr<scan::CobolCondition> presence = nullptr;
-  Choice* choice = nullptr;  // for a storage
+  ViewChoice* choice = nullptr;  // for a storage
   std::unique_ptr<scan::RuleChooser> chooser = nullptr;
 };
 
@@ -202,7 +104,7 @@ RecordBuilder::RecordBuilder(const table::Table& table, GivenRows& given, scan::
       written_(table, plan_, &Count::now) {
   for (GivenColumn& field : given.fields) add_target(field, speller);
   find_worked_out_columns();
-  for (Target& target : targets_) writing_order_.push_back(&target);
+  for (TargetField& target : targets_) writing_order_.push_back(&target);
   std::ranges::stable_sort(writing_order_, {}, rank_of);
 
   for (Counter& counter : plan_.counters) {
@@ -231,15 +133,16 @@ void RecordBuilder::add_target(GivenColumn& given, Speller& speller) {
     throw Error(ErrorKind::NotSupported,
                 concat("column ", quote(column.name), " is no part of a record"));
   }
-  Target& target = targets_.emplace_back(
-      Target{given, Encoder(column, conventions_, speller),
-             Site(places_.batch, column.origin.address, column.field), plan_.path_to(item)});
+  TargetField& target = targets_.emplace_back(
+      TargetField{given, Encoder(column, conventions_, speller),
+                  Site(places_.batch, column.origin.address, column.field), plan_.path_to(item)});
   Counter* counter = plan_.counter_of(*item.owner);
   if (counter != nullptr && item.role != Role::Condition && item.owner->role == Role::Elementary) {
     // As in a scan, a column that shows a padded VARCHAR's bytes shows all of them.
-    const bool obeys_length = item.owner->size_varies() ||
-                              (!column.options.picture &&
-                               (!is_verbatim(column) || item.field.kind == layout::FieldKind::Raw));
+    const bool obeys_length =
+        item.owner->size_varies() ||
+        (!column.options.picture && (!decode::is_verbatim(column.type, column.options.values) ||
+                                     item.field.kind == layout::FieldKind::Raw));
     if (counter->field == item.owner) target.counter = counter;
     if (item.length_prefix != nullptr && obeys_length) target.length = counter;
   }
@@ -247,7 +150,7 @@ void RecordBuilder::add_target(GivenColumn& given, Speller& speller) {
     add_indicators(target);
 }
 
-void RecordBuilder::add_indicators(Target& target) {
+void RecordBuilder::add_indicators(TargetField& target) {
   const table::Column& column = target.column();
   const auto add = [&](const Item& item, std::span<const uint32_t> subscripts, Filling if_null,
                        std::optional<Filling> if_present) {
@@ -281,14 +184,14 @@ void RecordBuilder::add_indicators(Target& target) {
 
 void RecordBuilder::find_worked_out_columns() {
   std::vector<bool> is_indicator(table_.layout().items().size());
-  for (const Target& target : targets_) {
-    for (const Target::Indicator& indicator : target.indicators) {
+  for (const TargetField& target : targets_) {
+    for (const TargetField::Indicator& indicator : target.indicators) {
       if (indicator.item != target.item().owner) is_indicator[indicator.item->id] = true;
     }
   }
-  for (Target& target : targets_) {
+  for (TargetField& target : targets_) {
     const Item& item = target.item();
-    const auto shares_bytes = [&](const Target& other) {
+    const auto shares_bytes = [&](const TargetField& other) {
       return &other != &target && overlap(target.column(), other.column());
     };
     const bool is_another_name =
@@ -311,7 +214,7 @@ void RecordBuilder::add_decisions() {
     decision.counter = &counter;
     decision.presence = scan::make_presence_test(batch, *counter.item);
   }
-  for (Choice& choice : plan_.choices) {
+  for (ViewChoice& choice : plan_.choices) {
     const table::StorageRules* rules = table_.shape().rules_of(*choice.storage);
     if (rules == nullptr || choice.forced || table_.shape().is_left_out(*choice.storage)) continue;
     Decision& decision = add(*choice.storage);
@@ -321,8 +224,8 @@ void RecordBuilder::add_decisions() {
   }
 }
 
-records::Batch RecordBuilder::build(Place place) {
-  for (const Target& target : targets_) check_dimensions(target);
+records::Batch RecordBuilder::build(PlaceInFile place) {
+  for (const TargetField& target : targets_) check_dimensions(target);
   plan_.reset(given_.size());
   compare_with_originals(place);
   plan_records();
@@ -332,13 +235,14 @@ records::Batch RecordBuilder::build(Place place) {
   records_.clear();
   for (size_t row = 0; row < given_.size(); ++row) {
     // A copy may have more bytes than its layout, and these follow it if it grows.
-    records_.add(room + (given_.is_copy(row) && !is_fixed ? originals_->records.lengths[row] : 0));
+    records_.add(room +
+                 (given_.is_copy(row) && !is_fixed ? originals_->records().lengths[row] : 0));
   }
   forsaken_.assign(given_.size(), nullptr);
   return rebuild(place);
 }
 
-records::Batch RecordBuilder::rebuild(Place place) {
+records::Batch RecordBuilder::rebuild(PlaceInFile place) {
   // Each round settles a view, or the presence of a group whose rule reads only earlier fields. The
   // bound is for rules that undo one another, whose records then fail to read back.
   constexpr size_t kSpareRounds = 8;
@@ -349,7 +253,7 @@ records::Batch RecordBuilder::rebuild(Place place) {
   return conventions_.wide != nullptr ? unfold(place) : records_.batch(table_, place);
 }
 
-void RecordBuilder::check_dimensions(const Target& target) const {
+void RecordBuilder::check_dimensions(const TargetField& target) const {
   const GivenColumn& given = target.given;
   if (given.levels == 0) return;
   const std::vector<const Item*> tables = layout::occurs_items_of(target.item());
@@ -366,7 +270,7 @@ void RecordBuilder::check_dimensions(const Target& target) const {
 }
 
 // Finds the rows that are copies, and which of their values differ from the original's.
-void RecordBuilder::compare_with_originals(Place place) {
+void RecordBuilder::compare_with_originals(PlaceInFile place) {
   given_.copies.clear();
   if (!given_.records) return;
   const decode::Values& values = given_.records->values;
@@ -374,95 +278,15 @@ void RecordBuilder::compare_with_originals(Place place) {
     given_.copies.push_back(values.status[row] == Status::Ok);
   if (std::ranges::count(given_.copies, 1) == 0) return given_.copies.clear();
 
-  if (originals_ == nullptr) originals_ = std::make_unique<Originals>(*this);
-  const uint8_t space = is_ebcdic(table_.options().encoding()) ? 0x40 : ' ';
-  const uint32_t width =
-      table_.options().record_format() == RecordFormat::Text ? table_.layout().length() : 0;
-  const FieldWriterPtr writer = make_verbatim_writer(given_.records->column->options.values.as_hex);
-  RecordBuffer& records = originals_->records;
-  records.clear();
-  for (size_t row = 0; row < given_.size(); ++row) {
-    const size_t size = writer->size_of(values.text(row));
-    const bool is_fixed = table_.options().record_format() == RecordFormat::Fixed;
-    const auto refuse = [&](std::string problem, std::string reason) {
-      return refuse_value({ErrorKind::InvalidValue, std::move(problem), std::move(reason), ""},
-                          given_.numbers[row], given_.records->column->name,
-                          count_of(size, "byte") + " long");
-    };
-    if (given_.is_copy(row) &&
-        (is_fixed ? size != table_.record_length() : size > kMaxRecordBytes)) {
-      throw refuse("record of the wrong length",
-                   concat("The record length is ", table_.record_length(), "."));
-    }
-    records.add(std::max<size_t>(size, width));
-    std::fill_n(records.at(row), records.room(row), space);
-    if (writer->put_text(values.text(row), {records.at(row), size}) != Status::Ok)
-      throw refuse("invalid value", "It is not hexadecimal.");
-    records.lengths[row] = size;
-  }
-  ReadBack& reading = originals_->reading;
-  reading.load(records.batch(table_, place));
-  originals_->is_copy = given_.copies;
-  originals_->read_counts();
-  if (conventions_.wide != nullptr) originals_->fold(wide_, space);
-  scan::RecordBatch& batch = reading.batch();
-  for (size_t row = 0; row < batch.size() && batch.has_bad_records(); ++row) {
-    if (batch.is_bad_record(row) && table_.options().on_error == OnError::Null)
-      batch.blank_out(row);
-  }
-
-  find_changes();
-}
-
-void RecordBuilder::find_changes() {
-  ReadBack& reading = originals_->reading;
-  // These values are passed over because the bytes read as them, in a view that is not in use.
-  std::vector<std::pair<Target*, Difference>> hidden;
-  for (Target& target : targets_) {
-    GivenColumn& given = target.given;
-    given.changes.assign(given.values.count, Change::New);
-    for (size_t row = 0; row < given_.size(); ++row) {
-      GivenColumn::Array scalar{static_cast<uint32_t>(row), 1};
-      GivenColumn::Array& array = given.levels > 0 ? given.arrays[row] : scalar;
-      array.is_changed = array.is_reshaped = !given_.is_copy(row);
-      if (given_.is_copy(row))
-        std::fill_n(given.changes.begin() + array.first, array.count, Change::None);
-    }
-    if (!given.reaches_copies()) continue;
-
-    std::vector<Difference> differences = reading.compare(given, ReadBack::Nulls::LikeBadValues);
-    std::erase_if(differences, [&](const Difference& d) {
-      return !given_.is_copy(d.row) ||
-             (!given.is_listed && given.is_null(d.row, given.whole_value(d.row)));
-    });
-    const std::vector<Difference>* in_any_view = nullptr;
-    if (!differences.empty() &&
-        !scan::ruled_views_around(table_.shape(), target.item(), SIZE_MAX).empty()) {
-      in_any_view = &reading.compare(given, ReadBack::Nulls::LikeBadValues, ReadBack::Views::All);
-    }
-    const auto key = [](const Difference& d) { return std::pair(d.row, d.value + 1); };
-    const decode::Values& old = reading.reader(target.column()).values();
-    for (const Difference& d : differences) {
-      if (in_any_view != nullptr && !std::ranges::binary_search(*in_any_view, key(d), {}, key)) {
-        hidden.emplace_back(&target, d);
-      } else {
-        mark_change(given, d,
-                    d.read && old.status[*d.read] == Status::Ok ? Change::New : Change::WasNull);
-      }
-    }
-  }
-  // A NULL in the old view would go over them.
-  for (const auto& [target, difference] : hidden) {
-    for (const Target& other : targets_) {
-      if (!has_new_null(other.given, difference.row) || !are_rivals(*target, other)) continue;
-      mark_change(target->given, difference, Change::WasNull);
-      break;
-    }
-  }
+  if (originals_ == nullptr)
+    originals_ = std::make_unique<Originals>(table_, given_, plan_, conventions_.wide, host_,
+                                             speller_, kernels_);
+  originals_->load(place);
+  originals_->find_changes(targets_);
 }
 
 void RecordBuilder::plan_records() {
-  for (Target& target : targets_) {
+  for (TargetField& target : targets_) {
     if (!target.path.tables.empty() || !target.path.views.empty() || target.length != nullptr)
       demand_values(target);
     if (target.counter != nullptr) state_counts(target);
@@ -470,18 +294,18 @@ void RecordBuilder::plan_records() {
   plan_.settle(given_);
 }
 
-void RecordBuilder::demand_values(Target& target) {
+void RecordBuilder::demand_values(TargetField& target) {
   GivenColumn& given = target.given;
   const Subscripts fixed = target.column().origin.address.fixed;
-  if (takes_every_cell(target) && target.length == nullptr)
-    return Plan::demand_all(target.path, fixed, given.values);
+  if (takes_every_spot(target) && target.length == nullptr)
+    return BatchPlan::demand_all(target.path, fixed, given.values);
   const size_t bound = fixed.size();
   const auto demand = [&](size_t row, uint32_t value) {
     const bool is_null = given.is_null(row, value);
     if (is_null && target.length == nullptr) return;
     const bool is_changed = given.is_changed(row, value);
     given.find_subscripts(row, value, subscripts_);
-    if (!is_null) Plan::demand(target.path, row, subscripts_, is_changed);
+    if (!is_null) BatchPlan::demand(target.path, row, subscripts_, is_changed);
     if (target.length == nullptr || value == GivenColumn::kWholeArray) return;
 
     // A NULL text without an indicator is written as one low-value, so it needs a length of 1.
@@ -517,7 +341,7 @@ void RecordBuilder::demand_values(Target& target) {
 }
 
 // The column may have any type, so its value is written, and then read as a scan reads a counter.
-void RecordBuilder::state_counts(Target& target) {
+void RecordBuilder::state_counts(TargetField& target) {
   GivenColumn& given = target.given;
   const table::Column& column = target.column();
   const layout::Field& field = target.counter->field->field;
@@ -526,8 +350,8 @@ void RecordBuilder::state_counts(Target& target) {
   const auto decoder = is_whole_number ? nullptr
                                        : decode::make_decoder(field, {layout::TypeKind::Bigint},
                                                               table_.value_options(), kernels_);
-  const auto is_left_to_record = [&](const Target& other) {
-    const auto is_counted = [&](const Path::Table& table) {
+  const auto is_left_to_record = [&](const TargetField& other) {
+    const auto is_counted = [&](const ItemPath::Table& table) {
       return table.counter == target.counter;
     };
     return !other.given.is_listed &&
@@ -559,19 +383,17 @@ void RecordBuilder::state_counts(Target& target) {
   }
 }
 
-void RecordBuilder::write_records(Place place) {
+void RecordBuilder::write_records(PlaceInFile place) {
   check_interrupts();
   places_.load_blank(given_.size());
-  RecordBuffer* const originals = given_.copies.empty()          ? nullptr
-                                  : conventions_.wide != nullptr ? &originals_->folded
-                                                                 : &originals_->records;
+  RecordBuffer* const originals = given_.copies.empty() ? nullptr : &originals_->as_built();
   background_->lay(records_, originals);
-  for (Target& target : targets_) write_nulls(target);
+  for (TargetField& target : targets_) write_nulls(target);
   for (const bool of_nulls : {false, true}) {
-    for (Target& target : targets_) write_indicators(target, of_nulls);
+    for (TargetField& target : targets_) write_indicators(target, of_nulls);
   }
   for (auto& [counter, site, writer] : counter_fields_) write_counts(*counter, site, *writer);
-  for (Target* target : writing_order_) write_values(*target);
+  for (TargetField* target : writing_order_) write_values(*target);
   if (length_field_ == nullptr) return;
 
   const std::vector<uint32_t> lengths = records_.lengths;
@@ -582,41 +404,41 @@ void RecordBuilder::write_records(Place place) {
   length_field_->settle(given_, records_, originals);
 }
 
-bool RecordBuilder::takes_every_cell(const Target& target) const {
+bool RecordBuilder::takes_every_spot(const TargetField& target) const {
   return target.given.levels == 0 && target.path.views.empty() && given_.copies.empty();
 }
 
-// Visits the cells whose values are to be written. A copy is written over in any view, and grows if
-// it is too short for the cell.
+// Visits the spots whose values are to be written. A copy is written over in any view, and grows if
+// it is too short for the spot.
 template <typename Write>
-void RecordBuilder::visit_cells(Target& target, Site& site, Write write) {
+void RecordBuilder::visit_spots(TargetField& target, Site& site, Write write) {
   const GivenColumn& given = target.given;
-  if (takes_every_cell(target)) {
-    for (const Cell& cell : site.cells()) write(cell, cell.row);
+  if (takes_every_spot(target)) {
+    for (const Spot& spot : site.spots()) write(spot, spot.row);
     return;
   }
-  for (const Cell& cell : site.cells()) {
-    const Subscripts subscripts = site.subscripts(cell);
-    const std::optional<uint32_t> value = given.value_at(cell.row, subscripts);
-    if (!value || !given.is_changed(cell.row, *value)) continue;
-    if (given_.is_copy(cell.row)) {
-      uint32_t& length = records_.lengths[cell.row];
+  for (const Spot& spot : site.spots()) {
+    const Subscripts subscripts = site.subscripts(spot);
+    const std::optional<uint32_t> value = given.value_at(spot.row, subscripts);
+    if (!value || !given.is_changed(spot.row, *value)) continue;
+    if (given_.is_copy(spot.row)) {
+      uint32_t& length = records_.lengths[spot.row];
       length = std::max(
-          length, cell.position + (&site == &target.site ? room_of(target, cell) : cell.size));
-    } else if (!target.path.is_in_written_view(cell.row, subscripts)) {
+          length, spot.position + (&site == &target.site ? room_of(target, spot) : spot.size));
+    } else if (!target.path.is_in_written_view(spot.row, subscripts)) {
       continue;
     }
-    write(cell, *value);
+    write(spot, *value);
   }
 }
 
-uint32_t RecordBuilder::room_of(Target& target, const Cell& cell) const {
-  if (target.length == nullptr) return cell.size;
-  const Count& count = target.length->counts.at(cell.row, target.site.subscripts(cell));
-  return std::min(cell.size, count.now * character_size(target.item().field));
+uint32_t RecordBuilder::room_of(TargetField& target, const Spot& spot) const {
+  if (target.length == nullptr) return spot.size;
+  const Count& count = target.length->counts.at(spot.row, target.site.subscripts(spot));
+  return std::min(spot.size, count.now * character_size(target.item().field));
 }
 
-void RecordBuilder::write_nulls(Target& target) {
+void RecordBuilder::write_nulls(TargetField& target) {
   const GivenColumn& given = target.given;
   const Item& item = target.item();
   if (given.values.all_ok || (target.null_gives_nothing && !item.is_filler())) return;
@@ -629,74 +451,74 @@ void RecordBuilder::write_nulls(Target& target) {
   if (!shows_null && initial == nullptr) return;
   const Bytes bytes = shows_null ? *filling : initial->bytes;
 
-  visit_cells(target, target.site, [&](const Cell& cell, uint32_t value) {
+  visit_spots(target, target.site, [&](const Spot& spot, uint32_t value) {
     if (given.values.status[value] == Status::Ok) return;
     if (item.is_filler() && initial->failure)
-      throw refuse_row(*initial->failure, given_.numbers[cell.row]);
-    if (!shows_null && !given_.is_copy(cell.row)) return;
-    conventions_.copy(bytes.first(std::min<size_t>(room_of(target, cell), bytes.size())),
-                      records_.at(cell.row, cell.position));
+      throw refuse_row(*initial->failure, given_.numbers[spot.row]);
+    if (!shows_null && !given_.is_copy(spot.row)) return;
+    conventions_.copy(bytes.first(std::min<size_t>(room_of(target, spot), bytes.size())),
+                      records_.at(spot.row, spot.position));
   });
 }
 
-void RecordBuilder::write_indicators(Target& target, bool of_nulls) {
+void RecordBuilder::write_indicators(TargetField& target, bool of_nulls) {
   const GivenColumn& given = target.given;
-  for (Target::Indicator& indicator : target.indicators) {
+  for (TargetField::Indicator& indicator : target.indicators) {
     if (of_nulls ? given.values.all_ok : !indicator.if_present) continue;
-    const auto is_its_column = [&](const Target& other) {
+    const auto is_its_column = [&](const TargetField& other) {
       return &other != &target && other.given.is_listed && &other.item() == indicator.item;
     };
     // In a copy, an indicator that the statement lists keeps the value that it is given.
     const bool reaches_copies =
         !given_.copies.empty() && std::ranges::none_of(targets_, is_its_column);
     const Bytes bytes = of_nulls ? indicator.if_null : *indicator.if_present;
-    visit_cells(target, indicator.site, [&](const Cell& cell, uint32_t value) {
-      if (given.is_null(cell.row, value) != of_nulls) return;
-      if (given_.is_copy(cell.row) &&
+    visit_spots(target, indicator.site, [&](const Spot& spot, uint32_t value) {
+      if (given.is_null(spot.row, value) != of_nulls) return;
+      if (given_.is_copy(spot.row) &&
           !(reaches_copies && (of_nulls || given.changes[value] == Change::WasNull)))
         return;
-      conventions_.copy(bytes.first(std::min<size_t>(cell.size, bytes.size())),
-                        records_.at(cell.row, cell.position));
+      conventions_.copy(bytes.first(std::min<size_t>(spot.size, bytes.size())),
+                        records_.at(spot.row, spot.position));
     });
   }
 }
 
 void RecordBuilder::write_counts(Counter& counter, Site& site, FieldWriter& writer) {
   const Item& field = *counter.field;
-  const Path path = plan_.path_to(field);
-  for (const Cell& cell : site.cells()) {
-    const Subscripts subscripts = site.subscripts(cell);
-    const Count& count = counter.counts.at(cell.row, subscripts);
-    if (count.stated || (given_.is_copy(cell.row) ? count.now == count.before
-                                                  : !path.is_in_written_view(cell.row, subscripts)))
+  const ItemPath path = plan_.path_to(field);
+  for (const Spot& spot : site.spots()) {
+    const Subscripts subscripts = site.subscripts(spot);
+    const Count& count = counter.counts.at(spot.row, subscripts);
+    if (count.stated || (given_.is_copy(spot.row) ? count.now == count.before
+                                                  : !path.is_in_written_view(spot.row, subscripts)))
       continue;
     const Status status =
-        writer.put_decimal({count.now}, {records_.at(cell.row, cell.position), cell.size});
-    uint32_t& length = records_.lengths[cell.row];
-    length = std::max(length, cell.position + cell.size);
+        writer.put_decimal({count.now}, {records_.at(spot.row, spot.position), spot.size});
+    uint32_t& length = records_.lengths[spot.row];
+    length = std::max(length, spot.position + spot.size);
     if (status == Status::Ok) continue;
     decode::Explanation why =
         explain_fault(status, field, field.field, table_.options().encoding());
     why.reason =
         concat("The count of ", quote(counter.item->name()), " is ", count.now, ". ", why.reason);
-    throw refuse_row(why, given_.numbers[cell.row]);
+    throw refuse_row(why, given_.numbers[spot.row]);
   }
 }
 
-void RecordBuilder::write_values(Target& target) {
+void RecordBuilder::write_values(TargetField& target) {
   const decode::Values& values = target.given.values;
-  if (takes_every_cell(target) && target.length == nullptr) {
-    return target.encoder.put_all(values, records_.cells(target.site.cells()));
+  if (takes_every_spot(target) && target.length == nullptr) {
+    return target.encoder.put_all(values, records_.spots(target.site.spots()));
   }
-  chosen_cells_.clear();
-  visit_cells(target, target.site, [&](const Cell& cell, uint32_t value) {
-    chosen_cells_.push_back({cell.row, value, cell.position, room_of(target, cell)});
+  chosen_spots_.clear();
+  visit_spots(target, target.site, [&](const Spot& spot, uint32_t value) {
+    chosen_spots_.push_back({spot.row, value, spot.position, room_of(target, spot)});
   });
-  target.encoder.put_all(values, records_.cells(chosen_cells_));
+  target.encoder.put_all(values, records_.spots(chosen_spots_));
 }
 
 // Corrects the plan where the rules disagree with it, and returns whether they did.
-bool RecordBuilder::follow_rules(Place place) {
+bool RecordBuilder::follow_rules(PlaceInFile place) {
   if (decisions_.empty()) return false;
   written_.batch.load(records_.batch(table_, place), std::string_view());
   std::vector<uint8_t> is_corrected(given_.size());
@@ -727,7 +549,7 @@ bool RecordBuilder::follow_rule(Decision& decision, std::vector<uint8_t>& is_cor
       continue;
     }
     const std::vector<const Item*>& views = decision.choice->storage->views;
-    Choice::Chosen& chosen = decision.choice->views.at(row, subscripts);
+    ViewChoice::Chosen& chosen = decision.choice->views.at(row, subscripts);
     const Item* const tried = views[chosen.view];
     const Item* const wanted = shape.rules_of(*tried)->views[rules[i]];
     if (wanted == tried || chosen.is_settled || (wanted == nullptr && !shape.has_rule(*tried)))
@@ -746,7 +568,7 @@ bool RecordBuilder::follow_rule(Decision& decision, std::vector<uint8_t>& is_cor
   return !corrected.empty();
 }
 
-records::Batch RecordBuilder::unfold(Place place) {
+records::Batch RecordBuilder::unfold(PlaceInFile place) {
   const uint32_t width = table_.layout().length();
   unfolded_.clear();
   std::string line;

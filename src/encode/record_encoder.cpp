@@ -64,7 +64,7 @@ RecordEncoder::RecordEncoder(const table::Table& table, scan::Host& host, Spelle
       most_rows_(rows_per_batch(table, given_)),
       overlaps_(table.columns().size()) {}
 
-const records::Batch& RecordEncoder::encode(Place place) {
+const records::Batch& RecordEncoder::encode(PlaceInFile place) {
   records_ = builder_.build(place);
   reading_.load(records_);
   if (find_filled_nulls()) {
@@ -73,7 +73,7 @@ const records::Batch& RecordEncoder::encode(Place place) {
   }
   size_t first_row = first_bad_record().value_or(given_.size());
   std::vector<Mismatch> mismatches;
-  for (Target& target : builder_.targets()) {
+  for (TargetField& target : builder_.targets()) {
     const std::optional<Difference> difference = first_mismatch(target);
     if (!difference) continue;
     mismatches.push_back({&target, *difference});
@@ -90,7 +90,7 @@ const records::Batch& RecordEncoder::encode(Place place) {
 bool RecordEncoder::find_filled_nulls() {
   if (given_.copies.empty()) return false;
   bool is_any_found = false;
-  for (Target& target : builder_.targets()) {
+  for (TargetField& target : builder_.targets()) {
     GivenColumn& given = target.given;
     const bool depends_on_others = target.null_gives_nothing || !target.path.views.empty() ||
                                    !target.indicators.empty() || target.column().options.null_when;
@@ -110,7 +110,7 @@ bool RecordEncoder::find_filled_nulls() {
 
 bool RecordEncoder::may_read_otherwise(size_t row) {
   if (given_.records && !given_.records->is_null(row, row)) return true;
-  return std::ranges::any_of(builder_.targets(), [&](const Target& target) {
+  return std::ranges::any_of(builder_.targets(), [&](const TargetField& target) {
     const GivenColumn& given = target.given;
     if (given.levels > 0) return true;
     if (given.is_null(row, row)) {
@@ -123,7 +123,7 @@ bool RecordEncoder::may_read_otherwise(size_t row) {
   });
 }
 
-size_t RecordEncoder::hidden_values_at(Place place) {
+size_t RecordEncoder::hidden_values_at(PlaceInFile place) {
   try {
     encode(place);
   } catch (const Error&) {
@@ -151,7 +151,7 @@ std::optional<size_t> RecordEncoder::first_bad_record() {
   return std::nullopt;
 }
 
-std::optional<Difference> RecordEncoder::first_mismatch(Target& target) {
+std::optional<Difference> RecordEncoder::first_mismatch(TargetField& target) {
   const GivenColumn& given = target.given;
   const bool is_passed_over = !given.reaches_copies() && !given_.copies.empty() &&
                               std::ranges::count(given_.copies, 0) == 0;
@@ -173,7 +173,7 @@ std::optional<Difference> RecordEncoder::first_mismatch(Target& target) {
   return std::nullopt;
 }
 
-bool RecordEncoder::is_excused(Target& target, const Difference& difference,
+bool RecordEncoder::is_excused(TargetField& target, const Difference& difference,
                                const std::vector<Difference>* in_any_view) {
   const GivenColumn& given = target.given;
   const auto [row, value, read] = difference;
@@ -193,12 +193,12 @@ bool RecordEncoder::is_excused(Target& target, const Difference& difference,
   }
   if (!is_null) return false;
   // An array that is NULL has no element to say in which occurrence of a storage its view is.
-  const auto is_inside = [&](const Path::View& view) {
+  const auto is_inside = [&](const ItemPath::View& view) {
     return view.choice->views.levels() > target.column().origin.address.fixed.size();
   };
   if (value == GivenColumn::kWholeArray && !given_.is_copy(row)) {
-    for (const Path::View& view : target.path.views) {
-      const auto is_written = [&](const Choice::Chosen& chosen) {
+    for (const ItemPath::View& view : target.path.views) {
+      const auto is_written = [&](const ViewChoice::Chosen& chosen) {
         return chosen.has_value && chosen.view == view.index;
       };
       if (is_inside(view) && std::ranges::none_of(view.choice->views.of_row(row), is_written))
@@ -209,7 +209,7 @@ bool RecordEncoder::is_excused(Target& target, const Difference& difference,
 }
 
 // Whether another column gives the bytes of one that is NULL.
-bool RecordEncoder::is_covered(const Target& target, size_t row) {
+bool RecordEncoder::is_covered(const TargetField& target, size_t row) {
   std::optional<std::vector<const GivenColumn*>>& others = overlaps_[target.column().index];
   if (!others) {
     others.emplace();
@@ -247,13 +247,13 @@ Error RecordEncoder::explain(size_t row, const std::vector<Mismatch>& mismatches
   return refuse(*target, row, difference.value, explain_changed(*target, difference));
 }
 
-std::optional<Explanation> RecordEncoder::explain_uncovered(Target& target,
+std::optional<Explanation> RecordEncoder::explain_uncovered(TargetField& target,
                                                             const Difference& difference) {
   const auto [row, value, read] = difference;
   if (target.given.is_null(row, value)) return std::nullopt;
   target.given.find_subscripts(row, value, subscripts_);
   std::vector<Counter*> counters = {target.length};
-  for (const Path::Table& table : target.path.tables) counters.push_back(table.counter);
+  for (const ItemPath::Table& table : target.path.tables) counters.push_back(table.counter);
   for (Counter* counter : counters) {
     if (counter == nullptr || counter->counts.levels() > subscripts_.size()) continue;
     const Counter::Count& count = counter->counts.at(row, subscripts_);
@@ -271,7 +271,7 @@ std::optional<Explanation> RecordEncoder::explain_uncovered(Target& target,
   return std::nullopt;
 }
 
-std::optional<Explanation> RecordEncoder::explain_unfit(Target& target,
+std::optional<Explanation> RecordEncoder::explain_unfit(TargetField& target,
                                                         const Difference& difference) {
   if (difference.value == GivenColumn::kWholeArray ||
       target.given.is_null(difference.row, difference.value))
@@ -301,16 +301,15 @@ std::optional<Explanation> RecordEncoder::explain_record(size_t row) {
   return batch.describe_bad_record(row).why;
 }
 
-Explanation RecordEncoder::explain_changed(Target& target, const Difference& difference) {
+Explanation RecordEncoder::explain_changed(TargetField& target, const Difference& difference) {
   const table::Column& column = target.column();
   const auto [row, value, read] = difference;
   reading_.compare(target.given, Nulls::Compared);
   Explanation why = reading_.explain(target.given, difference);
   target.given.find_subscripts(row, value, subscripts_);
   if (value != GivenColumn::kWholeArray && target.given.is_null(row, value)) {
-    const bool needs_column_option = column.field.kind == layout::FieldKind::Binary ||
-                                     column.field.kind == layout::FieldKind::Float ||
-                                     column.type.kind == layout::TypeKind::Bytea;
+    const bool needs_column_option =
+        decode::needs_column_option(column.field, column.type, column.options.values);
     why.problem = "NULL cannot be written";
     if (target.encoder.null_filling()) return why;
     why.reason = concat("No bytes of field ", quote(target.item().name()), " read as NULL.");
@@ -329,7 +328,7 @@ Explanation RecordEncoder::explain_changed(Target& target, const Difference& dif
   return why;
 }
 
-Error RecordEncoder::refuse(const Target& target, size_t row, uint32_t value,
+Error RecordEncoder::refuse(const TargetField& target, size_t row, uint32_t value,
                             const Explanation& why) {
   const GivenColumn& given = target.given;
   std::string shown = given.is_null(row, value) ? "NULL"
@@ -346,13 +345,13 @@ Error RecordEncoder::refuse(const Target& target, size_t row, uint32_t value,
 
 Error RecordEncoder::blame(size_t row, std::optional<uint32_t> byte, const Explanation& why) {
   const scan::RecordBatch& batch = reading_.batch();
-  for (Target& target : builder_.targets()) {
-    for (const Cell& cell : byte ? target.site.cells() : std::span<const Cell>()) {
-      if (cell.row != row || *byte < batch.byte_at(row, cell.position) ||
-          *byte >= batch.byte_at(row, cell.position + cell.size))
+  for (TargetField& target : builder_.targets()) {
+    for (const Spot& spot : byte ? target.site.spots() : std::span<const Spot>()) {
+      if (spot.row != row || *byte < batch.byte_at(row, spot.position) ||
+          *byte >= batch.byte_at(row, spot.position + spot.size))
         continue;
       const std::optional<uint32_t> value =
-          target.given.value_at(row, target.site.subscripts(cell));
+          target.given.value_at(row, target.site.subscripts(spot));
       if (value && target.given.is_changed(row, *value) && !target.given.is_null(row, *value))
         return refuse(target, row, *value, why);
     }

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "cobol_fdw/base/strings.hpp"
+#include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/date_format.hpp"
 
 namespace cobol_fdw::probe {
@@ -65,10 +66,6 @@ constexpr int64_t first_day_of(int year) {
 
 constexpr int64_t units_per_day(TypeKind type) {
   return type == TypeKind::Date ? 1 : std::chrono::microseconds(std::chrono::days(1)).count();
-}
-
-std::string type_name(TypeKind type) {
-  return type == TypeKind::Date ? "date" : type == TypeKind::Time ? "time" : "timestamp";
 }
 
 // A text with 9 for each digit and A for each letter.
@@ -314,8 +311,8 @@ bool DateGuesses::propose(Proposal& proposal) const {
   for (const Guess& guess : guesses_) {
     if (!is_convincing(guess)) continue;
     last = &guess;
-    readings.push_back(
-        concat("a ", type_name(guess.column.type.kind), " in the format '", guess.format, "'"));
+    readings.push_back(concat("a ", decode::datetime_name(guess.column.type.kind),
+                              " in the format '", guess.format, "'"));
   }
   if (last == nullptr) return false;
 
@@ -329,7 +326,7 @@ bool DateGuesses::propose(Proposal& proposal) const {
                              ", but some years may be in either of two centuries. Give the column "
                              "that type and format, and the option first_year.");
   } else {
-    proposal.type = type_name(type);
+    proposal.type = decode::datetime_name(type);
     if (!last->format.empty()) proposal.settings.push_back({"format", last->format});
   }
   return true;

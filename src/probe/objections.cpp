@@ -139,7 +139,7 @@ bool has_ascii_lines(const Trial& trial, const Head& head, size_t window) {
 }  // namespace
 
 // Unlike ASCII, noise and EBCDIC have many bytes that are above 127 or are EBCDIC's space.
-bool is_mostly_ascii(const Head& head, size_t window) {
+bool begins_in_ascii(const Head& head, size_t window) {
   const Bytes bytes = as_bytes(head.bytes).first(std::min(window, head.bytes.size()));
   const auto others = std::count_if(bytes.begin(), bytes.end(),
                                     [](uint8_t byte) { return byte >= 0x80 || byte == 0x40; });
@@ -282,7 +282,7 @@ Objection find_ruin(const Trial& trial, const Head& head, size_t window) {
   const bool is_intact = fits && trial.score > restored.score + chance;
   const bool was_text = fits
                             ? now[Clue::ConvertedSign] > 0 || has_ascii_lines(trial, head, window)
-                            : is_mostly_ascii(head, window) && has_ascii_lines(trial, head, window);
+                            : begins_in_ascii(head, window) && has_ascii_lines(trial, head, window);
   if (!fitted_better && (is_intact || !was_text)) return std::nullopt;
   return concat(fitted_better ? "A text-mode transfer has ruined the file: its packed and binary "
                                 "fields fit the copybook better when converted back to EBCDIC."

@@ -336,7 +336,7 @@ class Search {
     if (!misfit) return cannot_tell(find_doubt(trial, head_).value() + advice_on_rules());
     const bool was_converted = !trial.candidate.ebcdic() &&
                                scan::find_opaque_field(own_.layout()) != nullptr &&
-                               is_mostly_ascii(head_, window_);
+                               begins_in_ascii(head_, window_);
     return cannot_tell(concat("The copybook does not fit the data. The closest reading is ",
                               family_of(trial), " in ", describe(trial.candidate), ", but ",
                               *misfit, ". ", lengths, " ",

@@ -7,6 +7,8 @@
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/records/cutter.hpp"
+#include "cobol_fdw/records/microfocus_framer.hpp"
+#include "cobol_fdw/records/text_framer.hpp"
 
 namespace cobol_fdw::records {
 namespace {
@@ -16,13 +18,8 @@ using storage::ByteSource;
 // A file's first bytes decide how it is read. No inspection looks further than this and one record.
 constexpr uint64_t kDecidingBytes = uint64_t{128} << 10;
 
-constexpr char kControlZ = '\x1A';
-constexpr char kEbcdicControlZ = '\x3F';
-constexpr std::string_view kEbcdicLineFeeds = "\x15\x25";  // NL and LF
+constexpr char kEbcdicLineFeeds[] = {kEbcdicNewLine, kEbcdicLineFeed, 0};
 
-// Offsets in a Micro Focus file's header.
-constexpr size_t kLongestRecordAt = 54;
-constexpr size_t kMicrofocusAlignment = 4;
 constexpr uint32_t kLongestForShortDescriptors = 4094;
 
 std::string_view line_feeds(bool ebcdic) {
@@ -146,7 +143,7 @@ FileFormat::FileFormat(const Framing& framing, Compression method, std::string m
   options.widths.reset();
 }
 
-Appender::Appender(const storage::Destination& destination, FileContent& content,
+Appender::Appender(const storage::DestinationFile& destination, FileContent& content,
                    const Framing& framing, std::shared_ptr<const FileFormat> format,
                    bool compression_is_set, Start start)
     : destination_(destination),
@@ -362,7 +359,7 @@ std::optional<Unframable> Appender::check_line(Bytes line, bool is_first) const 
                       "'null' so that it is escaped.");
   }
   const bool has_mark =
-      !framing_.ebcdic && (is_first || !options.line_escape) && text.starts_with("\xEF\xBB\xBF");
+      !framing_.ebcdic && (is_first || !options.line_escape) && text.starts_with(kByteOrderMark);
   const bool is_end_mark =
       text.size() == 1 && ((text[0] == kControlZ && options.line_escape != LineEscape::Null) ||
                            (framing_.ebcdic && text[0] == kEbcdicControlZ));
@@ -429,11 +426,10 @@ void Appender::write_variable(Bytes record) {
 }
 
 void Appender::write_microfocus(Bytes record) {
-  constexpr uint8_t kUserRecord = 0x40;
   const size_t size = content_.microfocus_descriptor;
   uint8_t* const word = extend(size);
   put_big_endian(record.size(), size, word);
-  *word |= kUserRecord;
+  *word |= kMicrofocusUserRecord << 4;
   add(record);
   const size_t padding = (0 - size - record.size()) % kMicrofocusAlignment;
   std::fill_n(extend(padding), padding, ' ');

@@ -13,17 +13,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr size_t kAlignment = 4;
-
-// Offsets in the file's header, and the values there that matter.
-constexpr size_t kOrganizationAt = 39;
-constexpr size_t kCompressionAt = 41;
-constexpr size_t kIndexFormatAt = 43;
+// The values in the file's header that matter.
 constexpr uint8_t kRelative = 3;
 constexpr uint8_t kFirstSingleFileIndexFormat = 8;
-
-// Types 1 to 3 are system and deleted records. Those above 4 occur only in indexed files.
-constexpr int kUserRecord = 4;
 
 constexpr std::string_view kUnloadHint =
     "Copy its records to an uncompressed sequential file, with Micro Focus's rebuild or mfsort.";
@@ -46,7 +38,7 @@ class MicrofocusFramer final : public Framer {
       }
       const std::optional<size_t> next = after_padding(span, at, length);
       if (!next) return;
-      if (type == kUserRecord) {
+      if (type == kMicrofocusUserRecord) {
         index.add(start, length);
         ++boundary.number;
       }
@@ -59,11 +51,12 @@ class MicrofocusFramer final : public Framer {
   size_t checked_length(const BufferSpan& span, size_t at, int type) const {
     size_t length = span.data[at] & 0x0F;
     for (size_t i = 1; i < descriptor_bytes_; ++i) length = length << 8 | span.data[at + i];
-    if (type >= 1 && type <= kUserRecord && length <= kMaxRecordBytes) return length;
+    if (type >= 1 && type <= kMicrofocusUserRecord && length <= kMaxRecordBytes) return length;
 
     Error error = bad_descriptor("invalid record descriptor", span, at, descriptor_bytes_);
     if (type == 0) throw std::move(error);
-    if (type <= kUserRecord) throw record_too_long().with_evidence(std::move(error.evidence));
+    if (type <= kMicrofocusUserRecord)
+      throw record_too_long().with_evidence(std::move(error.evidence));
     throw std::move(error)
         .with_detail("The file is damaged, or is an indexed file whose records have been moved.")
         .with_hint(concat("If it is indexed: ", kUnloadHint));
@@ -74,13 +67,14 @@ class MicrofocusFramer final : public Framer {
   std::optional<size_t> after_padding(const BufferSpan& span, size_t at, size_t length) const {
     constexpr size_t kLongestPaddedFurther = 4;
     constexpr size_t kLeastPadded = 8;
-    size_t next = at + (descriptor_bytes_ + length + kAlignment - 1) / kAlignment * kAlignment;
+    size_t next = at + (descriptor_bytes_ + length + kMicrofocusAlignment - 1) /
+                           kMicrofocusAlignment * kMicrofocusAlignment;
     while (length <= kLongestPaddedFurther && next < at + descriptor_bytes_ + kLeastPadded) {
-      if (next + kAlignment > span.size && !span.is_final) return std::nullopt;
-      if (next + kAlignment > span.size) break;
-      const std::string_view word = as_text({span.data + next, kAlignment});
+      if (next + kMicrofocusAlignment > span.size && !span.is_final) return std::nullopt;
+      if (next + kMicrofocusAlignment > span.size) break;
+      const std::string_view word = as_text({span.data + next, kMicrofocusAlignment});
       if (word != "    " && word != "\0\0\0\0"sv) break;
-      next += kAlignment;
+      next += kMicrofocusAlignment;
     }
     if (next > span.size && !span.is_final) return std::nullopt;
     return std::min(next, span.size);

@@ -9,11 +9,6 @@ namespace cobol_fdw::records {
 namespace {
 
 constexpr uint8_t kCarriageReturn = 0x0D;  // in EBCDIC too
-constexpr uint8_t kControlZ = 0x1A;
-constexpr uint8_t kEbcdicControlZ = 0x3F;
-constexpr uint8_t kEbcdicNewLine = 0x15;
-constexpr uint8_t kEbcdicLineFeed = 0x25;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Finds one byte value, and remembers the answer, so that a value which a file does not use is
 // looked for once and not for every line.

@@ -56,7 +56,7 @@ FileDescriptor open_parent(const Directory& directory, const std::string& path) 
 
 }  // namespace
 
-Destination::Destination(Directory directory, std::string path)
+DestinationFile::DestinationFile(Directory directory, std::string path)
     : directory_(std::move(directory)), path_(std::move(path)) {
   if (path_.starts_with('/'))
     throw cannot_write(path_, "an absolute path", ErrorKind::PermissionDenied);
@@ -74,14 +74,14 @@ Destination::Destination(Directory directory, std::string path)
   folder_ = shared_folder(std::move(folder), key_.folder);
 }
 
-std::optional<struct stat> Destination::examine() const {
+std::optional<struct stat> DestinationFile::examine() const {
   struct stat status {};
   if (fstatat(folder(), key_.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) return status;
   if (errno != ENOENT) throw system_failure(errno, "access file", path_);
   return std::nullopt;
 }
 
-void Destination::observe() {
+void DestinationFile::observe() {
   const std::optional<struct stat> status = examine();
   if (!status) return;
   if (S_ISLNK(status->st_mode)) {
@@ -93,7 +93,7 @@ void Destination::observe() {
   original_ = {path_, stamp_of(status_)};
 }
 
-void Destination::check_unchanged() const {
+void DestinationFile::check_unchanged() const {
   const std::optional<struct stat> status = examine();
   const bool is_same_file =
       status && original_ ? is_same_version(*status, status_) : !status && !original_;
@@ -101,7 +101,7 @@ void Destination::check_unchanged() const {
     throw changed();
 }
 
-Error Destination::changed() const {
+Error DestinationFile::changed() const {
   return Error(ErrorKind::Framing, concat("file ", quote(path_),
                                           " was changed by another program during the transaction"))
       .with_detail("The file has been left as that program made it.")
@@ -109,7 +109,7 @@ Error Destination::changed() const {
 }
 
 // Whoever makes a draft keeps it locked, and the lock ends with the process however that ends.
-void Destination::remove_abandoned_drafts() const {
+void DestinationFile::remove_abandoned_drafts() const {
   const fs::path parent = fs::path(path_).parent_path();
   for (const std::string& name : folder_entries(directory_, parent.empty() ? "." : parent)) {
     struct stat status {};
@@ -124,13 +124,13 @@ void Destination::remove_abandoned_drafts() const {
   }
 }
 
-void Destination::flush_folder() const {
+void DestinationFile::flush_folder() const {
   // Some file systems cannot flush a folder, and have no need to.
   if (fsync(folder()) != 0 && errno != EINVAL)
     throw system_failure(errno, "flush the directory of file", path_);
 }
 
-Draft::Draft(const Destination& destination) : destination_(destination) {
+Draft::Draft(const DestinationFile& destination) : destination_(destination) {
   std::random_device random;
   // Another process may take the draft for abandoned in the moment before it is locked.
   for (struct stat status{}; status.st_nlink == 0;) {

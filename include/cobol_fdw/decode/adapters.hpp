@@ -110,9 +110,26 @@ inline bool is_datetime(layout::TypeKind kind) {
   return kind >= layout::TypeKind::Date && kind <= layout::TypeKind::Timestamp;
 }
 
+inline std::string_view datetime_name(layout::TypeKind kind) {
+  using layout::TypeKind;
+  return kind == TypeKind::Date ? "date" : kind == TypeKind::Time ? "time" : "timestamp";
+}
+
 // For date, time and timestamp columns. The inner decoder gives text, or the field's exact number.
 DecoderPtr to_datetime(DecoderPtr inner, const layout::Field& field, const layout::ColumnType& type,
                        const ValueOptions& options, Kernels kernels);
+
+// Whether a column shows a field's bytes, rather than what they mean.
+inline bool is_verbatim(const layout::ColumnType& type, const ValueOptions& options) {
+  return type.kind == layout::TypeKind::Bytea || options.as_hex;
+}
+
+// Any bytes are a value of such a column, so a table's null_if would take real values away.
+inline bool needs_column_option(const layout::Field& field, const layout::ColumnType& type,
+                                const ValueOptions& options) {
+  return is_verbatim(type, options) || field.kind == layout::FieldKind::Binary ||
+         field.kind == layout::FieldKind::Float;
+}
 
 // The outermost adapter, which gives NULL for a field of spaces, low-values or high-values.
 DecoderPtr null_if_blank(DecoderPtr inner, const layout::Field& field,

@@ -1,14 +1,23 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <vector>
 
 #include "cobol_fdw/layout/field.hpp"
 #include "cobol_fdw/options/options.hpp"
 
-// How numbers are stored, as far as the decoders and the encoders both need to know it.
+// How numbers and dates are stored, as far as the decoders and the encoders both need to know it.
 namespace cobol_fdw::decode {
+
+// The server counts days and microseconds from here.
+constexpr std::chrono::sys_days kEpoch = std::chrono::year(2000) / 1 / 1;
+constexpr int64_t kDay = std::chrono::microseconds(std::chrono::days(1)).count();
+constexpr int kMaxPlaces = 6;  // of a second
+
+// From here on, a double may pass a hex float with a fraction off as a whole number.
+constexpr double kLeastCoarse = 0x1p48;
 
 inline bool is_little_endian(const layout::Field& binary, ByteOrder order) {
   return binary.little_endian || order == ByteOrder::Little ||

@@ -14,7 +14,7 @@ namespace cobol_fdw::encode {
 // Lays down what values are then written over: initial values or, in a copy, the original record.
 class Background {
  public:
-  Background(const table::Table& table, const GivenRows& given, Plan& plan, Placement& places,
+  Background(const table::Table& table, const GivenRows& given, BatchPlan& plan, Placement& places,
              Initializer& initializer, const Conventions& conventions);
 
   // Also sets the records' lengths. `originals` is null unless some row is a copy.
@@ -25,7 +25,7 @@ class Background {
   struct Piece {
     layout::Address occurrences;
     scan::FieldRef ref;
-    Path path;
+    ItemPath path;
     Filling bytes;
     const decode::Explanation* failure = nullptr;  // of its initial value
     std::optional<Site> site = {};
@@ -42,14 +42,14 @@ class Background {
   void find_moved_rows();
   void clear_records(RecordBuffer& records, RecordBuffer* originals);
   template <typename Visit>
-  void visit_cells(Piece& piece, Site& site, Visit visit);
+  void visit_spots(Piece& piece, Site& site, Visit visit);
   void move_piece(Piece& piece, RecordBuffer& records, RecordBuffer& originals);
   void blank_freed_text(Counter& counter, Site& site, RecordBuffer& records);
   uint32_t readable(const RecordBuffer& originals, size_t row) const;
 
   const table::Table& table_;
   const GivenRows& given_;
-  Plan& plan_;
+  BatchPlan& plan_;
   Placement& places_;
   std::optional<Placement> old_places_;
   Initializer& initializer_;
@@ -71,7 +71,7 @@ class Background {
 // The option record_length_field.
 class RecordLength {
  public:
-  RecordLength(const table::Table& table, const Plan& plan, std::deque<Target>& targets,
+  RecordLength(const table::Table& table, const BatchPlan& plan, std::deque<TargetField>& targets,
                scan::RecordBatch& written, const Conventions& conventions);
 
   // Reads the fields from the batch, whose records must be long enough to have them.

@@ -28,7 +28,7 @@ class Encoder {
 
   // The value must not be NULL.
   decode::Status put(const decode::Values& values, size_t index, Room room);
-  void put_all(const decode::Values& values, const Cells& cells);
+  void put_all(const decode::Values& values, const Spots& spots);
 
   // The room that a value needs in a VARCHAR.
   size_t size_of(const decode::Values& values, size_t index);

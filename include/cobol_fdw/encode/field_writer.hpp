@@ -15,30 +15,30 @@ namespace cobol_fdw::encode {
 using Room = std::span<uint8_t>;
 
 // Where a field lies in one record.
-struct Cell {
+struct Spot {
   uint32_t row;
   uint32_t index;  // of its occurrence among those of a batch, or of the value that goes there
   uint32_t position;
   uint32_t size;
 };
 
-// The cells to which a column's values go.
-struct Cells {
+// The spots to which a column's values go.
+struct Spots {
   // Calls `put` with the index and the room of each value that is not NULL.
   template <typename Put>
   void put_each(const decode::Values& values, Put put) const {
     const decode::Status* const status = values.status.data();
     uint8_t* const records = base;
     const uint32_t* const record_starts = starts;
-    for (const Cell cell : cells) {
-      if (status[cell.index] != decode::Status::Ok) continue;
-      put(cell.index, Room(records + record_starts[cell.row] + cell.position, cell.size));
+    for (const Spot spot : spots) {
+      if (status[spot.index] != decode::Status::Ok) continue;
+      put(spot.index, Room(records + record_starts[spot.row] + spot.position, spot.size));
     }
   }
 
   uint8_t* base;
   const uint32_t* starts;  // of the records, by row
-  std::span<const Cell> cells;
+  std::span<const Spot> spots;
 };
 
 // Where a line's widths count characters, a record is built with one byte for each position. A
@@ -82,7 +82,7 @@ class FieldWriter {
   virtual decode::Status put_float(double number, bool is_single, Room room);
 
   // Puts a column of exact numbers or of texts. Reading them back finds any that did not fit.
-  virtual void put_all(const decode::Values& values, const Cells& cells);
+  virtual void put_all(const decode::Values& values, const Spots& spots);
 
   // The room that put_text() needs, which is the length of a VARCHAR.
   virtual size_t size_of(std::string_view text) { return text.size(); }

@@ -66,7 +66,7 @@ struct Counter {
 };
 
 // Which view of a storage each record is written in.
-struct Choice {
+struct ViewChoice {
   struct Chosen {
     uint32_t view = 0;  // in Item::views
     bool has_value = false;
@@ -79,21 +79,21 @@ struct Choice {
 };
 
 // All that decides whether an item is written.
-struct Path {
+struct ItemPath {
   struct Table {
     Counter* counter;
     size_t level;
     uint32_t least;
   };
   struct View {
-    Choice* choice;
+    ViewChoice* choice;
     uint32_t index;
   };
 
   // Views that need more subscripts than are given count as written.
   bool is_in_written_view(size_t row, Subscripts subscripts) const {
     return std::ranges::all_of(views, [&](const View& view) {
-      PerOccurrence<Choice::Chosen>& chosen = view.choice->views;
+      PerOccurrence<ViewChoice::Chosen>& chosen = view.choice->views;
       return chosen.levels() > subscripts.size() || chosen.at(row, subscripts).view == view.index;
     });
   }
@@ -103,23 +103,23 @@ struct Path {
 };
 
 // The counts and views of a batch of records.
-class Plan {
+class BatchPlan {
  public:
-  explicit Plan(const table::Table& table);
-  Plan(const Plan&) = delete;
-  Plan& operator=(const Plan&) = delete;
+  explicit BatchPlan(const table::Table& table);
+  BatchPlan(const BatchPlan&) = delete;
+  BatchPlan& operator=(const BatchPlan&) = delete;
 
   // By the counter's field, or by an item that it counts.
   Counter* counter_of(const layout::Item& item) const;
-  Path path_to(const layout::Item& item) const;
+  ItemPath path_to(const layout::Item& item) const;
 
   void reset(size_t rows);
 
   // Notes that a row has a value, at as many levels as there are subscripts.
-  static void demand(const Path& path, size_t row, Subscripts subscripts, bool is_changed);
+  static void demand(const ItemPath& path, size_t row, Subscripts subscripts, bool is_changed);
 
   // The same for one occurrence in every row that has a value, on a path without views.
-  static void demand_all(const Path& path, Subscripts subscripts, const decode::Values& values);
+  static void demand_all(const ItemPath& path, Subscripts subscripts, const decode::Values& values);
 
   // Works out each count, and the view of each storage that has no value.
   void settle(const GivenRows& given);
@@ -128,20 +128,20 @@ class Plan {
   const layout::Item& final_item(size_t row) const;
 
   std::deque<Counter> counters;
-  std::deque<Choice> choices;
+  std::deque<ViewChoice> choices;
 
  private:
   void add_counter(const layout::Item& item, const layout::Item* field);
 
   const table::Table& table_;
   std::unordered_map<const layout::Item*, Counter*> counters_by_item_;
-  std::unordered_map<const layout::Item*, Choice*> choices_by_storage_;
+  std::unordered_map<const layout::Item*, ViewChoice*> choices_by_storage_;
 };
 
 // A batch of records whose counts are a plan's, whatever their bytes say.
 class Placement {
  public:
-  Placement(const table::Table& table, Plan& plan, uint32_t Counter::Count::*count);
+  Placement(const table::Table& table, BatchPlan& plan, uint32_t Counter::Count::*count);
 
   // Loads records of the layout's full length, in which only places can be found.
   void load_blank(size_t rows);
@@ -175,7 +175,7 @@ class Occurrences {
   scan::Rows rows_;
 };
 
-// Finds the cells of a field in a Placement's blank records, in the order of their rows and
+// Finds the spots of a field in a Placement's blank records, in the order of their rows and
 // subscripts.
 class Site {
  public:
@@ -183,17 +183,17 @@ class Site {
   // For a field that goes with each of the occurrences.
   Site(scan::RecordBatch& batch, Occurrences occurrences, scan::FieldRef ref);
 
-  std::span<const Cell> cells();
-  Subscripts subscripts(const Cell& cell) const { return occurrences_.subscripts(cell.index); }
+  std::span<const Spot> spots();
+  Subscripts subscripts(const Spot& spot) const { return occurrences_.subscripts(spot.index); }
   const Occurrences& occurrences() const { return occurrences_; }
 
  private:
   scan::RecordBatch* batch_;
   Occurrences occurrences_;
   uint32_t size_;
-  bool has_fixed_place_;  // so its cells are the same in every batch of one size
+  bool has_fixed_place_;  // so its spots are the same in every batch of one size
   scan::Locator locator_;
-  std::vector<Cell> cells_;
+  std::vector<Spot> spots_;
   uint64_t generation_ = 0;
 };
 

@@ -12,7 +12,7 @@
 namespace cobol_fdw::encode {
 
 // Whether a batch's first record begins its file, and whether its last ends it.
-struct Place {
+struct PlaceInFile {
   bool opens_file = false;
   bool closes_file = false;
 };
@@ -31,10 +31,10 @@ class RecordBuffer {
     return (row + 1 < starts_.size() ? starts_[row + 1] : used_) - starts_[row];
   }
 
-  Cells cells(std::span<const Cell> some) { return {bytes_.data(), starts_.data(), some}; }
+  Spots spots(std::span<const Spot> some) { return {bytes_.data(), starts_.data(), some}; }
 
   // A line must be followed by spaces up to the layout's length.
-  records::Batch batch(const table::Table& table, Place place) const;
+  records::Batch batch(const table::Table& table, PlaceInFile place) const;
 
   std::vector<uint32_t> lengths;
 

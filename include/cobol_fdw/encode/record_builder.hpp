@@ -12,10 +12,11 @@
 namespace cobol_fdw::encode {
 
 class Background;
+class Originals;
 class RecordLength;
 
 // A field column, and where and how it is written.
-struct Target {
+struct TargetField {
   // A field that says whether another is NULL.
   struct Indicator {
     Site site;
@@ -30,7 +31,7 @@ struct Target {
   GivenColumn& given;
   Encoder encoder;
   Site site;
-  Path path;
+  ItemPath path;
   Counter* length = nullptr;   // of the VARCHAR whose text it is
   Counter* counter = nullptr;  // that it is the field of
   std::vector<Indicator> indicators = {};
@@ -50,45 +51,43 @@ class RecordBuilder {
   ~RecordBuilder();
 
   // Builds the records of the rows that are given now, which last until the next call.
-  records::Batch build(Place place);
+  records::Batch build(PlaceInFile place);
   // The same again, after more of a copy's values have been marked as changed.
-  records::Batch rebuild(Place place);
+  records::Batch rebuild(PlaceInFile place);
 
-  std::deque<Target>& targets() { return targets_; }
+  std::deque<TargetField>& targets() { return targets_; }
 
-  // The room that a value has in a cell, which in a VARCHAR is only as much as its length says.
-  uint32_t room_of(Target& target, const Cell& cell) const;
+  // The room that a value has in a spot, which in a VARCHAR is only as much as its length says.
+  uint32_t room_of(TargetField& target, const Spot& spot) const;
 
   // The view in which a row had values, although the rules chose another or none.
   const layout::Item* forsaken_view(size_t row) const { return forsaken_[row]; }
 
  private:
-  struct Originals;
   struct Decision;
 
   void add_target(GivenColumn& given, Speller& speller);
-  void add_indicators(Target& target);
+  void add_indicators(TargetField& target);
   void find_worked_out_columns();
   void add_decisions();
 
-  void compare_with_originals(Place place);
-  void find_changes();
+  void compare_with_originals(PlaceInFile place);
   void plan_records();
-  void check_dimensions(const Target& target) const;
-  void demand_values(Target& target);
-  void state_counts(Target& target);
+  void check_dimensions(const TargetField& target) const;
+  void demand_values(TargetField& target);
+  void state_counts(TargetField& target);
 
-  void write_records(Place place);
-  bool takes_every_cell(const Target& target) const;
+  void write_records(PlaceInFile place);
+  bool takes_every_spot(const TargetField& target) const;
   template <typename Write>
-  void visit_cells(Target& target, Site& site, Write write);
-  void write_nulls(Target& target);
-  void write_indicators(Target& target, bool of_nulls);
+  void visit_spots(TargetField& target, Site& site, Write write);
+  void write_nulls(TargetField& target);
+  void write_indicators(TargetField& target, bool of_nulls);
   void write_counts(Counter& counter, Site& site, FieldWriter& writer);
-  void write_values(Target& target);
-  bool follow_rules(Place place);
+  void write_values(TargetField& target);
+  bool follow_rules(PlaceInFile place);
   bool follow_rule(Decision& decision, std::vector<uint8_t>& is_corrected);
-  records::Batch unfold(Place place);
+  records::Batch unfold(PlaceInFile place);
 
   const table::Table& table_;
   GivenRows& given_;
@@ -98,12 +97,12 @@ class RecordBuilder {
   WideCharacters wide_;
   Conventions conventions_;
   Initializer initializer_;
-  Plan plan_;
+  BatchPlan plan_;
   Placement places_;
   Placement written_;  // has the bytes too, for the rules and the record length field
 
-  std::deque<Target> targets_;
-  std::vector<Target*> writing_order_;
+  std::deque<TargetField> targets_;
+  std::vector<TargetField*> writing_order_;
   struct CounterField {
     Counter* counter;
     Site site;
@@ -119,7 +118,7 @@ class RecordBuilder {
   RecordBuffer unfolded_;
   std::vector<const layout::Item*> forsaken_;  // by row
   std::vector<uint32_t> subscripts_;
-  std::vector<Cell> chosen_cells_;
+  std::vector<Spot> chosen_spots_;
 };
 
 }  // namespace cobol_fdw::encode

@@ -21,11 +21,11 @@ class RecordEncoder {
   size_t most_rows() const { return most_rows_; }
 
   // There must be a row. The records last until the next call.
-  const records::Batch& encode(Place place);
+  const records::Batch& encode(PlaceInFile place);
 
   // Tells which place in a file rows are meant for. It counts the values that would agree with the
   // bytes there, but be in views that a query does not show; SIZE_MAX if encode() would throw.
-  size_t hidden_values_at(Place place);
+  size_t hidden_values_at(PlaceInFile place);
   const records::Batch& last_records() const { return records_; }
 
   // An error that blames the column which has a byte of a record, or else the whole row.
@@ -36,24 +36,26 @@ class RecordEncoder {
 
  private:
   struct Mismatch {
-    Target* target;
+    TargetField* target;
     Difference difference;
   };
 
-  std::optional<Difference> first_mismatch(Target& target);
-  bool is_excused(Target& target, const Difference& difference,
+  std::optional<Difference> first_mismatch(TargetField& target);
+  bool is_excused(TargetField& target, const Difference& difference,
                   const std::vector<Difference>* in_any_view);
-  bool is_covered(const Target& target, size_t row);
+  bool is_covered(const TargetField& target, size_t row);
   bool find_filled_nulls();
   std::optional<size_t> first_bad_record();
 
   Error explain(size_t row, const std::vector<Mismatch>& mismatches);
-  std::optional<decode::Explanation> explain_unfit(Target& target, const Difference& difference);
-  std::optional<decode::Explanation> explain_uncovered(Target& target,
+  std::optional<decode::Explanation> explain_unfit(TargetField& target,
+                                                   const Difference& difference);
+  std::optional<decode::Explanation> explain_uncovered(TargetField& target,
                                                        const Difference& difference);
   std::optional<decode::Explanation> explain_record(size_t row);
-  decode::Explanation explain_changed(Target& target, const Difference& difference);
-  Error refuse(const Target& target, size_t row, uint32_t value, const decode::Explanation& why);
+  decode::Explanation explain_changed(TargetField& target, const Difference& difference);
+  Error refuse(const TargetField& target, size_t row, uint32_t value,
+               const decode::Explanation& why);
 
   const table::Table& table_;
   Speller& speller_;

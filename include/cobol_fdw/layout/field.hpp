@@ -55,6 +55,7 @@ struct Field {
   bool is_text() const { return kind <= FieldKind::Utf8; }
   bool is_decimal() const { return kind >= FieldKind::Zoned && kind <= FieldKind::Edited; }
   bool is_float() const { return kind == FieldKind::Float || kind == FieldKind::ExternalFloat; }
+  bool is_number() const { return is_decimal() || is_float(); }
 };
 
 enum class TypeKind {

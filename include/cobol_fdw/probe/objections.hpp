@@ -8,7 +8,7 @@
 // Why a trial's candidate must not be suggested, in sentences for the user.
 namespace cobol_fdw::probe {
 
-bool is_mostly_ascii(const storage::Head& head, size_t window);
+bool begins_in_ascii(const storage::Head& head, size_t window);
 
 // "fixed records of 80 bytes"
 std::string describe(const Candidate& candidate);

@@ -56,8 +56,9 @@ class Appender {
   enum class Start { AtEnd, Afresh };
 
   // Reads the file through if its format is not yet known, and so throws for a framing error.
-  Appender(const storage::Destination& destination, FileContent& content, const Framing& framing,
-           std::shared_ptr<const FileFormat> format, bool compression_is_set, Start start);
+  Appender(const storage::DestinationFile& destination, FileContent& content,
+           const Framing& framing, std::shared_ptr<const FileFormat> format,
+           bool compression_is_set, Start start);
 
   std::optional<Unframable> check(const Batch& batch) const;
   // The records must have passed check().
@@ -85,7 +86,7 @@ class Appender {
   void add(Bytes bytes) { std::copy(bytes.begin(), bytes.end(), extend(bytes.size())); }
   void flush();
 
-  const storage::Destination& destination_;
+  const storage::DestinationFile& destination_;
   FileContent& content_;
   const Framing& framing_;
   std::shared_ptr<const FileFormat> format_;

@@ -13,10 +13,10 @@
 namespace cobol_fdw::storage {
 
 // A file that is to be made or replaced.
-class Destination {
+class DestinationFile {
  public:
   // Throws unless the path is relative, and leads to a folder beneath the directory.
-  Destination(Directory directory, std::string path);
+  DestinationFile(Directory directory, std::string path);
 
   const Directory& directory() const { return directory_; }
   const std::string& path() const { return path_; }
@@ -53,7 +53,7 @@ class Destination {
 // It is removed at its end unless it has been published. The destination must outlive it.
 class Draft {
  public:
-  explicit Draft(const Destination& destination);
+  explicit Draft(const DestinationFile& destination);
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft();
@@ -74,7 +74,7 @@ class Draft {
  private:
   void copy_permissions() const;
 
-  const Destination& destination_;
+  const DestinationFile& destination_;
   uint64_t id_ = 0;
   FileDescriptor file_;
   uint64_t size_ = 0;

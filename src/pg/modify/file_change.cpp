@@ -38,7 +38,7 @@ class Transaction final : public storage::OwnDrafts {
     return *transaction;
   }
 
-  std::shared_ptr<FileChange> change(storage::Destination destination) {
+  std::shared_ptr<FileChange> change(storage::DestinationFile destination) {
     const storage::FileKey key = destination.key();
     if (const auto found = changes_.find(key); found != changes_.end()) return found->second;
     lock_file(key);
@@ -146,7 +146,8 @@ std::shared_ptr<FileChange> FileChange::of(const InputOptions& input) {
   return Transaction::current().change({input.directory, input.filename.value()});
 }
 
-FileChange::FileChange(storage::Destination destination) : destination_(std::move(destination)) {
+FileChange::FileChange(storage::DestinationFile destination)
+    : destination_(std::move(destination)) {
   ReserveExternalFD();
 }
 

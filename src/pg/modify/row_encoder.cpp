@@ -267,7 +267,7 @@ bool RowEncoder::needs_spelling(const table::Column& column) {
 
 std::string RowEncoder::spell(const table::Column& column, const Values& values, size_t index) {
   const Oid type = table_->value_type(column.index).base;
-  const bool is_number = column.field.is_decimal() || column.field.is_float();
+  const bool is_number = column.field.is_number();
   if (type == BOOLOID)
     return std::string(is_number ? "01" : "NY").substr(values.integers[index], 1);
   if (values.form == Form::Float) {

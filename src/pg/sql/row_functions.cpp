@@ -92,10 +92,11 @@ class EncodeFunction {
   // The record has no place in a file, so it may meet a rule WHEN FIRST or WHEN LAST.
   Bytes encode_anywhere() {
     encode::RecordEncoder& records = rows_.records();
-    encode::Place best;
+    encode::PlaceInFile best;
     size_t fewest = table_->table().shape().uses_places() ? SIZE_MAX : 0;
     try {
-      for (const encode::Place place : {encode::Place{}, {true, false}, {false, true}}) {
+      for (const encode::PlaceInFile place :
+           {encode::PlaceInFile{}, {true, false}, {false, true}}) {
         const size_t hidden = fewest > 0 ? records.hidden_values_at(place) : fewest;
         if (hidden < fewest) best = place;
         fewest = std::min(fewest, hidden);

@@ -75,7 +75,7 @@ FieldReader subject_reader(RecordBatch& batch, const table::Column& column,
   const layout::Field& field = name.item->field;
   const FieldRef ref{layout::address_of(*name.item->parent, {}, name), field};
   const ValueOptions& options = column.options.values;
-  if (field.is_decimal() || field.is_float()) return number_reader(batch, ref, options);
+  if (field.is_number()) return number_reader(batch, ref, options);
   return {batch, ref, decode::make_decoder(field, {TypeKind::Bytea}, options, batch.kernels())};
 }
 

@@ -14,13 +14,11 @@ namespace {
 using decode::CodePage;
 using layout::Item;
 
-constexpr uint8_t kFirstBeyondAscii = 0x80;
-
 // The loop has no early exit, so that it is vectorized.
 bool is_ascii(Bytes bytes) {
   uint8_t seen = 0;
   for (const uint8_t byte : bytes) seen |= byte;
-  return seen < kFirstBeyondAscii;
+  return seen < decode::CodePage::kNotAscii;
 }
 
 // The lines of a batch lie in order, with only line ends or padding between them.
@@ -76,7 +74,8 @@ void LineWidths::load(records::Batch& batch) {
 uint32_t LineWidths::add_line(Bytes line) {
   uint32_t excess = 0;
   for (size_t at = is_ascii(line) ? line.size() : 0; at < line.size();) {
-    const size_t size = line[at] < kFirstBeyondAscii ? 1 : character_size(line.subspan(at));
+    const size_t size =
+        line[at] < decode::CodePage::kNotAscii ? 1 : character_size(line.subspan(at));
     if (size > 1) {
       const auto position = static_cast<uint32_t>(at - excess);
       excess += size - 1;

@@ -14,10 +14,6 @@ using copybook::Relation;
 using decode::Status;
 using decode::Values;
 
-bool is_number(const layout::Field& field) {
-  return field.is_decimal() || field.is_float();
-}
-
 ValueOptions with_hardware_signs(ValueOptions options) {
   options.comp3_validation = Comp3Validation::Hardware;
   options.zoned_validation = ZonedValidation::Hardware;
@@ -282,7 +278,7 @@ FieldReader number_reader(RecordBatch& batch, const FieldRef& ref, const ValueOp
 std::unique_ptr<CobolCondition> make_comparison(const FieldRef& subject, Relation relation,
                                                 const Literal& object,
                                                 const ConditionScope& scope) {
-  if (object.kind == Literal::Kind::Number && is_number(subject.field)) {
+  if (object.kind == Literal::Kind::Number && subject.field.is_number()) {
     return std::make_unique<RowByRow<NumberAgainstLiteral>>(subject, relation, object.number,
                                                             scope);
   }
@@ -297,7 +293,7 @@ std::unique_ptr<CobolCondition> make_comparison(const FieldRef& subject, Relatio
 std::unique_ptr<CobolCondition> make_comparison(const FieldRef& subject, Relation relation,
                                                 const FieldRef& object,
                                                 const ConditionScope& scope) {
-  if (is_number(subject.field) && is_number(object.field)) {
+  if (subject.field.is_number() && object.field.is_number()) {
     return std::make_unique<RowByRow<TwoNumbers>>(subject, relation, object, scope);
   }
   return std::make_unique<RowByRow<TwoByteFields>>(subject, relation, object, scope);
@@ -310,7 +306,7 @@ std::unique_ptr<CobolCondition> make_numeric_test(const FieldRef& subject,
   if (kind == FieldKind::Zoned || kind == FieldKind::Packed || kind == FieldKind::UnsignedPacked) {
     return std::make_unique<RowByRow<ValidDecimal>>(subject, scope);
   }
-  if (!is_number(subject.field) || kind == FieldKind::Edited) {
+  if (!subject.field.is_number() || kind == FieldKind::Edited) {
     return std::make_unique<RowByRow<OnlyDigits>>(subject, scope);
   }
   return std::make_unique<RowByRow<NumberAgainstLiteral>>(subject, std::nullopt, Decimal{}, scope);

@@ -36,12 +36,12 @@ class FileChange {
   // Waits until no other transaction is changing the file, in any database.
   static std::shared_ptr<FileChange> of(const InputOptions& input);
 
-  explicit FileChange(storage::Destination destination);
+  explicit FileChange(storage::DestinationFile destination);
   FileChange(const FileChange&) = delete;
   FileChange& operator=(const FileChange&) = delete;
   ~FileChange() { ReleaseExternalFD(); }
 
-  const storage::Destination& destination() const { return destination_; }
+  const storage::DestinationFile& destination() const { return destination_; }
   bool exists() const { return state_.content.draft != nullptr || destination_.original(); }
 
   // Only the writer that has the turn may change the state, so rows reach the file in their order.
@@ -67,7 +67,7 @@ class FileChange {
   void hand_to_parent(SubTransactionId child, SubTransactionId parent) noexcept;
   void roll_back(SubTransactionId subtransaction) noexcept;
 
-  storage::Destination destination_;
+  storage::DestinationFile destination_;
   SubTransactionId locked_in_ = GetCurrentSubTransactionId();
   State state_;
   std::vector<Mark> marks_;
