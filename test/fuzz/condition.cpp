@@ -49,8 +49,8 @@ void check_parents(const std::string& text) {
 void read(TableOptions options, const Settings& column_settings, std::string_view record) {
   table::Table table(std::move(options));
   const layout::ColumnType text{layout::TypeKind::Text};
-  table.add_column({"x", text, {}, false, column_settings});
-  table.add_column({"d", {layout::TypeKind::Other}, text, false, column_settings});
+  table.add_column({"x", text, {}, false, false, column_settings});
+  table.add_column({"d", {layout::TypeKind::Other}, text, false, false, column_settings});
   table.add_column({"layout", text});
   read_with_both_kernels(table, [&] { return scan::open_record(as_bytes(record)); });
 }

@@ -145,7 +145,7 @@ Sum sum_of_nines(std::string_view signs) {
   for (const char sign : signs) lines += concat(sign, std::string(38, '9'), '\n');
   table::Table table(table_options(
       {}, {{"copybook_text", "01 N PIC S9(38) LEADING SEPARATE."}, {"record_format", "text"}}));
-  table.add_column({"n", {layout::TypeKind::Numeric, 38}, {}, false, {}});
+  table.add_column({"n", {layout::TypeKind::Numeric, 38}, {}, false, false, {}});
 
   scan::ScanCounters counters;
   scan::StandInHost host;

@@ -65,18 +65,22 @@ struct Sample {
 
 // The generated columns that hold texts or subscripts, after one for the record's number.
 void add_columns(table::Table& table) {
-  table.add_column({"n", {TypeKind::Bigint}, {}, false, {{"source", "record_number"}}});
+  table.add_column({"n", {TypeKind::Bigint}, {}, false, false, {{"source", "record_number"}}});
   for (const auto& column : generate_columns(table.layout(), table.shape(),
                                              table::Names(table.layout()), table.options())
                                 .columns) {
     const Settings binding = {binding_option(table.layout(), column.origin)};
     if (column.origin.is_index) {
-      table.add_column({column.name, {TypeKind::Integer}, {}, false, binding});
+      table.add_column({column.name, {TypeKind::Integer}, {}, false, false, binding});
     } else if (column.type == "text") {
-      table.add_column({column.name, {TypeKind::Text}, {}, false, binding});
+      table.add_column({column.name, {TypeKind::Text}, {}, false, false, binding});
     } else if (column.type == "text[]") {
-      table.add_column(
-          {column.name, {TypeKind::Other}, layout::ColumnType{TypeKind::Text}, false, binding});
+      table.add_column({column.name,
+                        {TypeKind::Other},
+                        layout::ColumnType{TypeKind::Text},
+                        false,
+                        false,
+                        binding});
     }
   }
 }

@@ -54,7 +54,7 @@ SmallScan::SmallScan(const std::string& copybook, const std::vector<std::string>
         table_.layout().resolve(copybook::parse_reference(field, "field"), "the test");
     const layout::ColumnType type = layout::natural_type(item.field, FloatFormat::Ieee);
     columns_.push_back(columns_.size());
-    table_.add_column({field, type, type, false, {{"field", field}}});
+    table_.add_column({field, type, type, false, false, {{"field", field}}});
   }
   scan_.emplace(table_, host_, decode::Kernels::Vector, counters, columns_);
 }
