@@ -96,7 +96,7 @@ TEST(Options, EachThatNamesAnInputNeedsAPrivilege) {
       if (traits.input == OptionTraits::Input::Names) {
         EXPECT_NE(traits.privilege, Privilege::None) << name;
       }
-      const Settings settings = {{name, "/some/path"}};
+      const Settings settings = {{name, name == "endpoint" ? "https://host" : "/some/path"}};
       if (scope == Scope::Column ||
           (traits.input == OptionTraits::Input::None && refusal(scope, settings))) {
         continue;
