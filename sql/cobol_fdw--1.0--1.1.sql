@@ -54,7 +54,8 @@ COMMENT ON FUNCTION cobol_files(regclass) IS 'the files that a scan of a table w
 
 -- The executor stores all the rows of a function in FROM, but takes those of one in a select list
 -- as they are needed. So cobol_check is a query that the planner inlines, which it does only for a
--- function that is neither STRICT nor VOLATILE. Replacing it keeps its views and privileges.
+-- function that is neither STRICT nor VOLATILE. Replacing it keeps its views and privileges. Its
+-- arguments need names, without which pg_upgrade cannot restore its body.
 CREATE FUNCTION cobol_fdw_check(regclass)
   RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
                  length integer, value text, message text)
@@ -65,7 +66,7 @@ CREATE FUNCTION cobol_fdw_check(regclass, text)
                  length integer, value text, message text)
   AS 'MODULE_PATHNAME', 'cobol_check' LANGUAGE C STRICT;
 
-CREATE OR REPLACE FUNCTION cobol_check(regclass)
+CREATE OR REPLACE FUNCTION cobol_check(source regclass)
   RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
                  length integer, value text, message text)
   LANGUAGE sql STABLE
@@ -73,7 +74,7 @@ CREATE OR REPLACE FUNCTION cobol_check(regclass)
     SELECT (finding).* FROM (SELECT cobol_fdw_check($1) AS finding) AS findings;
   END;
 
-CREATE FUNCTION cobol_check(regclass, filename text)
+CREATE FUNCTION cobol_check(source regclass, filename text)
   RETURNS TABLE (filename text, record_number bigint, field text, "position" integer,
                  length integer, value text, message text)
   LANGUAGE sql STABLE
