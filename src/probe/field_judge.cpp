@@ -197,7 +197,8 @@ bool FieldJudge::is_little(const layout::Field& field) const {
 size_t FieldJudge::formal_length(Bytes bytes) const {
   constexpr std::string_view kDate = "9999-99-99";
   const auto fits = [this](char wanted, uint8_t byte) {
-    return wanted == '9' ? is_digit(page_.numerals[byte]) : page_.ascii[byte] == wanted;
+    return wanted == '9' ? is_digit(page_.numerals[byte])
+                         : page_.ascii[byte] == static_cast<uint8_t>(wanted);
   };
   if (std::ranges::mismatch(kDate, bytes, fits).in1 == kDate.end()) return kDate.size();
   return are_digits(bytes, false, false) ? bytes.size() : 0;

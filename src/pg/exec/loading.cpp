@@ -182,9 +182,13 @@ uint64 run_load(const char* insert, Oid source, Relation target) {
     rows = run_insert(insert, target);
     SPI_finish();
   }
-  PG_FINALLY();
-  { current_load = outer; }
+  PG_CATCH();
+  {
+    current_load = outer;
+    PG_RE_THROW();
+  }
   PG_END_TRY();
+  current_load = outer;
   return rows;
 }
 

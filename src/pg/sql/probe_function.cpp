@@ -21,7 +21,9 @@ void list_suggestions(Oid relation, ResultSet& result) {
   // The words that are quoted may be from fields that have no column.
   const bool may_quote = may_see_whole_input(relation, options.input);
   for (const auto& [option, value, reason, evidence] : suggestions) {
-    result.add({option, value, may_quote && !evidence.empty() ? reason + " " + evidence : reason});
+    std::string shown = reason;
+    if (may_quote && !evidence.empty()) shown.append(" ").append(evidence);
+    result.add({option, value, shown});
   }
 }
 
