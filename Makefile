@@ -22,7 +22,7 @@ PACKAGES = icu-uc libhwy zlib libzstd
 REMOTE_PACKAGES = libcurl expat json-c
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES) $(REMOTE_PACKAGES)) -lbz2
 CORE_CXXFLAGS := -std=c++20 -I$(ROOT)/include -I$(ROOT) $(shell $(PKG_CONFIG) --cflags $(PACKAGES)) \
-	-fPIC -fvisibility=hidden -ffp-contract=off -ftree-vectorize -Wall -Wextra $(if $(WERROR),-Werror) \
+	-fPIC -fno-plt -fvisibility=hidden -ffp-contract=off -ftree-vectorize -Wall -Wextra $(if $(WERROR),-Werror) \
 	$(if $(ASSERTIONS),,-DNDEBUG)
 SHLIB_LINK = $(CORE_LIBS) -lstdc++ -lm -Wl,--version-script=$(ROOT)/src/pg/exports.map
 

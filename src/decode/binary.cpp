@@ -17,7 +17,7 @@ class BinaryReader final : public DigitReader {
         size_(field.size),
         is_signed_(field.is_signed),
         little_endian_(is_little_endian(field, order)),
-        by_words_(kernels == Kernels::Vector && field.size <= sizeof(uint64_t)) {}
+        by_words_(kernels == Kernels::Vector) {}
 
   void read(const Cells& cells, Values& out) override {
     if (by_words_ && (little_endian_ ? read_words<std::endian::little>(cells, out)
@@ -57,6 +57,8 @@ class BinaryReader final : public DigitReader {
   // too large for the form.
   template <std::endian kOrder>
   bool read_words(const Cells& cells, Values& out) const {
+    if (size_ > kWordBytes)
+      return out.form == Form::Wide && read_pairs_of_words<kOrder>(cells, out);
     const uint8_t* const base = cells.base;
     const size_t size = size_;
     const size_t shift = 64 - 8 * size;
@@ -78,6 +80,26 @@ class BinaryReader final : public DigitReader {
       return fits_word(fill(out.integers.data(), uint64_t{}));
     }
     return true;
+  }
+
+  template <std::endian kOrder>
+  bool read_pairs_of_words(const Cells& cells, Values& out) const {
+    const size_t high_size = size_ - kWordBytes;
+    const size_t shift = 64 - 8 * high_size;
+    const uint8_t* const highs = cells.base + (kOrder == std::endian::big ? 0 : kWordBytes);
+    const uint8_t* const lows = cells.base + (kOrder == std::endian::big ? high_size : 0);
+    const Int128 least = is_signed_ ? -kLargestWide : 0;
+    Int128* numbers = out.wides.data();
+    bool all_fit = true;
+    for (const uint32_t offset : cells.offsets) {
+      const uint64_t word = load_high<kOrder>(highs + offset, high_size);
+      const uint64_t high = is_signed_ ? static_cast<int64_t>(word) >> shift : word >> shift;
+      const auto number =
+          static_cast<Int128>(UInt128{high} << 64 | load_word<kOrder>(lows + offset));
+      *numbers++ = number;
+      all_fit &= number >= least;
+    }
+    return all_fit;
   }
 
   const CodePage& page_;

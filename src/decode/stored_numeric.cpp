@@ -2,41 +2,63 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace cobol_fdw::decode {
 
+namespace {
+
+// The four digits of a number below 10^16, as they lie in memory with the most significant first.
+uint64_t digits_of(uint64_t number) {
+  const auto two_digits = [](uint32_t half) -> uint64_t {
+    return half / kNumericBase | half % kNumericBase << 16;
+  };
+  constexpr uint64_t kHalfBase = kNumericBase * kNumericBase;
+  return two_digits(number / kHalfBase) | two_digits(number % kHalfBase) << 32;
+}
+
+}  // namespace
+
 void write_numeric(const NumericFormat& format, Int128 number, char* out) {
-  std::array<uint16_t, 12> digits{};  // from the least significant
-  UInt128 rest = number < 0 ? 0 - static_cast<UInt128>(number) : number;
-  int places = 0;
+  std::array<uint64_t, 3> words{};  // from the least significant
+  int word_count = 0;
+  const Int128 sign = number >> 127;
+  UInt128 rest = static_cast<UInt128>(number ^ sign) - sign;
   // Dividing 128 bits is slow, so it is done once for four digits.
   constexpr auto kWordBase = static_cast<uint64_t>(kPowersOfTen[16]);
-  for (uint64_t factor = format.alignment; rest != 0; factor = 1) {
-    const uint64_t base = kWordBase / factor;
+  for (uint64_t base = kWordBase / format.alignment, factor = format.alignment; rest != 0;
+       base = kWordBase, factor = 1) {
     const UInt128 above = rest < base ? 0 : rest / base;
-    uint64_t word = static_cast<uint64_t>(rest - above * base) * factor;
+    words.at(word_count++) = digits_of(static_cast<uint64_t>(rest - above * base) * factor);
     rest = above;
-    for (int i = 0; i < 4; ++i, word /= kNumericBase) digits.at(places++) = word % kNumericBase;
   }
-  while (places > 0 && digits[places - 1] == 0) --places;
-  const int weight = places == 0 ? 0 : places - 1 - format.fraction_digits;
 
-  std::array<uint16_t, kMaxNumericBytes / sizeof(uint16_t)> halfwords{};
-  uint16_t* next = &halfwords[2];
+  // The leading zeros go where the header is about to be written.
+  const int header_bytes = format.has_short_header() ? 6 : 8;
+  const int leading_zeros = word_count == 0 ? 0 : std::countr_zero(words[word_count - 1]) / 16;
+  int at = header_bytes - 2 * leading_zeros;
+  uint32_t size = header_bytes;
+  for (int i = word_count - 1; i >= 0; --i) {
+    std::memcpy(out + at, &words[i], sizeof(uint64_t));
+    at += sizeof(uint64_t);
+    if (words[i] != 0) size = at - std::countl_zero(words[i]) / 16 * 2;
+  }
+
+  const int weight =
+      word_count == 0 ? 0 : 4 * word_count - leading_zeros - 1 - format.fraction_digits;
+  const auto put = [out](int offset, auto value) {
+    std::memcpy(out + offset, &value, sizeof value);
+  };
+  put(0, size << kSizeShift);
   if (format.has_short_header()) {
-    *next++ = format.short_header() | (number < 0 ? NumericFormat::kShortMinus : 0) |
-              (weight & NumericFormat::kShortWeight);
+    put(4, static_cast<uint16_t>(format.short_header() | (sign & NumericFormat::kShortMinus) |
+                                 (weight & NumericFormat::kShortWeight)));
   } else {
     constexpr uint16_t kLongMinus = 0x4000;
-    *next++ = format.display_scale | (number < 0 ? kLongMinus : 0);
-    *next++ = weight;
+    put(4, static_cast<uint16_t>(format.display_scale | (sign & kLongMinus)));
+    put(6, static_cast<int16_t>(weight));
   }
-  const std::span used(digits.data(), places);
-  const auto least = std::find_if(used.begin(), used.end(), [](uint16_t d) { return d != 0; });
-  next = std::reverse_copy(least, used.end(), next);
-  halfwords[0] = (next - halfwords.data()) * sizeof(uint16_t) << kSizeShift;
-  std::memcpy(out, halfwords.data(), sizeof(halfwords));
 }
 
 std::optional<NumericValue> read_any_numeric(std::string_view bytes, int scale) {

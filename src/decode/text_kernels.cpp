@@ -1,6 +1,7 @@
-// Most text takes two passes. The first trims each row's bytes and packs them into the heap, with
+// Text may take two passes. The first trims each row's bytes and packs them into the heap, with
 // spaces between. The second translates the whole heap, so that its vectors are full however short
-// the texts are, and no padding is translated. Fields that fit a word are read across rows.
+// the texts are, and no padding is translated. One pass does where translating is quick, and fields
+// that fit a word are read across rows.
 
 #include "cobol_fdw/decode/text_kernels.hpp"
 
@@ -26,12 +27,13 @@ namespace cobol_fdw::decode::HWY_NAMESPACE {
 
 using ByteTag = hn::Repartition<uint8_t, WordTag>;
 using Vector = hn::Vec<ByteTag>;
+using CopyTag = hn::CappedTag<uint8_t, 32>;  // few texts would fill a longer vector
 
 constexpr size_t kLongestGap = 2 * kTextHeaderSize;
 
 // Copies a vector, and returns a bit for each of its bytes that is neither a space nor a low-value.
 HWY_INLINE uint64_t copy_vector(const uint8_t* from, uint8_t* to, uint8_t space) {
-  const ByteTag d;
+  const CopyTag d;
   const auto bytes = hn::LoadU(d, from);
   hn::StoreU(bytes, d, to);
   uint64_t pads = 0;
@@ -56,7 +58,7 @@ struct CopyShort {
 
 struct CopyAny {
   HWY_INLINE size_t operator()(const uint8_t* from, size_t size, uint8_t* to, uint8_t space) const {
-    const ByteTag d;
+    const CopyTag d;
     size_t at = 0;
     size_t last_at = 0;
     uint64_t last_bits = 0;
@@ -113,7 +115,7 @@ bool pack_all(uint8_t space, Trim trim, size_t field_size, const Cells& cells, V
   if (trim != Trim::Right || !cells.sizes.empty()) {
     return pack<true>(space, trim, field_size, cells, out, CopyAny());
   }
-  if (field_size <= hn::Lanes(ByteTag())) {
+  if (field_size <= hn::Lanes(CopyTag())) {
     return pack<false>(space, trim, field_size, cells, out, CopyShort());
   }
   return pack<false>(space, trim, field_size, cells, out, CopyAny());
@@ -130,6 +132,13 @@ HWY_INLINE Vector choose(Vector bytes, Vector yes, Vector no) {
 template <int kBits>
 HWY_INLINE Vector look_up(const uint8_t* table, Vector bytes) {
   const ByteTag d;
+#if HWY_TARGET == HWY_AVX3_DL
+  // Highway 1.0 has no name for the shuffle that takes seven.
+  if constexpr (kBits == 7) {
+    return {
+        _mm512_permutex2var_epi8(hn::Load(d, table).raw, bytes.raw, hn::Load(d, table + 64).raw)};
+  }
+#endif
   if constexpr (kBits == 4) {
     return hn::TableLookupBytes(hn::LoadDup128(d, table), hn::And(bytes, hn::Set(d, 0xF)));
   } else {
@@ -183,7 +192,7 @@ bool convert_words(const uint8_t* table, uint8_t space, size_t field_size, const
   constexpr size_t kSlot = 2 * kWordBytes;
   static_assert(sizeof(TextSpan) == kWordBytes && offsetof(TextSpan, offset) == 0);
   out.heap_used = kSlot * cells.count();
-  out.grow_heap(out.heap_used);
+  out.grow_heap(out.heap_used + kSlot * kMaxLanes);
   auto* const heap = reinterpret_cast<uint64_t*>(out.heap.data());
   auto* const spans = reinterpret_cast<uint64_t*>(out.texts.data());
 
@@ -204,13 +213,108 @@ bool convert_words(const uint8_t* table, uint8_t space, size_t field_size, const
       const Vector text = translate<kExtendsAscii>(table, bytes);
       least = hn::Min(least, bytes);
       seen = hn::Or(seen, text);
-      hn::StoreInterleaved2(hn::Zero(d), hn::BitCast(d, text), d, heap + 2 * (first + i));
-      hn::StoreU(hn::Or(starts, hn::ShiftLeft<32>(trimmed_sizes(text))), d, spans + first + i);
+      const Words sizes = hn::ShiftLeft<32>(trimmed_sizes(text));
+      const Words headers = hn::ShiftLeft<kSizeShift>(hn::Add(sizes, splat(kTextHeaderSize << 32)));
+      hn::StoreInterleaved2(headers, hn::BitCast(d, text), d, heap + 2 * (first + i));
+      hn::StoreU(hn::Or(starts, sizes), d, spans + first + i);
       starts = hn::Add(starts, hn::Set(d, kSlot * hn::Lanes(d)));
     }
   }
+  out.has_headers = true;
   const bool none_begins_low = hn::AllTrue(d, hn::TestBit(hn::BitCast(d, least), hn::Set(d, 1)));
   return none_begins_low && is_ascii(seen);
+}
+
+// Puts each text at a fixed distance from the last, so that no row waits for the size of another.
+class SpacedTexts {
+ public:
+  SpacedTexts(size_t field_size, size_t count, Values& out)
+      : distance_(next_text_offset(field_size)) {
+    out.heap_used = distance_ * count;
+    out.grow_heap(out.heap_used);
+    out.has_headers = true;
+    heap_ = reinterpret_cast<uint8_t*>(out.heap.data());
+    texts_ = out.texts.data();
+  }
+
+  uint8_t* place(size_t row) const { return heap_ + kTextHeaderSize + row * distance_; }
+
+  // Once nothing more is written for the row before.
+  void set_size(size_t row, uint32_t size) const {
+    const uint32_t header = (size + kTextHeaderSize) << kSizeShift;
+    std::memcpy(place(row) - kTextHeaderSize, &header, sizeof header);
+    texts_[row] = {static_cast<uint32_t>(place(row) - heap_), size};
+  }
+
+ private:
+  size_t distance_;
+  uint8_t* heap_;
+  TextSpan* texts_;
+};
+
+HWY_INLINE uint64_t bits_of_nonspaces(Vector text) {
+  const ByteTag d;
+  uint64_t bits = 0;
+  hn::StoreMaskBits(d, hn::Ne(text, hn::Set(d, ' ')), reinterpret_cast<uint8_t*>(&bits));
+  return bits;
+}
+
+// These two are for fields that are trimmed on the right, where translating is so quick that the
+// padding may as well be translated too. They return whether every row was plain.
+template <bool kExtendsAscii>
+bool convert_half_vectors(const uint8_t* table, size_t field_size, Cells cells, Values& out) {
+  const SpacedTexts texts(field_size, cells.count(), out);
+  const ByteTag d;
+  const hn::Half<ByteTag> half;
+  const uint64_t own = low_bits(field_size);
+  Vector seen = hn::Zero(d);
+  uint8_t least = 1;
+  for (size_t row = 0; row < cells.count(); row += 2) {
+    const size_t next = std::min(row + 1, cells.count() - 1);
+    const uint8_t* const first = cells.base + cells.offsets[row];
+    const uint8_t* const second = cells.base + cells.offsets[next];
+    least = std::min({least, *first, *second});
+    const Vector text = translate<kExtendsAscii>(
+        table, hn::Combine(d, hn::LoadU(half, second), hn::LoadU(half, first)));
+    seen = hn::Or(seen, text);
+    hn::StoreU(hn::LowerHalf(half, text), half, texts.place(row));
+    hn::StoreU(hn::UpperHalf(half, text), half, texts.place(next));
+    const uint64_t kept = bits_of_nonspaces(text);
+    texts.set_size(row, std::bit_width(2 * (kept & own) + 1) - 1);
+    texts.set_size(next, std::bit_width(2 * (kept >> hn::Lanes(half) & own) + 1) - 1);
+  }
+  const auto own_bytes = hn::VecFromMask(half, hn::FirstN(half, field_size));
+  return least != 0 && is_ascii(hn::And(seen, hn::Combine(d, own_bytes, own_bytes)));
+}
+
+template <bool kExtendsAscii>
+bool convert_vectors(const uint8_t* table, size_t field_size, Cells cells, Values& out) {
+  const SpacedTexts texts(field_size, cells.count(), out);
+  const ByteTag d;
+  const size_t last_at = (field_size - 1) / hn::Lanes(d) * hn::Lanes(d);
+  const uint64_t own = low_bits(field_size - last_at);
+  Vector seen = hn::Zero(d);
+  Vector seen_last = hn::Zero(d);
+  uint8_t least = 1;
+  for (size_t row = 0; row < cells.count(); ++row) {
+    const uint8_t* const from = cells.base + cells.offsets[row];
+    least = std::min(least, *from);
+    size_t size = 0;
+    const auto take = [&](size_t at, uint64_t wanted) HWY_ATTR {
+      const Vector text = translate<kExtendsAscii>(table, hn::LoadU(d, from + at));
+      hn::StoreU(text, d, texts.place(row) + at);
+      const uint64_t kept = bits_of_nonspaces(text) & wanted;
+      // A branch on whether there is any text would be mispredicted.
+      const size_t any = -size_t{kept != 0};
+      size = (size & ~any) | ((at + std::bit_width(kept | 1)) & any);
+      return text;
+    };
+    for (size_t at = 0; at < last_at; at += hn::Lanes(d)) seen = hn::Or(seen, take(at, UINT64_MAX));
+    seen_last = hn::Or(seen_last, take(last_at, own));
+    texts.set_size(row, size);
+  }
+  seen_last = hn::IfThenElseZero(hn::FirstN(d, field_size - last_at), seen_last);
+  return least != 0 && is_ascii(hn::Or(seen, seen_last));
 }
 
 // Returns whether every row was plain.
@@ -221,6 +325,11 @@ bool convert(const CodePage& page, Trim trim, size_t field_size, const Cells& ce
   const bool is_usual = trim == Trim::Right && cells.sizes.empty();
   if (is_usual && field_size <= kWordBytes) {
     return convert_words<kExtendsAscii>(table.data(), space, field_size, cells, out);
+  }
+  if (is_usual && (kExtendsAscii || HWY_TARGET == HWY_AVX3_DL)) {
+    const auto kernel = 2 * field_size <= hn::Lanes(ByteTag()) ? convert_half_vectors<kExtendsAscii>
+                                                               : convert_vectors<kExtendsAscii>;
+    return kernel(table.data(), field_size, cells, out);
   }
   const bool any_low = pack_all(space, trim, field_size, cells, out);
   return translate_heap<kExtendsAscii>(table.data(), out) && !any_low;

@@ -22,6 +22,7 @@ void Values::reset(Form new_form, size_t new_count, int new_scale) {
   scale = new_scale;
   all_ok = true;
   all_ascii = true;
+  has_headers = false;
   heap_used = 0;
   grow(status, count);
   std::fill_n(status.begin(), count, Status::Ok);

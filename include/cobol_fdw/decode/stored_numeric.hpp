@@ -1,13 +1,12 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
 
-#include "cobol_fdw/base/decimal.hpp"
+#include "cobol_fdw/decode/values.hpp"
 
 // Exact numbers as PostgreSQL stores a numeric, which pg_upgrade keeps from changing: a size, a
 // header, and digits in base 10000 without zeros at either end.
@@ -15,10 +14,6 @@ namespace cobol_fdw::decode {
 
 inline constexpr int kNumericBase = 10'000;
 inline constexpr size_t kMaxNumericBytes = 32;
-
-// The size has two flag bits below it, on a little-endian machine.
-inline constexpr int kSizeShift = 2;
-static_assert(std::endian::native == std::endian::little);
 
 // How a column's values, which are multiples of 10^-scale, become numerics.
 struct NumericFormat {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <span>
@@ -56,9 +57,13 @@ enum class Form {
   Opaque,  // a word in `integers` that only the server understands
 };
 
-// Each text is preceded by this many spare bytes, aligned to their size, in which the server puts
-// its header instead of copying the text.
+// Each text is preceded by this many spare bytes, aligned to their size, which can take the
+// server's header so that the text need not be copied.
 inline constexpr size_t kTextHeaderSize = 4;
+
+// In the header of a text or a numeric, the size has two flag bits below it.
+inline constexpr int kSizeShift = 2;
+static_assert(std::endian::native == std::endian::little);
 
 // Where the text goes that follows one ending here.
 inline size_t next_text_offset(size_t end) {
@@ -75,8 +80,9 @@ struct Values {
   Form form = Form::Integer;
   int scale = 0;  // never negative
   size_t count = 0;
-  bool all_ok = true;     // if set, every status is Ok; if not, some may not be
-  bool all_ascii = true;  // likewise, for the bytes of texts
+  bool all_ok = true;        // if set, every status is Ok; if not, some may not be
+  bool all_ascii = true;     // likewise, for the bytes of texts
+  bool has_headers = false;  // likewise, for the headers before texts
   std::vector<Status> status;
 
   // Only the vector for `form` is filled. Where the status is not Ok, a number is 0 and a text is
@@ -108,6 +114,7 @@ struct Values {
     const size_t offset = next_text_offset(heap_used);
     texts[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(size)};
     heap_used = offset + size;
+    has_headers = false;
     assert(heap_used + kBufferMargin <= heap.size());
   }
 

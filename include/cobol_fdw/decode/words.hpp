@@ -51,7 +51,7 @@ uint64_t load_high(const uint8_t* field, size_t size) {
 // A short field cannot fill a vector, so kernels work across rows: they copy a word from each of a
 // block of rows to an array, and then convert as many words at once as a vector has lanes.
 inline constexpr size_t kBlockRows = 256;
-inline constexpr size_t kMaxLanes = 4;
+inline constexpr size_t kMaxLanes = 8;
 using WordBlock = uint64_t[kBlockRows];
 
 template <typename Element>

@@ -47,6 +47,12 @@ void DatumMaker::make_texts(decode::Values& values) {
   char* const heap = values.heap.data();
   const decode::TextSpan* const texts = values.texts.data();
   Datum* const datums = datums_.data();
+  if (values.has_headers) {
+    const Datum first = PointerGetDatum(heap) - VARHDRSZ;
+    for (size_t row = 0, count = values.count; row < count; ++row)
+      datums[row] = first + texts[row].offset;
+    return;
+  }
   // A NULL has no room for a header, so its offset wraps around and leads to the heap's margin.
   const size_t margin = TYPEALIGN_DOWN(VARHDRSZ, values.heap.size() - VARHDRSZ);
 #pragma GCC unroll 4
