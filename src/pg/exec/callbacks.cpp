@@ -20,7 +20,8 @@ void begin_scan(ForeignScanState* node, int flags) {
   }
 }
 
-TupleTableSlot* iterate_scan(ForeignScanState* node) {
+// This runs for every row, so all that it calls is inlined.
+[[gnu::flatten]] TupleTableSlot* iterate_scan(ForeignScanState* node) {
   TupleTableSlot* slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
   guard([&] { execution_of(node).next(slot); });
   return slot;

@@ -5,6 +5,18 @@
 #include "cobol_fdw/pg/table/privileges.hpp"
 
 namespace cobol_fdw::pg {
+namespace {
+
+template <size_t kWidth>
+void interleave_nulls(std::array<const decode::Status*, kWidth> statuses, size_t row_count,
+                      uint8_t* __restrict nulls) {
+  for (size_t row = 0; row < row_count; ++row) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kWidth; ++i) *nulls++ = statuses[i][row] != decode::Status::Ok;
+  }
+}
+
+}  // namespace
 
 Destination::Destination(const BoundTable& bound, const List* scan_targets,
                          MemoryContext lasting_memory)
@@ -38,10 +50,13 @@ ColumnSet::ColumnSet(scan::Scan& scan, const std::vector<size_t>& columns,
     readers_.push_back(&scan.column(column));
     positions_.push_back(position);
     if (is_array) continue;
-    if (stretches_.empty() || stretches_.back().position + stretches_.back().count != position) {
-      stretches_.push_back({position, 0});
+    singles_.push_back({readers_.size() - 1, position});
+    if (singles_.size() < Quad::kWidth) continue;
+    if (const Single first = *(singles_.end() - Quad::kWidth);
+        position - first.position < Quad::kWidth) {
+      quads_.push_back({first.index, first.position});
+      singles_.erase(singles_.end() - Quad::kWidth, singles_.end());
     }
-    ++stretches_.back().count;
   }
 }
 
@@ -55,13 +70,16 @@ void ColumnSet::take(const scan::Rows& rows) {
   const auto datums_of = [&](size_t i) {
     return makers_[i].make(readers_[i]->values(), readers_[i]->column().type);
   };
-  datums_.clear();
-  nullables_.clear();
-  for (size_t i = 0; i < readers_.size(); ++i) {
-    if (readers_[i]->array() != nullptr) continue;
-    const DatumColumn column = datums_of(i);
-    datums_.push_back(column.values);
-    if (!readers_[i]->values().all_ok) nullables_.push_back({column.status, positions_[i]});
+  for (Single& single : singles_) single.column = datums_of(single.index);
+  for (Quad& quad : quads_) {
+    std::array<const decode::Status*, Quad::kWidth> statuses{};
+    for (size_t i = 0; i < Quad::kWidth; ++i) {
+      const DatumColumn column = datums_of(quad.index + i);
+      quad.datums[i] = column.values;
+      statuses[i] = column.status;
+    }
+    quad.nulls.resize(rows.size() * Quad::kWidth);
+    interleave_nulls(statuses, rows.size(), quad.nulls.data());
   }
   for (Special& special : specials_) {
     if (readers_[special.index]->array() == nullptr) continue;

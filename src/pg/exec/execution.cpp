@@ -33,16 +33,10 @@ void Execution::check_first() {
   checked_counters_ = std::exchange(counters_, {});
 }
 
-void Execution::next(TupleTableSlot* slot) {
-  withholding_secrets(plan_.plan.access, plan_.table.get(), [&] {
-    if (pass_ == nullptr) {
-      if (is_at_end_ || plan_.given_file.is_null) return;
-      start_pass({plan_.conditions.residual(), plan_.output_columns});
-    }
-    if (pass_->next(slot)) return;
-    end_pass();
-    is_at_end_ = true;
-  });
+bool Execution::start_unless_ended() {
+  if (is_at_end_ || plan_.given_file.is_null) return false;
+  start_pass({plan_.conditions.residual(), plan_.output_columns});
+  return true;
 }
 
 void Execution::start_pass(const Pass::Rows& rows) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstring>
 #include <vector>
 
 #include "cobol_fdw/pg/table/bound_table.hpp"
@@ -37,38 +39,43 @@ class ColumnSet {
   // A row of the last read has reached this stage. Arrays are made in the current memory context.
   void store(size_t row, TupleTableSlot* slot) {
     stage_.reach(row);
-    const Datum* const* column = datums_.data();
-    for (const Stretch stretch : stretches_) {
-      Datum* const values = slot->tts_values + stretch.position;
-#pragma GCC unroll 4
-      for (size_t i = 0; i < stretch.count; ++i) values[i] = column[i][row];
-      std::fill_n(slot->tts_isnull + stretch.position, stretch.count, false);
-      column += stretch.count;
-    }
+    Datum* const values = slot->tts_values;
     bool* const nulls = slot->tts_isnull;
-#pragma GCC unroll 4
-    for (const Nullable& nullable : nullables_) {
-      nulls[nullable.position] = nullable.status[row] != decode::Status::Ok;
+    for (const Quad& quad : quads_) {
+      const Datum datums[] = {quad.datums[0][row], quad.datums[1][row], quad.datums[2][row],
+                              quad.datums[3][row]};
+      const size_t position = quad.position;
+      std::memcpy(nulls + position, &quad.nulls[row * Quad::kWidth], Quad::kWidth);
+      for (size_t i = 0; i < Quad::kWidth; ++i) values[position + i] = datums[i];
+    }
+    for (const Single& single : singles_) {
+      const NullableDatum datum = single.column[row];
+      const size_t position = single.position;
+      values[position] = datum.value;
+      nulls[position] = datum.isnull;
     }
     if (!specials_.empty()) finish_specials(row, slot);
   }
 
  private:
-  // Columns that are neighbours in the slot, as most are.
-  struct Stretch {
+  // Four columns that are neighbours in the slot, as most are, and so take fewer stores together.
+  struct Quad {
+    static constexpr size_t kWidth = 4;
+    size_t index;  // of the first in readers_
     size_t position;
-    size_t count;
+    std::array<const Datum*, kWidth> datums = {};
+    std::vector<uint8_t> nulls = {};  // by row and column
   };
 
-  // A column that has NULLs in this batch.
-  struct Nullable {
-    const decode::Status* status;
+  struct Single {
+    size_t index;
     size_t position;
+    DatumColumn column = {};
   };
 
   struct Special {
     SpecialColumn column;
-    size_t index;  // in readers_
+    size_t index;
   };
 
   void finish_specials(size_t row, TupleTableSlot* slot);
@@ -77,9 +84,8 @@ class ColumnSet {
   std::vector<scan::ColumnReader*> readers_;  // in the order of the slot
   std::vector<size_t> positions_;
   std::vector<DatumMaker> makers_;
-  std::vector<const Datum*> datums_;  // of all columns but arrays
-  std::vector<Stretch> stretches_;    // of datums_
-  std::vector<Nullable> nullables_;
+  std::vector<Quad> quads_;
+  std::vector<Single> singles_;  // the other columns, apart from arrays
   std::vector<Special> specials_;
 };
 

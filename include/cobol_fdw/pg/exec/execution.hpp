@@ -18,7 +18,13 @@ class Execution {
   void check_first();
 
   // Fills the empty slot, or leaves it empty at the end.
-  void next(TupleTableSlot* slot);
+  void next(TupleTableSlot* slot) {
+    withholding_secrets(plan_.plan.access, plan_.table.get(), [&] {
+      if ((pass_ == nullptr && !start_unless_ended()) || pass_->next(slot)) return;
+      end_pass();
+      is_at_end_ = true;
+    });
+  }
   void rescan();
   void finish();
 
@@ -37,6 +43,7 @@ class Execution {
  private:
   const std::vector<storage::Object>& files();
   size_t copybook_fingerprint() const { return plan_.table->table().copybook().fingerprint(); }
+  bool start_unless_ended();
   void start_pass(const Pass::Rows& rows);
   void end_pass();
 

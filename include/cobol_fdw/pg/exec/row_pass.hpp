@@ -31,7 +31,7 @@ class RowPass {
   void discard_batch() { row_ = rows_.size(); }
 
   // Returns false at the end. The slot must be empty, and NULL in the columns that are not read.
-  [[gnu::always_inline]] bool next(TupleTableSlot* slot) {
+  bool next(TupleTableSlot* slot) {
     do {
       if (row_ == rows_.size() && !read_batch()) return false;
     } while (!tests_.empty() && !find_passing_row(slot));
