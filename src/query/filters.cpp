@@ -6,6 +6,7 @@
 
 #include "cobol_fdw/query/copying.hpp"
 #include "cobol_fdw/query/order.hpp"
+#include "cobol_fdw/query/repeats.hpp"
 
 namespace cobol_fdw::query {
 namespace {
@@ -40,16 +41,48 @@ class ConditionFilter final : public scan::SqlFilter {
   Decide decide_;
 };
 
+class RepeatFilter final : public scan::SqlFilter {
+ public:
+  RepeatFilter(const scan::Scan& scan, std::vector<size_t> columns, size_t memory_limit)
+      : scan_(scan),
+        columns_(std::move(columns)),
+        values_(columns_.size()),
+        repeats_(memory_limit) {}
+
+  void test(std::span<uint8_t> passes) override {
+    for (size_t i = 0; i < columns_.size(); ++i) values_[i] = &scan_.column(columns_[i]).values();
+    const Repeats::Numbers numbers = repeats_.number(values_, passes.size(), 0);
+    std::ranges::fill(passes, numbers.of_rows.empty());
+    if (numbers.are_new) seen_ = 0;
+    // New values are numbered in the order of their first rows.
+    for (size_t row = 0; seen_ < numbers.count; ++row) {
+      passes[row] = numbers.of_rows[row] == seen_;
+      seen_ += passes[row];
+    }
+  }
+
+ private:
+  const scan::Scan& scan_;
+  std::vector<size_t> columns_;
+  std::vector<const Values*> values_;
+  Repeats repeats_;
+  size_t seen_ = 0;
+};
+
 // It keeps the keys of up to twice as many rows as are wanted. It then cuts them down to the best,
 // of which the last is the bound that later rows must reach.
 class TopRows final : public scan::SqlFilter {
  public:
-  TopRows(std::span<const SortKey> keys, size_t count, Evaluation& evaluation)
+  TopRows(std::span<const SortKey> keys, size_t count, std::span<const Expression> conditions,
+          Evaluation& evaluation)
       : keys_(keys), wanted_(count), evaluation_(evaluation), kept_(keys.size()) {
     for (size_t i = 0; i < keys.size(); ++i) {
       evaluators_.push_back(make_evaluator(keys[i].expression, evaluation));
       collations_.push_back(evaluation.server.collation(keys[i].collation));
       kept_[i].reset(keys[i].expression.type.form, 0, keys[i].expression.type.scale);
+    }
+    for (const Expression& condition : conditions) {
+      testers_.push_back(make_tester(condition, evaluation));
     }
   }
 
@@ -59,6 +92,7 @@ class TopRows final : public scan::SqlFilter {
     for (const EvaluatorPtr& key : evaluators_) batch.push_back(key->evaluate({}).values);
 
     rule_out_by_first_key(*batch.front(), passes);
+    truths_.clear();
     const Mask undecided = evaluation_.undecided();
     for (size_t row = 0; row < passes.size(); ++row) {
       if (!undecided.empty() && undecided[row] != 0) {
@@ -102,10 +136,25 @@ class TopRows final : public scan::SqlFilter {
     return 0;
   }
 
+  // Few batches have a row that gets this far.
+  bool meets_conditions(size_t row) {
+    const size_t count = evaluation_.row_count;
+    if (truths_.empty()) {
+      truths_.resize(testers_.size() * count);
+      for (size_t i = 0; i < testers_.size(); ++i) {
+        testers_[i]->test({}, std::span(truths_).subspan(i * count, count));
+      }
+    }
+    for (size_t at = row; at < truths_.size(); at += count) {
+      if (truths_[at] != kTrue) return false;
+    }
+    return true;
+  }
+
   bool admit(const std::vector<const Values*>& batch, uint32_t row) {
     const auto of_batch = [&](size_t i) -> const Values& { return *batch[i]; };
     const int place = has_bound_ ? order(of_batch, row, wanted_ - 1) : -1;
-    if (place >= 0) return place == 0;
+    if (place >= 0 || !meets_conditions(row)) return place <= 0;
     for (size_t i = 0; i < keys_.size(); ++i) append_rows(*batch[i], {&row, 1}, kept_[i]);
     if (kept_.front().count >= 2 * wanted_) keep_best();
     return true;
@@ -130,7 +179,9 @@ class TopRows final : public scan::SqlFilter {
   Evaluation& evaluation_;
   std::vector<EvaluatorPtr> evaluators_;
   std::vector<Collation> collations_;
-  std::vector<Values> kept_;  // by key
+  std::vector<TesterPtr> testers_;
+  std::vector<uint8_t> truths_;  // by tester and row; empty until a row of the batch needs them
+  std::vector<Values> kept_;     // by key
   Values spare_;
   bool has_bound_ = false;
 };
@@ -164,12 +215,19 @@ void add_join_filters(scan::Scan& scan, Evaluation& evaluation,
   }
 }
 
+void add_repeat_filter(scan::Scan& scan, const std::vector<size_t>& columns, size_t memory_limit) {
+  scan.add_filter(columns, std::make_unique<RepeatFilter>(scan, columns, memory_limit),
+                  {.may_fail = true, .is_repeatable = false});
+}
+
 void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
-                  size_t count, const std::vector<size_t>& checked_columns) {
+                  size_t count, std::span<const Expression> conditions,
+                  const std::vector<size_t>& checked_columns) {
   std::set<size_t> columns(checked_columns.begin(), checked_columns.end());
   for (const SortKey& key : keys) add_columns(key.expression, columns);
+  for (const Expression& condition : conditions) add_columns(condition, columns);
   scan.add_filter({columns.begin(), columns.end()},
-                  std::make_unique<TopRows>(keys, count, evaluation),
+                  std::make_unique<TopRows>(keys, count, conditions, evaluation),
                   {.may_fail = true, .is_repeatable = false});
 }
 

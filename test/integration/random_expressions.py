@@ -57,6 +57,18 @@ SHAPES = {
         " v (key, name) ON v.key = length({T}) GROUP BY 1",
         "Pushed Down Group Key",
     ),
+    "outer join": (
+        "SELECT v.name, count(*), {A} FROM (VALUES (1, 'a'), (1, 'b'), (2, 'a'), (-1, 'c'))"
+        " v (key, name) LEFT JOIN t ON v.key = length({T}) GROUP BY 1",
+        "Pushed Down Group Key",
+    ),
+    "union all": ("SELECT {G}, {A} FROM (TABLE t UNION ALL TABLE t) t GROUP BY 1", "Down Group Key"),
+    "union": ("SELECT {T} FROM t UNION SELECT {T} FROM t", "Pushed Down Distinct"),
+    "joined top rows": (
+        "SELECT {D}, record_number, v.name FROM t LEFT JOIN (VALUES (1, 'a'), (1, 'b'))"
+        " v (key, name) ON v.key = record_number ORDER BY 1 DESC, 2, 3 LIMIT 7",
+        "Pushed Down Top Rows",
+    ),
     "top rows": (
         "SELECT {D}, {T}, record_number FROM t WHERE {C}"
         " ORDER BY 1 DESC, 2 NULLS FIRST, 3 LIMIT 7 OFFSET 2",

@@ -17,6 +17,9 @@ void add_join_filters(scan::Scan& scan, Evaluation& evaluation,
                       std::span<const Expression> conditions,
                       const std::vector<size_t>& checked_columns);
 
+// Drops the rows whose columns are those of an earlier row, as far as memory lets it know them.
+void add_repeat_filter(scan::Scan& scan, const std::vector<size_t>& columns, size_t memory_limit);
+
 struct SortKey {
   Expression expression;
   bool is_descending = false;
@@ -24,9 +27,10 @@ struct SortKey {
   uint32_t collation = 0;
 };
 
-// Drops the rows that cannot be among the first `count` in an order, or tie with them. Every row
-// still meets the bad values of `checked_columns`, as it would have on its way to a sort.
+// Drops the rows that come later in an order than `count` others which meet some conditions. Every
+// row still meets the bad values of `checked_columns`, as it would have on its way to a sort.
 void add_top_rows(scan::Scan& scan, Evaluation& evaluation, std::span<const SortKey> keys,
-                  size_t count, const std::vector<size_t>& checked_columns);
+                  size_t count, std::span<const Expression> conditions,
+                  const std::vector<size_t>& checked_columns);
 
 }  // namespace cobol_fdw::query

@@ -1,6 +1,7 @@
 #include "cobol_fdw/pg/exec/conditions.hpp"
 
 #include "cobol_fdw/base/interrupt.hpp"
+#include "cobol_fdw/pg/plan/known_functions.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/table/host.hpp"
 
@@ -66,7 +67,7 @@ Conditions::Conditions(ForeignScanState* node, const ScanPlan& plan, const Bound
     if (is_pushed) continue;
     call_server([&] {
       condition.state = ExecInitQual(lappend(NIL, expression), &node->ss.ps);
-      condition.is_repeatable = !has_subplans && !contain_volatile_functions(as_node(expression));
+      condition.is_repeatable = is_repeatable(expression);
     });
   }
 }

@@ -108,6 +108,9 @@ void explain(const Execution& execution, ExplainState* out) {
   for (const query::Expression& filter : pushdown.join_filters)
     join_keys.push_back(filter.columns().front());
   explainer.names("Pushed Down Join Keys", table, join_keys);
+  if (!pushdown.distinct_columns.empty()) {
+    explainer.names("Pushed Down Distinct", table, plan.output_columns);
+  }
   if (pushdown.makes_groups) {
     explainer.group_columns("Pushed Down Group Key", false);
     explainer.group_columns("Pushed Down Aggregates", true);
@@ -118,7 +121,7 @@ void explain(const Execution& execution, ExplainState* out) {
   const scan::ScanCounters& counters = execution.counters();
   explainer.number("Records Read", counters.records_read);
   explainer.number("Records Rejected", counters.records_rejected);
-  if (!plan.conditions.all().empty() || !pushdown.sort_keys.empty() || !join_keys.empty()) {
+  if (!plan.conditions.all().empty() || pushdown.spares_rows()) {
     explainer.number("Rows Removed by Scan", counters.rows_filtered);
   }
 }

@@ -41,11 +41,6 @@ std::vector<AttrNumber> numbers_in(const List* list) {
   return numbers;
 }
 
-struct MemoryShares {
-  size_t each_call;
-  size_t groups;
-};
-
 // Calls get the larger share, since groups that do not fit can go to a file. One with a shortcut
 // seldom has anything to remember.
 MemoryShares share_memory(BoundPlan& plan) {
@@ -134,14 +129,14 @@ Pass::Pass(BoundPlan& plan, const Rows& rows, std::vector<storage::Object> files
            scan::ScanCounters& counters, SharedScan* shared)
     : counters_(counters),
       shared_(shared),
+      memory_(share_memory(plan)),
       host_(*plan.table, CurrentMemoryContext),
       scan_(plan.table->table(), host_, chosen_kernels(), counters, plan.columns),
-      evaluation_(scan_, plan.expressions, share_memory(plan).each_call) {
+      evaluation_(scan_, plan.expressions, memory_.each_call) {
   plan.expressions.attach(&scan_);
   add_filters(plan);
   if (plan.pushdown.makes_groups) {
-    groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown,
-                    share_memory(plan).groups);
+    groups_.emplace(plan.node, scan_, evaluation_, plan.expressions, plan.pushdown, memory_.groups);
   } else {
     const Access& access = plan.plan.access;
     rows_.emplace(
@@ -179,7 +174,7 @@ void Pass::add_filters(BoundPlan& plan) {
     };
     query::add_condition(scan_, evaluation_, pushdown.filters[index], decide);
   }
-  if (pushdown.join_filters.empty() && pushdown.sort_keys.empty()) return;
+  if (!pushdown.spares_rows()) return;
 
   std::vector<size_t> checked = plan.output_columns;
   for (const GroupColumn& column : pushdown.group_columns) {
@@ -189,8 +184,12 @@ void Pass::add_filters(BoundPlan& plan) {
   }
   std::erase_if(checked, [&](size_t column) { return never_fails(scan_.column(column)); });
   query::add_join_filters(scan_, evaluation_, pushdown.join_filters, checked);
+  if (!pushdown.distinct_columns.empty()) {
+    query::add_repeat_filter(scan_, plan.output_columns, memory_.groups);
+  }
   if (pushdown.sort_keys.empty()) return;
-  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count, checked);
+  query::add_top_rows(scan_, evaluation_, pushdown.sort_keys, pushdown.top_count,
+                      pushdown.top_conditions, checked);
 }
 
 void Pass::report_progress() {

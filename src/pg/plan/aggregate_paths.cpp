@@ -16,13 +16,13 @@ PathTarget* keys_and_aggregates(PlannerInfo* root, const PathTarget* result, Lis
     const Index reference = get_pathtarget_sortgroupref(result, i);
     if (reference != 0 &&
         get_sortgroupref_clause_noerr(reference, root->parse->groupClause) != nullptr) {
-      add_column_to_pathtarget(target, static_cast<Expr*>(list_nth(result->exprs, i)), reference);
+      add_column_to_pathtarget(target, expression_at(result->exprs, i), reference);
     }
   }
   for (Expr* leaf : Each<Expr>(leaves_of(above))) {
     if (IsA(leaf, Var)) continue;
     if (is_partial && IsA(leaf, Aggref)) {
-      leaf = static_cast<Expr*>(copyObjectImpl(leaf));
+      leaf = as_expression(copyObjectImpl(leaf));
       mark_partial_aggref(castNode(Aggref, leaf), AGGSPLIT_INITIAL_SERIAL);
     }
     add_new_column_to_pathtarget(target, leaf);
@@ -111,7 +111,8 @@ void add_distinct_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output
   }
   PathTarget* target = input->cheapest_total_path->pathtarget;
   const double groups = estimate_num_groups(root, target->exprs, input->rows, nullptr, nullptr);
-  for (Path* scan : Each<Path>(grouping_scans(root, input, target))) {
+  const ReducedScans scans = grouping_scans(root, input, target, false);
+  for (Path* scan : Each<Path>(reduced_inputs(root, input, input, scans))) {
     add_path(output, &create_agg_path(root, output, scan, target, AGG_HASHED, AGGSPLIT_SIMPLE, keys,
                                       NIL, nullptr, groups)
                           ->path);

@@ -1,5 +1,6 @@
 // The path and the plan of a scan that gives groups.
 
+#include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushdown.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -68,36 +69,8 @@ RelOptInfo* as_grouped(const RelOptInfo* rel, PathTarget* target) {
   return grouped;
 }
 
-}  // namespace
-
-List* vars_outside(Node* expression, const List* known) {
-  std::pair<const List*, List*> known_and_found(known, NIL);
-  find_vars(expression, &known_and_found);
-  return known_and_found.second;
-}
-
-List* leaves_of(List* expressions) {
-  return pull_var_clause(as_node(expressions), PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
-                                                   PVC_INCLUDE_PLACEHOLDERS);
-}
-
-bool can_reduce(PlannerInfo* root, const RelOptInfo* rel) {
-  if (!IS_SIMPLE_REL(rel) || rel->fdwroutine == nullptr ||
-      rel->fdwroutine->GetForeignRelSize != get_relation_size || rel->fdw_private == nullptr) {
-    return false;
-  }
-  // The planner expands a set-returning group key between the scan and the grouping.
-  List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
-  if (expression_returns_set(as_node(keys))) return false;
-  // A condition without columns would be tested by a node above a plain scan.
-  return planned_table(rel).may_push_down &&
-         extract_actual_clauses(rel->baserestrictinfo, true) == NIL &&
-         !IS_DUMMY_REL(const_cast<RelOptInfo*>(rel)) && !may_be_rechecked(root) &&
-         bms_is_empty(rel->lateral_relids);
-}
-
-Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
-                         const Grouping& grouping) {
+Path* group_one_table(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
+                      const Grouping& grouping) {
   const bool is_parallel = grouping.is_parallel;
   const PlannedTable& planned = planned_table(rel);
   PushedWork work;
@@ -116,7 +89,6 @@ Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
 
   // Without statistics the planner takes each key to have 200 values, and a condition to be very
   // selective. Wrongly leaving the rows to the executor would cost far more than the opposite.
-  constexpr double kUsualRowsPerGroup = 20;
   EstimationInfo estimation{};
   double results = estimate_num_groups(root, keys, rows, nullptr, &estimation);
   if ((estimation.flags & SELFLAG_USED_DEFAULT) != 0) {
@@ -131,18 +103,82 @@ Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
   return path;
 }
 
-Path* gathered(PlannerInfo* root, Path* partial) {
-  double rows = partial->rows * partial->parallel_workers;
-  return &create_gather_path(root, partial->parent, partial, partial->pathtarget, nullptr, &rows)
-              ->path;
+}  // namespace
+
+List* vars_outside(Node* expression, const List* known) {
+  std::pair<const List*, List*> known_and_found(known, NIL);
+  find_vars(expression, &known_and_found);
+  return known_and_found.second;
 }
 
-List* grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target) {
-  Path* serial = make_grouping_scan(root, rel, target, {});
-  if (serial == nullptr) return NIL;
-  Path* partial = make_grouping_scan(root, rel, target, {.is_parallel = true});
-  return partial != nullptr ? lappend(lappend(NIL, serial), gathered(root, partial))
-                            : lappend(NIL, serial);
+List* leaves_of(List* expressions) {
+  return pull_var_clause(as_node(expressions), PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
+                                                   PVC_INCLUDE_PLACEHOLDERS);
+}
+
+bool are_harmless(const RelOptInfo* rel, const List* expressions) {
+  bool all_are = true;
+  for (Expr* expression : Each<Expr>(expressions)) {
+    if (IsA(expression, Var) || IsA(expression, Const)) continue;
+    all_are = false;
+    unless_unreadable([&] {
+      Matcher matcher(*planned_table(rel).table, rel, NIL);
+      const Matcher::Match value = matcher.value(expression);
+      all_are = value && matcher.is_harmless(*value);
+    });
+    if (!all_are) break;
+  }
+  return all_are;
+}
+
+bool can_reduce(PlannerInfo* root, const RelOptInfo* rel) {
+  if (has_members(root, rel)) {
+    // The members of a parent that has no rows have not been planned.
+    if (IS_DUMMY_REL(const_cast<RelOptInfo*>(rel))) return false;
+    const List* members = members_of(root, rel);
+    for (const RelOptInfo* member : Each<RelOptInfo>(members)) {
+      if (!can_reduce(root, member)) return false;
+    }
+    return members != NIL;
+  }
+  if (!IS_SIMPLE_REL(rel) || rel->fdwroutine == nullptr ||
+      rel->fdwroutine->GetForeignRelSize != get_relation_size || rel->fdw_private == nullptr) {
+    return false;
+  }
+  // The planner expands a set-returning group key between the scan and the grouping.
+  List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
+  if (expression_returns_set(as_node(keys))) return false;
+  // A condition without columns would be tested by a node above a plain scan.
+  return planned_table(rel).may_push_down &&
+         extract_actual_clauses(rel->baserestrictinfo, true) == NIL &&
+         !IS_DUMMY_REL(const_cast<RelOptInfo*>(rel)) && !may_be_rechecked(root) &&
+         bms_is_empty(rel->lateral_relids) && are_harmless(rel, planned_table(rel).target->exprs);
+}
+
+Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
+                         const Grouping& grouping) {
+  PathTarget* scanned = copy_pathtarget(target);
+  scanned->exprs = NIL;
+  for (Node* output : Each<Node>(target->exprs)) {
+    scanned->exprs = lappend(scanned->exprs, without_placeholder(output));
+  }
+  Path* path = over_members(root, rel, scanned, [&](RelOptInfo* table, PathTarget* own) {
+    return group_one_table(root, table, own, grouping);
+  });
+  if (path == nullptr || equal(scanned->exprs, target->exprs)) return path;
+  return &create_projection_path(root, as_grouped(rel, target), path, target)->path;
+}
+
+Node* without_placeholder(Node* expression) {
+  const auto* placeholder = AS_NODE(PlaceHolderVar, expression);
+  const bool has_aggregate = placeholder != nullptr && IsA(placeholder->phexpr, Aggref);
+  return has_aggregate ? as_node(placeholder->phexpr) : expression;
+}
+
+ReducedScans grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
+                            bool is_joined) {
+  return {make_grouping_scan(root, rel, target, {.is_joined = is_joined}),
+          make_grouping_scan(root, rel, target, {.is_parallel = true, .is_joined = is_joined})};
 }
 
 // The scan's own target list has the keys and aggregates, and then, as junk, the columns that the

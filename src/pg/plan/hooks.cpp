@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/plan/regrouping.hpp"
 
@@ -19,32 +20,32 @@ void distrust_not_null(PlannerInfo* root, Oid relation, bool is_parent, RelOptIn
   }
 }
 
-// The wrapper's own callback is not called above a join with another kind of table.
-void regroup_above_joins(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
-                         RelOptInfo* output, void* extra) {
+// The wrapper's own callback is not called above a join with another kind of table, or a parent.
+void reduce_input(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
+                  void* extra) {
   if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, output, extra);
-  if (stage != UPPERREL_GROUP_AGG) return;
-  add_regrouping_paths(root, input, output, static_cast<const GroupPathExtraData*>(extra));
+  if (stage == UPPERREL_GROUP_AGG) {
+    add_regrouping_paths(root, input, output, static_cast<const GroupPathExtraData*>(extra));
+  } else if (stage == UPPERREL_DISTINCT && can_reduce(root, input)) {
+    add_distinct_paths(root, input, output);
+  } else if (stage == UPPERREL_ORDERED) {
+    add_top_row_paths(root, input, output);
+  }
 }
 
 }  // namespace
 
 void install_planner_hooks() {
   next_relation_info_hook = std::exchange(get_relation_info_hook, distrust_not_null);
-  next_upper_paths_hook = std::exchange(create_upper_paths_hook, regroup_above_joins);
+  next_upper_paths_hook = std::exchange(create_upper_paths_hook, reduce_input);
   register_renaming_scan();
 }
 
 void get_upper_paths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                      RelOptInfo* output, void* extra) {
-  if (!can_reduce(root, input)) return;
-  if (stage == UPPERREL_PARTIAL_GROUP_AGG || stage == UPPERREL_GROUP_AGG) {
-    add_aggregate_paths(root, stage, input, output, static_cast<const GroupPathExtraData*>(extra));
-  } else if (stage == UPPERREL_DISTINCT) {
-    add_distinct_paths(root, input, output);
-  } else if (stage == UPPERREL_ORDERED) {
-    add_top_row_paths(root, input, output);
-  }
+  const bool groups = stage == UPPERREL_PARTIAL_GROUP_AGG || stage == UPPERREL_GROUP_AGG;
+  if (!groups || has_members(root, input) || !can_reduce(root, input)) return;
+  add_aggregate_paths(root, stage, input, output, static_cast<const GroupPathExtraData*>(extra));
 }
 
 }  // namespace cobol_fdw::pg

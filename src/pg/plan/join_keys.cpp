@@ -1,6 +1,8 @@
 #include "cobol_fdw/pg/plan/join_keys.hpp"
 
 #include "cobol_fdw/pg/plan/matcher.hpp"
+#include "cobol_fdw/pg/plan/row_use.hpp"
+#include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 
@@ -29,18 +31,6 @@ bool is_column_of(Expr* expression, const RelOptInfo* rel) {
 bool is_filename(Expr* own, const BoundTable& table) {
   const std::optional<size_t> column = table.column_of(plain_column(own)->varattno);
   return column && table.column(*column).origin.metadata == MetadataColumn::Filename;
-}
-
-// Whether an outer join may fill a table's columns with NULLs, or show that it lacks a row.
-bool is_nullable(const PlannerInfo* root, const RelOptInfo* rel) {
-  for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
-    if (join->jointype == JOIN_SEMI) continue;
-    if (bms_overlap(rel->relids, join->syn_righthand) ||
-        (join->jointype == JOIN_FULL && bms_overlap(rel->relids, join->syn_lefthand))) {
-      return true;
-    }
-  }
-  return false;
 }
 
 bool takes_joins(const PlannerInfo* root, const RelOptInfo* rel) {
@@ -97,15 +87,14 @@ Expr* array_of_keys(PlannerInfo* root, const RelOptInfo* rel, Expr* key) {
   from->rtindex = 1;
   query->jointree = makeFromExpr(lappend(NIL, from), static_cast<Node*>(lsecond(parts)));
   query->targetList =
-      lappend(NIL, makeTargetEntry(static_cast<Expr*>(linitial(parts)), 1, nullptr, false));
-  query->limitCount = as_node(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-                                        Int64GetDatum(most_keys() + 1), false, true));
+      lappend(NIL, makeTargetEntry(as_expression(linitial(parts)), 1, nullptr, false));
+  query->limitCount = make_integer_constant(most_keys() + 1, INT8OID);
   query->limitOption = LIMIT_OPTION_COUNT;
 
   SubLink* link = makeNode(SubLink);
   link->subLinkType = ARRAY_SUBLINK;
   link->subselect = as_node(query);
-  return reinterpret_cast<Expr*>(SS_process_sublinks(root, as_node(link), false));
+  return as_expression(SS_process_sublinks(root, as_node(link), false));
 }
 
 Expr* is_among(const KeyPair& pair, Expr* keys) {
@@ -123,8 +112,7 @@ Expr* may_match(PlannerInfo* root, const RelOptInfo* other, const KeyPair& pair)
   Expr* keys = array_of_keys(root, other, pair.other);
   FuncExpr* count = makeFuncExpr(F_CARDINALITY, INT4OID, lappend(NIL, keys), InvalidOid, InvalidOid,
                                  COERCE_EXPLICIT_CALL);
-  Const* most =
-      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(most_keys()), false, true);
+  Node* most = make_integer_constant(most_keys(), INT4OID);
   FuncExpr* are_cut = makeFuncExpr(F_INT4GT, BOOLOID, lappend(lappend(NIL, count), most),
                                    InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
   return make_orclause(lappend(lappend(NIL, are_cut), is_among(pair, keys)));
@@ -164,23 +152,57 @@ std::optional<KeyPair> sole_clause(PlannerInfo* root, const RelOptInfo* rel,
   if (clause == nullptr || clause->opno != TextEqualOperator || restriction->is_pushed_down)
     return std::nullopt;
 
-  KeyPair pair{static_cast<Expr*>(linitial(clause->args)),
-               static_cast<Expr*>(lsecond(clause->args)), clause->opno, clause->inputcollid};
+  KeyPair pair{as_expression(linitial(clause->args)), as_expression(lsecond(clause->args)),
+               clause->opno, clause->inputcollid};
   if (!is_column_of(pair.own, rel)) std::swap(pair.own, pair.other);
   const bool is_plain = is_column_of(pair.own, rel) && repeatable_table(root, pair.other) == other;
   return is_plain ? std::optional(pair) : std::nullopt;
 }
 
-// Reading the other table twice must cost little, and its keys must leave some of ours out.
-bool is_selective(PlannerInfo* root, const RelOptInfo* rel, RelOptInfo* other, Expr* own) {
+double key_count(PlannerInfo* root, const RelOptInfo* other) {
+  return other->tuples *
+         clauselist_selectivity(root, other->baserestrictinfo, 0, JOIN_INNER, nullptr);
+}
+
+// Whether reading the other table twice costs little.
+bool is_small(PlannerInfo* root, const RelOptInfo* rel, const RelOptInfo* other) {
   constexpr double kLeastRatioOfSizes = 10;
-  const double keys =
-      other->tuples * clauselist_selectivity(root, other->baserestrictinfo, 0, JOIN_INNER, nullptr);
+  return other->tuples * kLeastRatioOfSizes <= rel->tuples && key_count(root, other) <= most_keys();
+}
+
+// Whether the other table's keys leave some of ours out.
+bool is_selective(PlannerInfo* root, const RelOptInfo* rel, RelOptInfo* other, Expr* own) {
   EstimationInfo estimation{};
   const double own_keys =
       estimate_num_groups(root, lappend(NIL, own), rel->tuples, nullptr, &estimation);
-  return other->tuples * kLeastRatioOfSizes <= rel->tuples && keys <= most_keys() &&
-         (keys < own_keys || (estimation.flags & SELFLAG_USED_DEFAULT) != 0);
+  return key_count(root, other) < own_keys || (estimation.flags & SELFLAG_USED_DEFAULT) != 0;
+}
+
+// Whether all that ties tables together, apart from the equalities of inner joins, IN and EXISTS,
+// are the clauses of left joins, and those raise no error.
+bool only_equalities_drop_rows(const PlannerInfo* root) {
+  for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
+    if (join->jointype != JOIN_LEFT && join->jointype != JOIN_SEMI) return false;
+  }
+  for (int index = -1; (index = bms_next_member(root->all_baserels, index)) >= 0;) {
+    for (const RestrictInfo* clause : Each<RestrictInfo>(root->simple_rel_array[index]->joininfo)) {
+      if (clause->is_pushed_down || contain_leaked_vars(as_node(clause->clause))) return false;
+    }
+  }
+  return !root->hasLateralRTEs;
+}
+
+// How many equalities there are between tables. One with a constant is tested on each side alone.
+int equality_count(const PlannerInfo* root) {
+  int count = 0;
+  for (const EquivalenceClass* equal : Each<EquivalenceClass>(root->eq_classes)) {
+    if ((equal->ec_has_const && !equal->ec_broken) ||
+        bms_membership(equal->ec_relids) != BMS_MULTIPLE) {
+      continue;
+    }
+    count += list_length(equal->ec_members) - 1;
+  }
+  return count;
 }
 
 }  // namespace
@@ -211,8 +233,28 @@ List* join_key_conditions(PlannerInfo* root, const RelOptInfo* rel, const BoundT
   List* conditions = NIL;
   if (!takes_joins(root, rel)) return conditions;
   for_each_equality(root, rel, [&](const KeyPair& pair, RelOptInfo* other) {
-    if (is_filename(pair.own, table) || !is_selective(root, rel, other, pair.own)) return;
+    if (is_filename(pair.own, table) || !is_small(root, rel, other) ||
+        !is_selective(root, rel, other, pair.own)) {
+      return;
+    }
     conditions = lappend(conditions, may_match(root, other, pair));
+  });
+  return conditions;
+}
+
+std::optional<List*> sure_match_conditions(PlannerInfo* root, const RelOptInfo* rel) {
+  if (!takes_joins(root, rel) || !only_equalities_drop_rows(root)) return std::nullopt;
+  // Where a table has two keys, each could be found in another of its rows.
+  Relids others = nullptr;
+  int pairs = 0;
+  for_each_equality(root, rel, [&](const KeyPair&, const RelOptInfo* other) {
+    if (is_small(root, rel, other)) others = bms_add_members(others, other->relids);
+    ++pairs;
+  });
+  if (pairs != bms_num_members(others) || pairs != equality_count(root)) return std::nullopt;
+  List* conditions = NIL;
+  for_each_equality(root, rel, [&](const KeyPair& pair, const RelOptInfo* other) {
+    conditions = lappend(conditions, is_among(pair, array_of_keys(root, other, pair.other)));
   });
   return conditions;
 }

@@ -70,17 +70,13 @@ const Unit* unit_of(const FuncExpr* function) {
   return unit != std::end(kUnits) ? unit : nullptr;
 }
 
-Expr* argument_at(const FuncExpr* function, int index) {
-  return static_cast<Expr*>(list_nth(function->args, index));
-}
-
 // CASE WHEN left operator right THEN result ELSE otherwise END, where a missing result is NULL.
 Expr* make_case(Oid operation, List* operands, Oid collation, Expr* result, Expr* otherwise) {
   Node* model = as_node(result != nullptr ? result : otherwise);
   Expr* null = &makeNullConst(exprType(model), -1, exprCollation(model))->xpr;
   CaseWhen* when = makeNode(CaseWhen);
-  when->expr = make_opclause(operation, BOOLOID, false, static_cast<Expr*>(linitial(operands)),
-                             static_cast<Expr*>(lsecond(operands)), InvalidOid, collation);
+  when->expr = make_opclause(operation, BOOLOID, false, as_expression(linitial(operands)),
+                             as_expression(lsecond(operands)), InvalidOid, collation);
   set_opfuncid(castNode(OpExpr, when->expr));
   when->result = result != nullptr ? result : null;
   CaseExpr* choice = makeNode(CaseExpr);
@@ -112,7 +108,20 @@ bool find_deciding_parts(Node* node, List** parts) {
   return false;
 }
 
+// The results of a subquery that is hashed are gathered only once.
+bool runs_subquery_again(Node* node, void* context) {
+  if (node == nullptr) return false;
+  const auto* subquery = AS_NODE(SubPlan, node);
+  return (subquery != nullptr && !subquery->useHashTable) ||
+         walk_children(node, runs_subquery_again, context);
+}
+
 }  // namespace
+
+bool is_repeatable(Expr* expression) {
+  return !contain_volatile_functions(as_node(expression)) &&
+         !runs_subquery_again(as_node(expression), nullptr);
+}
 
 query::Shortcut shortcut_of(const FuncExpr* function) {
   switch (function->funcid) {
@@ -146,7 +155,7 @@ query::Shortcut shortcut_of(const FuncExpr* function) {
 
 CalendarCall calendar_call_of(const FuncExpr* function) {
   const auto of_argument = [&](int index, int seconds, int cycle = 0) {
-    Expr* column = argument_at(function, index);
+    Expr* column = expression_at(function->args, index);
     return seconds > 0 && IsA(column, Var) ? CalendarCall{column, seconds, cycle} : CalendarCall{};
   };
   switch (function->funcid) {
@@ -189,17 +198,17 @@ bool is_calendar_work(const Expr* expression) {
     case F_DATE_TIMESTAMPTZ:
     case F_INT4_NUMERIC:
     case F_INT4_FLOAT8:
-      return is_calendar_work(argument_at(function, 0));
+      return is_calendar_work(expression_at(function->args, 0));
     case F_DATE_TRUNC_TEXT_TIMESTAMP:
     case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
       return unit_of(function) != nullptr && unit_of(function)->truncates &&
-             is_calendar_work(argument_at(function, 1));
+             is_calendar_work(expression_at(function->args, 1));
     case F_EXTRACT_TEXT_DATE:
       if (unit_of(function) != nullptr && unit_of(function)->seconds < SECS_PER_DAY) return false;
       [[fallthrough]];
     case F_EXTRACT_TEXT_TIMESTAMP:
     case F_DATE_PART_TEXT_TIMESTAMP:
-      return unit_of(function) != nullptr && is_calendar_work(argument_at(function, 1));
+      return unit_of(function) != nullptr && is_calendar_work(expression_at(function->args, 1));
     default:
       return false;
   }
@@ -207,7 +216,7 @@ bool is_calendar_work(const Expr* expression) {
 
 Expr* as_choice(Expr* expression) {
   if (const auto* test = AS_NODE(NullIfExpr, expression)) {
-    auto* value = static_cast<Expr*>(linitial(test->args));
+    auto* value = as_expression(linitial(test->args));
     return make_case(test->opno, test->args, test->inputcollid, nullptr, value);
   }
   const auto* extreme = AS_NODE(MinMaxExpr, expression);
@@ -218,7 +227,7 @@ Expr* as_choice(Expr* expression) {
   if (!OidIsValid(loses)) return nullptr;
   // Of equal values the first is taken, and a NULL is passed over.
   Expr* second = make_case(loses, extreme->args, extreme->inputcollid,
-                           static_cast<Expr*>(lsecond(extreme->args)), nullptr);
+                           as_expression(lsecond(extreme->args)), nullptr);
   CoalesceExpr* either = makeNode(CoalesceExpr);
   either->coalescetype = extreme->minmaxtype;
   either->coalescecollid = extreme->minmaxcollid;

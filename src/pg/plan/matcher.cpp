@@ -34,10 +34,6 @@ bool is_volatile(Expr* expression) {
   });
 }
 
-Expr* argument_at(const List* arguments, int index) {
-  return static_cast<Expr*>(list_nth(arguments, index));
-}
-
 // A constant integer that is not NULL.
 std::optional<int64_t> integer_constant(const Expr* expression) {
   const auto* constant = AS_NODE(Const, expression);
@@ -125,7 +121,9 @@ Matcher::Match Matcher::identity(Expr* expression) {
 Matcher::Match Matcher::condition(Expr* expression) {
   if (!is_volatile(expression)) return value(expression);
   Match found = call(expression, ExpressionType{});
-  if (found) found->kind = Kind::VolatileCall;
+  if (found && !call_server([&] { return is_repeatable(expression); })) {
+    found->kind = Kind::VolatileCall;
+  }
   return found;
 }
 
@@ -133,7 +131,7 @@ Matcher::Match Matcher::condition(Expr* expression) {
 bool Matcher::is_harmless(const Expression& expression) const {
   return !may_raise(expression) && !expression.contains([&](const Expression& part) {
     if (part.kind != Kind::Operand) return part.kind == Kind::Like;
-    const Expr* value = argument_at(expressions_, part.index);
+    const Expr* value = expression_at(expressions_, part.index);
     const auto* parameter = AS_NODE(Param, value);
     return !IsA(value, Const) && (parameter == nullptr || parameter->paramkind != PARAM_EXTERN);
   });
@@ -206,7 +204,7 @@ Matcher::Match Matcher::call(Expr* expression, std::optional<ExpressionType> typ
 // Of one of deciding_parts(). Where the scan cannot work it out, its column has to do.
 Expression Matcher::deciding_value(Expr* part) {
   const List* vars = call_server([&] { return pull_var_clause(as_node(part), 0); });
-  Expression subject = column(argument_at(vars, 0)).value();
+  Expression subject = column(expression_at(vars, 0)).value();
   if (IsA(part, Var) || subject.type.form == Form::Opaque) return subject;
   if (const CalendarCall calendar = calendar_call_in(part); calendar.column != nullptr) {
     const ExpressionType type = query::plain_type(TypeKind::Bigint);
@@ -215,14 +213,11 @@ Expression Matcher::deciding_value(Expr* part) {
                       .index = calendar.seconds,
                       .arguments = {std::move(subject)}};
     if (calendar.cycle == 0) return period;
-    Const* cycle = call_server([&] {
-      return makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(calendar.cycle), false,
-                       true);
-    });
+    Node* cycle = call_server([&] { return make_integer_constant(calendar.cycle, INT8OID); });
     return {.kind = Kind::Modulo,
             .type = type,
             .index = 1,
-            .arguments = {std::move(period), operand(&cycle->xpr, type)}};
+            .arguments = {std::move(period), operand(as_expression(cycle), type)}};
   }
   return native(part).value_or(subject);
 }
@@ -294,8 +289,8 @@ Matcher::Match Matcher::operation(const OpExpr* operation) {
   if (const OpExpr* like = call_server([&] { return like_of_lower(operation); })) {
     return this->operation(like);
   }
-  Expr* left = argument_at(operation->args, 0);
-  Expr* right = static_cast<Expr*>(llast(operation->args));
+  Expr* left = expression_at(operation->args, 0);
+  Expr* right = as_expression(llast(operation->args));
   const bool is_prefix = list_length(operation->args) == 1;
   if (operation->opresulttype == BOOLOID && !is_prefix) {
     if (inputs_of(left) != Inputs::None) {
@@ -368,9 +363,9 @@ Matcher::Match Matcher::comparison(Oid operation, Expr* left, Expr* right, Oid c
 
 // IN is = ANY, and NOT IN is <> ALL.
 Matcher::Match Matcher::list(const ScalarArrayOpExpr* test) {
-  Expr* elements = argument_at(test->args, 1);
+  Expr* elements = expression_at(test->args, 1);
   if (inputs_of(elements) != Inputs::None) return std::nullopt;
-  Match found = comparison(test->opno, argument_at(test->args, 0), elements, test->inputcollid);
+  Match found = comparison(test->opno, expression_at(test->args, 0), elements, test->inputcollid);
   const Comparison needed = test->useOr ? Comparison::Equal : Comparison::NotEqual;
   if (!found || found->kind != Kind::Compare || found->relation != needed) return std::nullopt;
   found->kind = Kind::In;
@@ -379,7 +374,7 @@ Matcher::Match Matcher::list(const ScalarArrayOpExpr* test) {
 
 Matcher::Match Matcher::function(const FuncExpr* function) {
   if (function->funcid >= FirstGenbkiObjectId || function->args == NIL) return std::nullopt;
-  Expr* argument = argument_at(function->args, 0);
+  Expr* argument = expression_at(function->args, 0);
   if (const query::Shortcut shortcut = call_server([&] { return shortcut_of(function); })) {
     return with_shortcut(const_cast<Expr*>(&function->xpr), argument, shortcut);
   }
@@ -409,7 +404,7 @@ Matcher::Match Matcher::function(const FuncExpr* function) {
     number->type.kind = to;
     return number;
   }
-  const std::optional<int64_t> second = integer_constant(argument_at(function->args, 1));
+  const std::optional<int64_t> second = integer_constant(expression_at(function->args, 1));
   if (!second) return std::nullopt;
   const layout::ColumnType type = is_cast ? numeric_type(static_cast<int32>(*second))
                                           : layout::ColumnType{to, 0, static_cast<int>(*second)};
@@ -436,7 +431,7 @@ Matcher::Match Matcher::choice(const CaseExpr* choice) {
   for (const CaseWhen* when : Each<CaseWhen>(choice->args)) {
     if (choice->arg != nullptr && !IsA(when->expr, OpExpr)) return std::nullopt;
     call_server([&] {
-      auto* condition = static_cast<Expr*>(copyObjectImpl(when->expr));
+      auto* condition = as_expression(copyObjectImpl(when->expr));
       if (choice->arg != nullptr) {
         void*& subject = linitial(castNode(OpExpr, condition)->args);
         subject = with_case_argument(as_node(subject), choice->arg);

@@ -19,6 +19,7 @@ template <typename Whole, typename Coder>
 void code(Whole& pushdown, Coder& coder) {
   coder.each(pushdown.filters, [&](auto& filter) { coder.expression(filter); });
   coder.each(pushdown.join_filters, [&](auto& filter) { coder.expression(filter); });
+  coder.each(pushdown.distinct_columns, [&](auto& column) { coder.expression(column); });
   coder.number(pushdown.makes_groups);
   coder.number(pushdown.makes_whole_groups);
   coder.each(pushdown.group_columns, [&](auto& column) {
@@ -32,6 +33,7 @@ void code(Whole& pushdown, Coder& coder) {
     coder.number(key.collation);
   });
   coder.number(pushdown.top_count);
+  coder.each(pushdown.top_conditions, [&](auto& condition) { coder.expression(condition); });
 }
 
 struct Writer {
@@ -191,8 +193,10 @@ std::optional<GroupColumn> group_column(Matcher& matcher, Expr* expression) {
 void Pushdown::for_each(const std::function<void(Expression&)>& function) {
   std::ranges::for_each(filters, function);
   std::ranges::for_each(join_filters, function);
+  std::ranges::for_each(distinct_columns, function);
   for (GroupColumn& column : group_columns) std::ranges::for_each(column.expressions, function);
   for (query::SortKey& key : sort_keys) function(key.expression);
+  std::ranges::for_each(top_conditions, function);
 }
 
 bool Pushdown::bind(const BoundTable& table) {
@@ -238,6 +242,18 @@ std::vector<Expression> match_join_filters(Matcher& matcher, const List* conditi
     if (filter && !may_raise(*filter)) filters.push_back(std::move(*filter));
   }
   return filters;
+}
+
+std::vector<Expression> match_distinct_columns(Matcher& matcher, const PathTarget* target) {
+  const List* vars = call_server(
+      [&] { return pull_var_clause(as_node(target->exprs), PVC_RECURSE_PLACEHOLDERS); });
+  std::vector<Expression> columns;
+  for (Expr* var : Each<Expr>(vars)) {
+    std::optional<Expression> column = matcher.identity(var);
+    if (!column || column->kind != Expression::Kind::Column) return {};
+    columns.push_back(std::move(*column));
+  }
+  return columns;
 }
 
 std::optional<GroupColumn> match_group_column(Matcher& matcher, Expr* expression, bool is_joined) {

@@ -1,6 +1,8 @@
 #include "cobol_fdw/pg/plan/regrouping.hpp"
 
+#include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
+#include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 
 namespace cobol_fdw::pg {
@@ -15,7 +17,18 @@ struct Rewriter {
   bool has_failed = false;
 };
 
+// Whether its argument, or a part of its FILTER, is NULL where all columns are.
+bool skips_rows_of_nulls(const Aggref* aggregate) {
+  List* parts = list_concat_copy(get_tlist_exprs(aggregate->args, false),
+                                 make_ands_implicit(aggregate->aggfilter));
+  for (Node* part : Each<Node>(parts)) {
+    if (contain_var_clause(part) && !contain_nonstrict_functions(part)) return true;
+  }
+  return false;
+}
+
 std::optional<Kind> kind_in_scan(Aggref* aggregate, const Rewriter& rewriter) {
+  if (rewriter.out.is_nullable && !skips_rows_of_nulls(aggregate)) return std::nullopt;
   return pg::kind_in_scan(rewriter.root, rewriter.rel, &aggregate->xpr, rewriter.out.is_joined);
 }
 
@@ -61,15 +74,24 @@ Aggref* plain_aggregate(const Aggref* model, Oid function, Node* argument) {
   aggregate->args = aggregate->aggargtypes = aggregate->aggdistinct = NIL;
   aggregate->aggfilter = nullptr;
   if (argument == nullptr) return aggregate;
-  aggregate->args =
-      lappend(NIL, makeTargetEntry(reinterpret_cast<Expr*>(argument), 1, nullptr, false));
+  aggregate->args = lappend(NIL, makeTargetEntry(as_expression(argument), 1, nullptr, false));
   aggregate->aggargtypes = lappend_oid(NIL, exprType(argument));
   return aggregate;
 }
 
-Node* from_scan(Aggref* inner, Rewriter& rewriter) {
-  rewriter.out.inner_aggregates = list_append_unique(rewriter.out.inner_aggregates, inner);
-  return as_node(inner);
+// The planner passes only Vars and placeholders up through an outer join.
+Node* from_scan(Aggref* aggregate, Rewriter& rewriter) {
+  Node* inner = beneath_outer_joins(rewriter.root, as_node(aggregate));
+  List*& known = rewriter.out.inner_aggregates;
+  for (Node* other : Each<Node>(known)) {
+    if (equal(without_placeholder(other), inner)) return other;
+  }
+  if (rewriter.out.is_nullable) {
+    inner =
+        as_node(make_placeholder_expr(rewriter.root, as_expression(inner), rewriter.rel->relids));
+  }
+  known = lappend(known, inner);
+  return inner;
 }
 
 // Has the scan compute one aggregate, and returns another of its results.
@@ -97,13 +119,18 @@ Node* total(Aggref* aggregate, Rewriter& rewriter) {
   return as_result_of(aggregate, sum_over_groups(like(aggregate, aggregate->aggfnoid), rewriter));
 }
 
-Node* zero_if_null(Node* count) {
+Node* count_or(int otherwise, Node* count) {
   CoalesceExpr* either = makeNode(CoalesceExpr);
   either->coalescetype = INT8OID;
-  either->args = lappend(lappend(NIL, count),
-                         makeConst(INT8OID, -1, InvalidOid, sizeof(int64), 0, false, true));
+  either->args = lappend(lappend(NIL, count), make_integer_constant(otherwise, INT8OID));
   either->location = -1;
   return as_node(either);
+}
+
+// How many joined rows a group stands for. One that an outer join adds stands for itself.
+Node* rows_in_group(const Aggref* model, Rewriter& rewriter) {
+  Node* rows = from_scan(plain_aggregate(model, F_COUNT_, nullptr), rewriter);
+  return rewriter.out.is_nullable ? count_or(1, rows) : rows;
 }
 
 // This is the division that avg() itself ends with, so it agrees to the digit.
@@ -129,8 +156,7 @@ Node* as_numeric(Node* number) {
 }
 
 Node* whole_number(int value, Oid type) {
-  Node* number =
-      as_node(makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false, true));
+  Node* number = make_integer_constant(value, INT4OID);
   return type == NUMERICOID ? as_numeric(number) : number;
 }
 
@@ -144,7 +170,7 @@ Node* variance(Aggref* aggregate, Rewriter& rewriter) {
     return inner;
   };
   const Oid times = OpernameGetOprid(SystemFuncName(pstrdup("*")), NUMERICOID, NUMERICOID);
-  auto* factor = reinterpret_cast<Expr*>(as_numeric(value));
+  auto* factor = as_expression(as_numeric(value));
   Expr* square = make_opclause(times, NUMERICOID, false, factor, factor, InvalidOid, InvalidOid);
   set_opfuncid(castNode(OpExpr, square));
   Aggref* squares = of_rows(F_SUM_NUMERIC, as_node(square));
@@ -169,11 +195,11 @@ Node* variance(Aggref* aggregate, Rewriter& rewriter) {
   Node* zero = whole_number(0, NUMERICOID);
   CaseExpr* choice = makeNode(CaseExpr);
   choice->casetype = NUMERICOID;
-  choice->defresult = reinterpret_cast<Expr*>(result);
+  choice->defresult = as_expression(result);
   const auto unless_positive = [&](Node* number, Node* outcome) {
     CaseWhen* when = makeNode(CaseWhen);
-    when->expr = reinterpret_cast<Expr*>(call(F_NUMERIC_LE, number, zero));
-    when->result = reinterpret_cast<Expr*>(outcome);
+    when->expr = as_expression(call(F_NUMERIC_LE, number, zero));
+    when->result = as_expression(outcome);
     choice->args = lappend(choice->args, when);
   };
   unless_positive(degrees, as_node(makeNullConst(NUMERICOID, -1, InvalidOid)));
@@ -218,15 +244,14 @@ Node* sum_in_group(Node* number, const Aggref* model, Rewriter& rewriter) {
   if (IsA(number, CaseExpr)) {
     auto* choice = static_cast<CaseExpr*>(copyObjectImpl(number));
     const auto rewrite_result = [&](Expr*& result) {
-      result = reinterpret_cast<Expr*>(sum_in_group(as_node(result), model, rewriter));
+      result = as_expression(sum_in_group(as_node(result), model, rewriter));
     };
     for (CaseWhen* when : Each<CaseWhen>(choice->args)) rewrite_result(when->result);
     rewrite_result(choice->defresult);
     choice->casetype = NUMERICOID;
     return as_node(choice);
   }
-  Node* rows = from_scan(plain_aggregate(model, F_COUNT_, nullptr), rewriter);
-  return call(F_NUMERIC_MUL, as_numeric(number), as_numeric(rows));
+  return call(F_NUMERIC_MUL, as_numeric(number), as_numeric(rows_in_group(model, rewriter)));
 }
 
 // A count, or an exact sum or average, that also reads other tables. Null for other aggregates.
@@ -245,16 +270,16 @@ Node* weighted(Aggref* aggregate, Rewriter& rewriter) {
   // IS NOT NULL would look inside a row.
   if (argument != nullptr && type_is_rowtype(exprType(argument))) return nullptr;
   const auto count = [&] {
-    Aggref* sum = summed(from_scan(plain_aggregate(aggregate, F_COUNT_, nullptr), rewriter));
+    Aggref* sum = summed(rows_in_group(aggregate, rewriter));
     if (argument == nullptr) return as_node(sum);
     List* tests = lappend(list_copy(make_ands_implicit(sum->aggfilter)),
-                          make_not_null_test(reinterpret_cast<Expr*>(argument)));
+                          make_not_null_test(as_expression(argument)));
     sum->aggfilter = make_ands_explicit(tests);
     return as_node(sum);
   };
 
   const std::string_view name = get_func_name(aggregate->aggfnoid);
-  if (name == "count") return zero_if_null(as_result_of(aggregate, count()));
+  if (name == "count") return count_or(0, as_result_of(aggregate, count()));
   if ((name != "sum" && name != "avg") || as_numeric(argument) == nullptr) return nullptr;
   Node* sum = as_node(summed(sum_in_group(argument, aggregate, rewriter)));
   return name == "sum" ? as_result_of(aggregate, sum) : call(F_NUMERIC_DIV, sum, count());
@@ -267,7 +292,7 @@ Node* rewrite(Node* node, Rewriter* rewriter) {
 
   const std::optional<Kind> kind = kind_in_scan(aggregate, *rewriter);
   if (kind == Kind::Count || (kind == Kind::CountDistinct && rewriter->out.counts_distinct)) {
-    return zero_if_null(total(aggregate, *rewriter));
+    return count_or(0, total(aggregate, *rewriter));
   }
   if (kind == Kind::Sum) return total(aggregate, *rewriter);
   if (kind == Kind::Average && aggregate->aggtype == NUMERICOID) {
@@ -300,7 +325,16 @@ void number_aggregates(PlannerInfo* root, Regrouping& out) {
 std::optional<Kind> kind_in_scan(PlannerInfo* root, const RelOptInfo* rel, Expr* expression,
                                  bool is_joined) {
   std::optional<Kind> kind;
+  expression = as_expression(beneath_outer_joins(root, as_node(expression)));
   if (!bms_is_subset(pull_varnos(root, as_node(expression)), rel->relids)) return kind;
+  if (has_members(root, rel)) {
+    for (const RelOptInfo* member : Each<RelOptInfo>(members_of(root, rel))) {
+      Node* own = translate_for(root, member, as_node(expression));
+      kind = kind_in_scan(root, member, as_expression(own), is_joined);
+      if (!kind) break;
+    }
+    return kind;
+  }
   unless_unreadable([&] {
     Matcher matcher(*planned_table(rel).table, rel, NIL);
     if (const auto column = match_group_column(matcher, expression, is_joined)) kind = column->kind;

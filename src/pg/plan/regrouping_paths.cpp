@@ -1,7 +1,9 @@
 // Paths in which a scan's groups take the place of its rows, beneath any joins.
 
+#include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/plan/regrouping.hpp"
+#include "cobol_fdw/pg/plan/row_use.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 
 namespace cobol_fdw::pg {
@@ -11,7 +13,7 @@ RelOptInfo* largest_table(PlannerInfo* root, const RelOptInfo* input) {
   RelOptInfo* largest = nullptr;
   for (int index = -1; (index = bms_next_member(input->relids, index)) >= 0;) {
     RelOptInfo* rel = root->simple_rel_array[index];
-    if (rel == nullptr || !can_reduce(root, rel)) continue;
+    if (rel == nullptr || !can_reduce(root, rel) || is_only_searched(root, rel)) continue;
     if (largest == nullptr || rel->rows > largest->rows) largest = rel;
   }
   return largest;
@@ -23,7 +25,7 @@ PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
   PathTarget* target = create_empty_pathtarget();
   for (int i = 0; i < list_length(rows->exprs); ++i) {
     if (const Index reference = get_pathtarget_sortgroupref(rows, i)) {
-      add_column_to_pathtarget(target, static_cast<Expr*>(list_nth(rows->exprs, i)), reference);
+      add_column_to_pathtarget(target, expression_at(rows->exprs, i), reference);
     }
   }
   List* above = lappend(lappend(NIL, regrouped.result->exprs), regrouped.having);
@@ -39,141 +41,30 @@ PathTarget* aggregation_input(PlannerInfo* root, const PathTarget* rows,
 // The group keys and aggregates that the scan can compute, and the table's columns that the rest of
 // the aggregation or a join reads.
 PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* aggregated,
-                        bool is_joined) {
+                        const Regrouping& regrouped) {
+  const bool is_joined = regrouped.is_joined;
   List* computed = NIL;
   for (Expr* input : Each<Expr>(aggregated->exprs)) {
-    if (IsA(input, Aggref) || (!IsA(input, Var) && contain_var_clause(as_node(input)) &&
-                               kind_in_scan(root, rel, input, is_joined))) {
+    const bool is_key =
+        !IsA(input, Var) && !regrouped.is_nullable && contain_var_clause(as_node(input));
+    if (list_member(regrouped.inner_aggregates, input) ||
+        (is_key && kind_in_scan(root, rel, input, is_joined))) {
       computed = lappend(computed, input);
     }
   }
-  List* needed = leaves_of(list_difference_ptr(aggregated->exprs, computed));
   PathTarget* target = create_empty_pathtarget();
-  for (Expr* output : Each<Expr>(planned_table(rel).target->exprs)) {
-    const auto* var = AS_NODE(Var, output);
-    Relids users =
-        var != nullptr ? bms_copy(rel->attr_needed[var->varattno - rel->min_attr]) : nullptr;
-    const bool is_in_join = !bms_is_subset(bms_del_member(users, 0), rel->relids);
-    if (is_in_join || list_member(needed, output)) add_column_to_pathtarget(target, output, 0);
+  for (Var* var : Each<Var>(is_joined ? rel->reltarget->exprs : NIL)) {
+    Relids users = bms_copy(rel->attr_needed[var->varattno - rel->min_attr]);
+    if (!bms_is_subset(bms_del_member(users, 0), rel->relids)) {
+      add_column_to_pathtarget(target, &var->xpr, 0);
+    }
+  }
+  for (Var* var : Each<Var>(leaves_of(list_difference_ptr(aggregated->exprs, computed)))) {
+    if (static_cast<Index>(var->varno) != rel->relid) continue;
+    add_new_column_to_pathtarget(target, as_expression(beneath_outer_joins(root, as_node(var))));
   }
   add_new_columns_to_pathtarget(target, computed);
   return set_pathtarget_cost_width(root, target);
-}
-
-template <typename Kind>
-Kind* copy_of(const Path* path) {
-  auto* copy = static_cast<Kind*>(palloc(sizeof(Kind)));
-  *copy = *reinterpret_cast<const Kind*>(path);
-  return copy;
-}
-
-// Rebuilds the planner's best join over the scan's groups. The order and methods that suit the rows
-// suit fewer of them too. It gives null where a join would not treat a group as it does its rows.
-class JoinRebuilder {
- public:
-  JoinRebuilder(PlannerInfo* root, RelOptInfo* rel, PathTarget* target)
-      : root_(root), rel_(rel), target_(target) {}
-
-  Path* rebuild(Path* path) const {
-    switch (nodeTag(path)) {
-      case T_ForeignPath:
-        return path->parent == rel_
-                   ? make_grouping_scan(root_, rel_, target_,
-                                        {.is_parallel = path->parallel_aware, .is_joined = true})
-                   : nullptr;
-      case T_ProjectionPath:
-        return rebuild(reinterpret_cast<ProjectionPath*>(path)->subpath);
-      case T_GatherPath:
-        return with_new_input(copy_of<GatherPath>(path));
-      case T_MaterialPath:
-        return with_new_input(copy_of<MaterialPath>(path));
-      case T_HashPath:
-        return with_new_side(&copy_of<HashPath>(path)->jpath);
-      case T_MergePath:
-        return with_new_side(&copy_of<MergePath>(path)->jpath);
-      case T_NestPath:
-        return with_new_side(reinterpret_cast<JoinPath*>(copy_of<NestPath>(path)));
-      default:
-        return nullptr;
-    }
-  }
-
- private:
-  template <typename Kind>
-  Path* with_new_input(Kind* copy) const {
-    if (!replace(&copy->path, copy->subpath)) return nullptr;
-    copy->path.pathtarget = copy->subpath->pathtarget;
-    return &copy->path;
-  }
-
-  Path* with_new_side(JoinPath* join) const {
-    const bool is_outer =
-        bms_is_member(static_cast<int>(rel_->relid), join->outerjoinpath->parent->relids);
-    const JoinType type = join->jointype;
-    const bool is_kept_whole =
-        type == JOIN_INNER ||
-        (is_outer ? type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI
-                  : type == JOIN_RIGHT);
-    Path*& side = is_outer ? join->outerjoinpath : join->innerjoinpath;
-    Path* other = is_outer ? join->innerjoinpath : join->outerjoinpath;
-    const Cost own_cost = std::max(join->path.total_cost - other->total_cost, side->total_cost);
-    join->path.total_cost = own_cost;
-    if (!is_kept_whole || !replace(&join->path, side)) return nullptr;
-    join->path.startup_cost += other->total_cost;
-    join->path.total_cost += other->total_cost;
-
-    // The columns that only the scan now reads give way to what it makes of them.
-    PathTarget* target = create_empty_pathtarget();
-    for (Expr* output : Each<Expr>(join->path.pathtarget->exprs)) {
-      const auto* var = AS_NODE(Var, output);
-      if (var == nullptr) return nullptr;
-      if (static_cast<Index>(var->varno) != rel_->relid || list_member(target_->exprs, var)) {
-        add_column_to_pathtarget(target, output, 0);
-      }
-    }
-    for (Expr* output : Each<Expr>(target_->exprs)) {
-      if (!IsA(output, Var)) add_column_to_pathtarget(target, output, 0);
-    }
-    join->path.pathtarget = set_pathtarget_cost_width(root_, target);
-    return &join->path;
-  }
-
-  // A step's rows and its own cost shrink as its input does.
-  bool replace(Path* step, Path*& input) const {
-    Path* smaller = rebuild(input);
-    if (smaller == nullptr) return false;
-    const double share = std::min(smaller->rows / clamp_row_est(input->rows), 1.0);
-    const Cost fixed = IsA(step, GatherPath) ? parallel_setup_cost : 0;
-    const Cost own = std::max(step->total_cost - input->total_cost - fixed, 0.0);
-    step->rows = clamp_row_est(step->rows * share);
-    step->startup_cost = smaller->startup_cost + fixed;
-    step->total_cost = smaller->total_cost + fixed + own * share;
-    input = smaller;
-    return true;
-  }
-
-  PlannerInfo* root_;
-  RelOptInfo* rel_;
-  PathTarget* target_;
-};
-
-List* reduced_inputs(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, PathTarget* target) {
-  if (input == rel) return grouping_scans(root, rel, target);
-  List* candidates = lappend(NIL, input->cheapest_total_path);
-  // Workers may have been the best choice only because there were so many rows to join.
-  for (Path* path : Each<Path>(input->pathlist))
-    candidates = list_append_unique_ptr(candidates, path);
-  if (input->partial_pathlist != NIL) {
-    candidates =
-        lappend(candidates, gathered(root, static_cast<Path*>(linitial(input->partial_pathlist))));
-  }
-
-  List* paths = NIL;
-  for (Path* candidate : Each<Path>(candidates)) {
-    Path* path = JoinRebuilder(root, rel, target).rebuild(candidate);
-    if (path != nullptr && path->param_info == nullptr) paths = lappend(paths, path);
-  }
-  return paths;
 }
 
 Path* sorted_for_grouping(PlannerInfo* root, RelOptInfo* output, Path* path) {
@@ -252,27 +143,30 @@ bool may_merge_rows(PlannerInfo* root, const RelOptInfo* input) {
 
 void add_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, RelOptInfo* output,
                const GroupPathExtraData* extra, bool counts_distinct) {
-  Regrouping regrouped{.is_joined = rel != input, .counts_distinct = counts_distinct};
+  Regrouping regrouped{.is_joined = rel != input,
+                       .is_nullable = is_nullable(root, rel),
+                       .counts_distinct = counts_distinct};
   if (!regroup(root, rel, output->reltarget, castNode(List, extra->havingQual), regrouped) ||
       (counts_distinct && regrouped.keeps_aggregates)) {
     return;
   }
-  const bool has_partial_path = rel == input && root->parse->groupingSets == NIL &&
-                                !regrouped.keeps_aggregates &&
+  const bool has_partial_path = rel == input && !has_members(root, rel) &&
+                                root->parse->groupingSets == NIL && !regrouped.keeps_aggregates &&
                                 (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
   if (has_partial_path) return;
 
   PathTarget* aggregated =
       aggregation_input(root, input->cheapest_total_path->pathtarget, regrouped);
-  PathTarget* scanned = scan_target(root, rel, aggregated, regrouped.is_joined);
+  PathTarget* scanned = scan_target(root, rel, aggregated, regrouped);
   if (counts_distinct) {
     List* keys = get_sortgrouplist_exprs(root->parse->groupClause, root->processed_tlist);
     if (list_difference(list_difference(scanned->exprs, keys), regrouped.inner_aggregates) != NIL) {
       return;
     }
   }
+  const ReducedScans scans = grouping_scans(root, rel, scanned, regrouped.is_joined);
   List* paths = NIL;
-  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scanned))) {
+  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scans))) {
     below = &create_projection_path(root, output, below, aggregated)->path;
     paths = list_concat(paths, aggregation_paths(root, output, below, extra->flags, regrouped));
   }
@@ -285,8 +179,8 @@ void add_regrouping_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* outp
                           const GroupPathExtraData* extra) {
   RelOptInfo* rel = IS_OTHER_REL(input) ? nullptr : largest_table(root, input);
   if (rel == nullptr || !may_merge_rows(root, input)) return;
-  if (rel == input && root->numOrderedAggs > 0 && root->parse->groupingSets == NIL &&
-      grouping_is_hashable(group_clause(root))) {
+  if (rel == input && !has_members(root, rel) && root->numOrderedAggs > 0 &&
+      root->parse->groupingSets == NIL && grouping_is_hashable(group_clause(root))) {
     add_paths(root, input, rel, output, extra, true);
   }
   add_paths(root, input, rel, output, extra, false);

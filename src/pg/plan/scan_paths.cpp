@@ -7,6 +7,7 @@
 #include "cobol_fdw/pg/plan/join_keys.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/plan/read_calls.hpp"
+#include "cobol_fdw/pg/plan/row_use.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
@@ -37,6 +38,7 @@ void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
   if (planned.may_push_down && !planned.has_domain) {
     planned.join_conditions = join_key_conditions(root, rel, *planned.table);
   }
+  const bool may_drop_repeats = needs_each_row_once(root, rel);
   size_t pushed_count = 0;
   planned.row_work = {planned.conditions, NIL};
   unless_unreadable([&] {
@@ -47,7 +49,10 @@ void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
     pushed_count = pushdown.filters.size();
     if (std::cmp_equal(pushed_count, list_length(planned.conditions))) {
       pushdown.join_filters = match_join_filters(matcher, planned.join_conditions);
+      if (may_drop_repeats)
+        pushdown.distinct_columns = match_distinct_columns(matcher, planned.target);
     }
+    planned.drops_repeats = !pushdown.distinct_columns.empty();
     planned.row_work = {matcher.expressions(), pack_pushdown(pushdown)};
   });
 
@@ -84,6 +89,17 @@ void plan_workers(RelOptInfo* rel, const InputEstimate& input, PlannedTable& pla
 double estimate_rows(const RelOptInfo* rel, const InputEstimate& input) {
   if (input.is_exact || rel->tuples < 0 || rel->pages == 0) return std::round(input.rows);
   return std::round(rel->tuples * input.pages() / rel->pages);
+}
+
+// Of the rows that one process finds. Without statistics the planner takes each column to have 200
+// values, and would plan joins that suit only so few.
+double rows_returned(PlannerInfo* root, const PlannedTable& planned, double rows) {
+  if (!planned.drops_repeats) return clamp_row_est(rows);
+  EstimationInfo estimation{};
+  const double distinct =
+      estimate_num_groups(root, planned.target->exprs, rows, nullptr, &estimation);
+  const bool is_guess = (estimation.flags & SELFLAG_USED_DEFAULT) != 0;
+  return clamp_row_est(is_guess ? rows / kUsualRowsPerGroup : distinct);
 }
 
 // The columns of the scan's slot, in the order in which they are wanted, which often spares the
@@ -169,22 +185,19 @@ void set_workers(Path* path, int workers) {
 }
 
 void get_paths(PlannerInfo* root, RelOptInfo* rel, Oid /*relation*/) {
-  const auto* planned = static_cast<const PlannedTable*>(rel->fdw_private);
+  const PlannedTable& planned = planned_table(rel);
   const QualCost target_cost = rel->reltarget->cost;
-  const Cost startup = planned->startup_cost + target_cost.startup;
-  const Cost run = planned->run_cost + rel->rows * (cpu_tuple_cost + target_cost.per_tuple);
-
-  Path* serial = make_scan_path(root, rel, nullptr, rel->rows, startup, startup + run,
-                                pack(planned->row_work));
-  set_workers(serial, 0);
-  add_path(rel, serial);
-
-  if (planned->workers == 0) return;
-  const double divisor = planned->parallel_divisor;
-  Path* partial = make_scan_path(root, rel, nullptr, clamp_row_est(rel->rows / divisor), startup,
-                                 startup + run / divisor, pack(planned->row_work));
-  set_workers(partial, planned->workers);
-  add_partial_path(rel, partial);
+  const Cost startup = planned.startup_cost + target_cost.startup;
+  const auto scan = [&](int workers, double divisor) {
+    const double rows = rows_returned(root, planned, rel->rows / divisor);
+    const Cost run = planned.run_cost / divisor + rows * (cpu_tuple_cost + target_cost.per_tuple);
+    Path* path =
+        make_scan_path(root, rel, nullptr, rows, startup, startup + run, pack(planned.row_work));
+    set_workers(path, workers);
+    return path;
+  };
+  add_path(rel, scan(0, 1));
+  if (planned.workers > 0) add_partial_path(rel, scan(planned.workers, planned.parallel_divisor));
 }
 
 // The scan runs the table's conditions itself, so that it decodes a column only in the rows that

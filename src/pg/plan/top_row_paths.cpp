@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "cobol_fdw/pg/plan/join_keys.hpp"
+#include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushdown.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
@@ -17,15 +19,13 @@ bool has_exact_limit(const PlannerInfo* root) {
          (query->limitOffset == nullptr || IsA(query->limitOffset, Const));
 }
 
-std::optional<query::SortKey> match_sort_key(Matcher& matcher, SortGroupClause* clause,
-                                             List* targets) {
-  auto* expression = reinterpret_cast<Expr*>(
-      call_server([&] { return get_sortgroupclause_expr(clause, targets); }));
+// A member of a UNION ALL may have another collation than the column that is sorted.
+std::optional<query::SortKey> match_sort_key(Matcher& matcher, const SortGroupClause* clause,
+                                             Expr* expression, Oid collation) {
   const std::optional<query::Expression> value = matcher.value(expression);
   const TypeCacheEntry* type = call_server([&] {
     return lookup_type_cache(exprType(as_node(expression)), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
   });
-  const Oid collation = call_server([&] { return exprCollation(as_node(expression)); });
   if (!value || (clause->sortop != type->lt_opr && clause->sortop != type->gt_opr) ||
       (value->type.form == decode::Form::Text && !is_deterministic(collation))) {
     return std::nullopt;
@@ -33,66 +33,123 @@ std::optional<query::SortKey> match_sort_key(Matcher& matcher, SortGroupClause* 
   return query::SortKey{*value, clause->sortop == type->gt_opr, clause->nulls_first, collation};
 }
 
-// What is computed beneath the sort would be computed for every row, and might fail for a loser.
-bool is_harmless(Matcher matcher, Expr* expression) {
-  if (IsA(expression, Var) || IsA(expression, Const)) return true;
-  const std::optional<query::Expression> value = matcher.value(expression);
-  return value && matcher.is_harmless(*value);
+// What a scan is to go by.
+struct Order {
+  List* keys = NIL;        // all of the query's, or the first few
+  List* conditions = NIL;  // that a row must meet to take one of the places
+};
+
+bool match_order(PlannerInfo* root, const RelOptInfo* rel, const Order& order, PushedWork& work) {
+  List* clauses = root->parse->sortClause;
+  List* keys_above = get_sortgrouplist_exprs(clauses, root->processed_tlist);
+  return !planned_table(rel).has_domain &&
+         push_down(rel, work, [&](Matcher& matcher, Pushdown& pushdown) {
+           pushdown.top_count = static_cast<int>(root->limit_tuples);
+           for (int i = 0; i < list_length(order.keys); ++i) {
+             const Oid collation =
+                 call_server([&] { return exprCollation(as_node(list_nth(keys_above, i))); });
+             const auto key = match_sort_key(matcher, list_nth_node(SortGroupClause, clauses, i),
+                                             expression_at(order.keys, i), collation);
+             if (!key) return false;
+             pushdown.sort_keys.push_back(*key);
+           }
+           pushdown.top_conditions = match_join_filters(matcher, order.conditions);
+           return std::ssize(pushdown.top_conditions) == list_length(order.conditions);
+         });
 }
 
-bool match_order(PlannerInfo* root, const RelOptInfo* rel, const PathTarget* sorted,
-                 PushedWork& work) {
+Path* make_top_row_scan(PlannerInfo* root, RelOptInfo* rel, const Order& order, bool is_parallel) {
   const PlannedTable& planned = planned_table(rel);
-  List* keys = get_sortgrouplist_exprs(root->parse->sortClause, root->processed_tlist);
-  List* others = list_difference(sorted->exprs, keys);
-  return push_down(rel, work, [&](Matcher& matcher, Pushdown& pushdown) {
-    pushdown.top_count = static_cast<int>(root->limit_tuples);
-    for (SortGroupClause* clause : Each<SortGroupClause>(root->parse->sortClause)) {
-      const auto key = match_sort_key(matcher, clause, root->processed_tlist);
-      if (!key) return false;
-      pushdown.sort_keys.push_back(*key);
-    }
-    for (Expr* expression : Each<Expr>(others)) {
-      if (!is_harmless({*planned.table, rel, NIL}, expression)) return false;
-    }
-    return !planned.has_domain;
-  });
+  PushedWork work;
+  if ((is_parallel && planned.workers == 0) || !match_order(root, rel, order, work) ||
+      (is_parallel && !is_parallel_safe(root, as_node(work.expressions)))) {
+    return nullptr;
+  }
+  const double wanted = root->limit_tuples;
+  const double divisor = is_parallel ? planned.parallel_divisor : 1;
+  const double rows = clamp_row_est(rel->rows / divisor);
+  // In a random order, the chance that a row can still win falls as the scan goes on.
+  const double passed = std::min(rows, 2 * wanted * (1 + std::log(std::max(rows / wanted, 1.0))));
+  const Cost total =
+      planned.reducing_cost(divisor) + rows * batch_operation_cost() + passed * cpu_tuple_cost;
+  Path* path =
+      make_scan_path(root, rel, planned.target, passed, planned.startup_cost, total, pack(work));
+  set_workers(path, is_parallel ? planned.workers : 0);
+  return path;
+}
+
+ReducedScans scans_of_input(PlannerInfo* root, RelOptInfo* input, PathTarget* sorted) {
+  const auto scan = [&](bool is_parallel) {
+    return over_members(root, input, sorted, [&](RelOptInfo* rel, PathTarget* own) -> Path* {
+      List* keys =
+          get_sortgrouplist_exprs(root->parse->sortClause, make_tlist_from_pathtarget(own));
+      // What else is computed beneath the sort might have failed for a loser.
+      if (!are_harmless(rel, list_difference(own->exprs, keys))) return nullptr;
+      Path* path = make_top_row_scan(root, rel, {keys}, is_parallel);
+      return path != nullptr ? &create_projection_path(root, rel, path, own)->path : nullptr;
+    });
+  };
+  return {scan(false), is_parallel_safe(root, as_node(sorted->exprs)) ? scan(true) : nullptr};
+}
+
+bool is_of_table(PlannerInfo* root, const RelOptInfo* rel, Node* expression) {
+  return bms_is_subset(pull_varnos(root, expression), rel->relids);
+}
+
+// The table whose columns the first sort key reads, if there is just one.
+RelOptInfo* leading_table(PlannerInfo* root, List* keys) {
+  int index = 0;
+  if (!bms_get_singleton_member(pull_varnos(root, as_node(linitial(keys))), &index)) return nullptr;
+  RelOptInfo* rel = find_base_rel(root, index);
+  return has_members(root, rel) ? nullptr : rel;
+}
+
+// A row is beaten once enough better ones are sure to get through the joins.
+ReducedScans scans_beneath_joins(PlannerInfo* root, RelOptInfo* rel, List* keys,
+                                 const PathTarget* sorted) {
+  Order order;
+  for (Node* key : Each<Node>(keys)) {
+    if (!is_of_table(root, rel, key)) break;
+    order.keys = lappend(order.keys, key);
+  }
+  List* own = list_copy(order.keys);
+  for (Node* output : Each<Node>(sorted->exprs)) {
+    if (!contain_leaked_vars(output)) continue;
+    if (!is_of_table(root, rel, output)) return {};
+    own = lappend(own, output);
+  }
+  if (!are_harmless(rel, own) || contain_volatile_functions(as_node(root->parse))) return {};
+  const std::optional<List*> conditions = sure_match_conditions(root, rel);
+  if (!conditions) return {};
+  order.conditions = *conditions;
+  return {make_top_row_scan(root, rel, order, false), make_top_row_scan(root, rel, order, true)};
 }
 
 }  // namespace
 
 void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {
-  if (!has_exact_limit(root) || root->sort_pathkeys == NIL || output->pathlist == NIL) return;
+  if (!has_exact_limit(root) || root->sort_pathkeys == NIL || output->pathlist == NIL ||
+      IS_UPPER_REL(input)) {
+    return;
+  }
   PathTarget* sorted = input->cheapest_total_path->pathtarget;
   PathTarget* result = static_cast<Path*>(linitial(output->pathlist))->pathtarget;
 
   // The scan keeps the keys of twice as many rows as are wanted.
   const double wanted = root->limit_tuples;
   const double bytes = 2 * wanted * (sorted->width + sizeof(Int128) * list_length(sorted->exprs));
-  PushedWork work;
-  if (bytes > static_cast<double>(memory_for_scan()) / 2 ||
-      !match_order(root, input, sorted, work)) {
-    return;
-  }
+  if (bytes > static_cast<double>(memory_for_scan()) / 2) return;
 
-  const PlannedTable& planned = planned_table(input);
-  for (const int workers : {0, planned.workers}) {
-    const double divisor = workers > 0 ? planned.parallel_divisor : 1;
-    const double rows = clamp_row_est(input->rows / divisor);
-    // In a random order, the chance that a row can still win falls as the scan goes on.
-    const double passed = std::min(rows, 2 * wanted * (1 + std::log(std::max(rows / wanted, 1.0))));
-    const Cost total =
-        planned.reducing_cost(divisor) + rows * batch_operation_cost() + passed * cpu_tuple_cost;
-    Path* path = make_scan_path(root, input, planned.target, passed, planned.startup_cost, total,
-                                pack(work));
-    set_workers(path, workers);
-    if (workers > 0) path = gathered(root, path);
-
-    path = &create_projection_path(root, input, path, sorted)->path;
+  List* keys = get_sortgrouplist_exprs(root->parse->sortClause, root->processed_tlist);
+  RelOptInfo* rel = IS_JOIN_REL(input) ? leading_table(root, keys) : input;
+  if (rel == nullptr || !can_reduce(root, rel)) return;
+  const ReducedScans scans = rel == input ? scans_of_input(root, input, sorted)
+                                          : scans_beneath_joins(root, rel, keys, sorted);
+  for (Path* path : Each<Path>(reduced_inputs(root, input, rel, scans))) {
+    if (rel != input) path = &create_projection_path(root, input, path, sorted)->path;
     path = &create_sort_path(root, output, path, root->sort_pathkeys, wanted)->path;
     add_path(output,
              sorted == result ? path : apply_projection_to_path(root, output, path, result));
-    if (planned.workers == 0 || !is_parallel_safe(root, as_node(work.expressions))) break;
   }
 }
 

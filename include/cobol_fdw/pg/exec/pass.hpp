@@ -27,6 +27,11 @@ struct BoundPlan {
   std::vector<size_t> columns;         // all that are decoded
 };
 
+struct MemoryShares {
+  size_t each_call;
+  size_t groups;  // or distinct rows
+};
+
 // One run through the input. It holds the file and all the buffers.
 class Pass {
  public:
@@ -56,6 +61,7 @@ class Pass {
   scan::ScanCounters& counters_;
   SharedScan* shared_;
   DescriptorReservation descriptor_;
+  MemoryShares memory_;
   ServerHost host_;
   scan::Scan scan_;
   query::Evaluation evaluation_;

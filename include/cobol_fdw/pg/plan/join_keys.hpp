@@ -13,4 +13,8 @@ void restrict_joined_files(PlannerInfo* root, RelOptInfo* rel, const BoundTable&
 // Conditions that are false only for rows that a join with a small table would drop.
 List* join_key_conditions(PlannerInfo* root, const RelOptInfo* rel, const BoundTable& table);
 
+// Conditions that all hold only for rows of which the query's joins make at least one row, unless
+// they make none at all. Nothing if the joins are not so simple, or may raise an error.
+std::optional<List*> sure_match_conditions(PlannerInfo* root, const RelOptInfo* rel);
+
 }  // namespace cobol_fdw::pg

@@ -21,6 +21,9 @@ CalendarCall calendar_call_of(const FuncExpr* function);
 // Whether an expression only takes a date or timestamp column apart, which no value can make fail.
 bool is_calendar_work(const Expr* expression);
 
+// Whether the same columns always give the same result during a scan.
+bool is_repeatable(Expr* expression);
+
 // The parts of an expression that alone decide its value: columns, and such functions of them as
 // give few results for many values.
 List* deciding_parts(Expr* expression);

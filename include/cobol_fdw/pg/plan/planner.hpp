@@ -26,6 +26,7 @@ struct PlannedTable {
   List* conditions = NIL;        // expressions, in the order in which they run
   List* join_conditions = NIL;   // see join_keys.hpp
   PushedWork row_work;           // of a scan that just returns rows
+  bool drops_repeats = false;    // in such a scan
   bool may_push_down = false;
   bool has_domain = false;
 

@@ -18,13 +18,21 @@ struct GroupColumn {
 
 // What a scan does itself. The planner works it out, and the plan carries it to the executor.
 struct Pushdown {
-  std::vector<query::Expression> filters;       // of the first conditions
-  std::vector<query::Expression> join_filters;  // after all the conditions; see join_keys.hpp
+  std::vector<query::Expression> filters;           // of the first conditions
+  std::vector<query::Expression> join_filters;      // after all the conditions; see join_keys.hpp
+  std::vector<query::Expression> distinct_columns;  // if a row that repeats them may be dropped
   bool makes_groups = false;
   bool makes_whole_groups = false;         // which need no step above the scan
   std::vector<GroupColumn> group_columns;  // in the order of the scan's target list
   std::vector<query::SortKey> sort_keys;
-  int top_count = 0;  // how many rows are wanted in that order
+  int top_count = 0;                              // how many rows are wanted in that order
+  std::vector<query::Expression> top_conditions;  // which rows count towards that number
+
+  // Whether it drops rows that pass the conditions, since the rest of the query has no use for
+  // them.
+  bool spares_rows() const {
+    return !join_filters.empty() || !distinct_columns.empty() || !sort_keys.empty();
+  }
 
   // Calls a function with each whole expression.
   void for_each(const std::function<void(query::Expression&)>& function);
@@ -45,6 +53,9 @@ std::vector<query::Expression> match_filters(Matcher& matcher, const List* condi
 
 // Those of some join key conditions that need no call of the server.
 std::vector<query::Expression> match_join_filters(Matcher& matcher, const List* conditions);
+
+// The columns of a target, or none if the scan cannot tell when they all repeat.
+std::vector<query::Expression> match_distinct_columns(Matcher& matcher, const PathTarget* target);
 
 // Of a group key or an Aggref. Beneath a join, it must raise no error for a row that may be
 // dropped.

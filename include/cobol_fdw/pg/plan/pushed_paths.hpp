@@ -1,13 +1,19 @@
 #pragma once
 
 #include "cobol_fdw/pg/plan/planner.hpp"
+#include "cobol_fdw/pg/plan/reduced_inputs.hpp"
 
 // Scans that do more than filter, and the paths that are built on them. All of this is
 // server-style.
 namespace cobol_fdw::pg {
 
-// Whether a relation is one of our tables, whose scan would be all that runs beneath an upper step.
+// Whether a relation is one of our tables, or has only such members, and their scans would be all
+// that runs beneath an upper step.
 bool can_reduce(PlannerInfo* root, const RelOptInfo* rel);
+
+// Whether some expressions of one table raise no error, so that it does not matter for which of its
+// rows they are computed.
+bool are_harmless(const RelOptInfo* rel, const List* expressions);
 
 struct Grouping {
   bool is_parallel = false;
@@ -16,13 +22,14 @@ struct Grouping {
   List* having = NIL;      // for whole groups
 };
 
-// A scan that gives groups with the target's keys and aggregates, or null if it cannot.
+// A scan that gives groups with the target's keys and aggregates, or null if it cannot. Each member
+// of a relation gives its own, so those cannot be whole or count distinct values.
 Path* make_grouping_scan(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
                          const Grouping& grouping);
+ReducedScans grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, bool is_joined);
 
-// Such a scan alone and, where workers can share it, beneath a Gather.
-List* grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target);
-Path* gathered(PlannerInfo* root, Path* partial);
+// The aggregate that a placeholder carries through an outer join, or any other expression as it is.
+Node* without_placeholder(Node* expression);
 
 // Whether the step above such a scan is to use a hash table. The flags are GroupPathExtraData's.
 bool groups_by_hash(PlannerInfo* root, int flags);

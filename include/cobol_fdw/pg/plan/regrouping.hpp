@@ -9,12 +9,13 @@ namespace cobol_fdw::pg {
 
 struct Regrouping {
   bool is_joined = false;
+  bool is_nullable = false;      // an outer join adds rows in which the table's columns are NULL
   bool counts_distinct = false;  // the scan does, which must then group by the query's own keys
 
   PathTarget* result = nullptr;  // the query's, with the new aggregates
   List* having = NIL;
   AggClauseCosts costs{};
-  List* inner_aggregates = NIL;   // that the scan computes
+  List* inner_aggregates = NIL;   // that the scan computes, each in a placeholder if nullable
   bool keeps_aggregates = false;  // which repeated rows do not affect, such as count(DISTINCT x)
 };
 

@@ -58,6 +58,15 @@ inline List* distinct_clause(PlannerInfo* root) {
 #endif
 }
 
+// From 16 on, a Var above an outer join says so, and no longer equals the table's own.
+inline Node* beneath_outer_joins([[maybe_unused]] const PlannerInfo* root, Node* expression) {
+#if PG_VERSION_NUM >= 160000
+  return remove_nulling_relids(expression, root->outer_join_rels, nullptr);
+#else
+  return expression;
+#endif
+}
+
 // Makes a table of one query the only one of another, with the same privileges to check.
 inline void add_copy_of_table([[maybe_unused]] const Query* from, RangeTblEntry* entry, Query* to) {
   auto* copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));

@@ -19,4 +19,10 @@ inline int64_t integer_in(Datum value, Oid type) {
   }
 }
 
+// Server-style. The type is integer or bigint.
+inline Node* make_integer_constant(int64_t value, Oid type) {
+  return reinterpret_cast<Node*>(
+      makeConst(type, -1, InvalidOid, get_typlen(type), Int64GetDatum(value), false, true));
+}
+
 }  // namespace cobol_fdw::pg

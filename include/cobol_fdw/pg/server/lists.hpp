@@ -32,4 +32,12 @@ inline Node* as_node(void* node) {
   return static_cast<Node*>(node);
 }
 
+inline Expr* as_expression(void* node) {
+  return static_cast<Expr*>(node);
+}
+
+inline Expr* expression_at(const List* expressions, int index) {
+  return as_expression(list_nth(expressions, index));
+}
+
 }  // namespace cobol_fdw::pg

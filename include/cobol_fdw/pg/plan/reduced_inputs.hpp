@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cobol_fdw/pg/server/postgres.hpp"
+
+// The input of an upper step, where a table's scan gives fewer rows than the planner expects. All
+// of this is server-style.
+namespace cobol_fdw::pg {
+
+// Either may be null, but the partial one is used only if there is a serial one.
+struct ReducedScans {
+  Path* serial = nullptr;
+  Path* partial = nullptr;
+};
+
+// Paths for an input that is the table itself or a join with it. None is partial.
+List* reduced_inputs(PlannerInfo* root, const RelOptInfo* input, const RelOptInfo* rel,
+                     const ReducedScans& scans);
+
+template <typename Kind>
+Kind* copy_of(const Path* path) {
+  auto* copy = static_cast<Kind*>(palloc(sizeof(Kind)));
+  *copy = *reinterpret_cast<const Kind*>(path);
+  return copy;
+}
+
+}  // namespace cobol_fdw::pg
