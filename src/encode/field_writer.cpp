@@ -221,9 +221,8 @@ Status FieldWriter::put_float(double number, bool is_single, Room room) {
 
 FieldWriterPtr make_field_writer(const Field& field, const ValueOptions& options,
                                  const Conventions& conventions) {
-  if (field.is_number()) {
-    return make_number_writer(field, options, conventions.dialect);
-  }
+  if (field.is_float()) return make_float_writer(field, options);
+  if (field.is_number()) return make_decimal_writer(field, options, conventions.dialect);
   return std::make_unique<TextWriter>(field, options.encoding.value(), conventions.wide);
 }
 

@@ -1,31 +1,27 @@
-// The writers of numeric fields.
+// The writers of exact numbers: zoned, packed, binary and numeric-edited.
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <charconv>
-#include <cmath>
-#include <cstring>
-#include <limits>
+#include <cstdlib>
 #include <utility>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/literal.hpp"
-#include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/decode/digit_reader.hpp"
 #include "cobol_fdw/decode/representation.hpp"
 #include "cobol_fdw/decode/words.hpp"
+#include "cobol_fdw/encode/bits.hpp"
 #include "cobol_fdw/encode/field_writer.hpp"
+#include "cobol_fdw/encode/numeral_writer.hpp"
 
 namespace cobol_fdw::encode {
 namespace {
 
 using decode::EditedPicture;
+using decode::kWordBytes;
 using decode::Status;
 using layout::Field;
 using layout::FieldKind;
-
-using decode::kWordBytes;
 
 constexpr uint32_t kEightDigits = 100'000'000;
 constexpr uint64_t kFifteenDigits = 1'000'000'000'000'000;
@@ -46,20 +42,6 @@ inline uint64_t pack_sixteen(uint64_t number) {
   return uint64_t{pack_eight(number / kEightDigits)} << 32 | pack_eight(number % kEightDigits);
 }
 
-// Stores the low one to eight bytes of a word. Two stores that overlap need no loop.
-inline void put_bits(uint64_t bits, bool is_little_endian, Room room) {
-  const size_t size = room.size();
-  const uint64_t word = is_little_endian ? bits : __builtin_bswap64(bits << (64 - 8 * size));
-  const auto put_ends = [&](auto first) {
-    const auto last = static_cast<decltype(first)>(word >> 8 * (size - sizeof(first)));
-    std::memcpy(room.data(), &first, sizeof(first));
-    std::memcpy(room.data() + size - sizeof(last), &last, sizeof(last));
-  };
-  if (size >= sizeof(uint32_t)) return put_ends(static_cast<uint32_t>(word));
-  size >= sizeof(uint16_t) ? put_ends(static_cast<uint16_t>(word))
-                           : put_ends(static_cast<uint8_t>(word));
-}
-
 // Takes the last bytes off a room, up to a word of them.
 inline Room take_last_word(Room& room) {
   const Room last = room.last(std::min(room.size(), kWordBytes));
@@ -67,7 +49,7 @@ inline Room take_last_word(Room& room) {
   return last;
 }
 
-// One digit to a byte, eight at a time.
+// Stores one digit in each byte, eight digits at a time.
 template <typename Unsigned>
 inline void put_digits(Unsigned magnitude, uint8_t zero, Room room) {
   for (; !room.empty(); magnitude /= kEightDigits) {
@@ -78,36 +60,6 @@ inline void put_digits(Unsigned magnitude, uint8_t zero, Room room) {
     put_bits(word | decode::each_byte(zero), false, take_last_word(room));
   }
 }
-
-// Turns the ASCII characters in the first half of a national field into UTF-16.
-void widen(Room room, bool is_little_endian) {
-  for (size_t i = room.size() / 2; i-- > 0;) {
-    put_bits(unsigned{room[i]}, is_little_endian, room.subspan(2 * i, 2));
-  }
-}
-
-// The inverse of decode::Numerals.
-class NumeralWriter {
- public:
-  NumeralWriter(const Field& field, const std::string& encoding)
-      : is_national_(field.national), is_little_endian_(field.little_endian) {
-    const decode::CodePage& page = decode::CodePage::named(is_national_ ? "ascii" : encoding);
-    for (int byte = 255; byte > 0; --byte) bytes_[page.numerals[byte]] = byte;
-    bytes_['$'] = page.ebcdic ? decode::CodePage::kEbcdicCurrency : '$';
-  }
-
-  // Any positions that are left over are GnuCOBOL's spare ones.
-  void put(std::string_view characters, Room room) const {
-    for (size_t i = 0; i < room.size(); ++i)
-      room[i] = bytes_[i < characters.size() ? characters[i] : ' '];
-    if (is_national_) widen(room, is_little_endian_);
-  }
-
- private:
-  bool is_national_;
-  bool is_little_endian_;
-  std::array<uint8_t, 128> bytes_ = {};
-};
 
 // Each kind of exact field has a function that stores a magnitude which is known to fit.
 
@@ -125,7 +77,7 @@ class Zoned {
     if (!field_.blank_when_zero || magnitude != 0) {
       const size_t first = field_.sign_separate && field_.sign_leading ? 1 : 0;
       put_digits(magnitude, bytes_.zero, room.subspan(first, digits));
-      // GnuCOBOL's spare byte for a V under BLANK WHEN ZERO.
+      // Under BLANK WHEN ZERO, GnuCOBOL gives a V a byte at the end of the field.
       if (field_.blank_when_zero && room.size() == digits + 1) room.back() = bytes_.zero;
       if (field_.sign_separate) {
         room[field_.sign_leading ? 0 : digits] = negative ? bytes_.minus : bytes_.plus;
@@ -176,7 +128,7 @@ class Packed {
 
  private:
   bool has_sign_;
-  uint8_t plus_;  // D follows C
+  uint8_t plus_;  // the minus sign, D, is one more than C
 };
 
 class Binary {
@@ -335,7 +287,7 @@ class ExactWriter final : public FieldWriter {
     const auto most = static_cast<int64_t>(std::min<Int128>(most_, INT64_MAX));
     spots.put_each(values, [&](size_t i, Room room) {
       const int64_t number = numbers[i];
-      // Signs come in no order that could be predicted.
+      // The magnitude is taken without a branch, since signs cannot be predicted.
       const auto minus = static_cast<uint64_t>(number >> 63);
       if (number >= least && number <= most)
         storage_.store((static_cast<uint64_t>(number) ^ minus) - minus, minus != 0, room);
@@ -365,128 +317,10 @@ FieldWriterPtr exact_writer(const Field& field, Storage storage) {
   return std::make_unique<ExactWriter<Storage>>(field, std::move(storage));
 }
 
-template <typename Float>
-Status parse_float(std::string_view text, Float& number) {
-  text = strip(text);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc::result_out_of_range) return Status::OutOfRange;
-  return error == std::errc() && end == text.data() + text.size() ? Status::Ok : Status::Malformed;
-}
-
-// Stores the nearest float. Whether that is near enough depends on the column's type, and so is
-// left to the reading back.
-class FloatWriter final : public FieldWriter {
- public:
-  explicit FloatWriter(const ValueOptions& options)
-      : is_hex_(options.float_format == FloatFormat::Hex),
-        is_little_endian_(options.byte_order != ByteOrder::Big) {}
-
-  Status put_float(double number, bool /*is_single*/, Room room) override {
-    if (is_hex_) return put_hex(number, room);
-    if (room.size() == sizeof(double)) {
-      put_bits(std::bit_cast<uint64_t>(number), is_little_endian_, room);
-      return Status::Ok;
-    }
-    if (std::isfinite(number) && std::abs(number) > std::numeric_limits<float>::max())
-      return Status::OutOfRange;
-    put_bits(std::bit_cast<uint32_t>(static_cast<float>(number)), is_little_endian_, room);
-    return Status::Ok;
-  }
-
-  Status put_text(std::string_view text, Room room) override {
-    double number = 0;
-    if (const Status status = parse_float(text, number); status != Status::Ok) return status;
-    // A hex COMP-2 has up to three bits more than a double, which show in large whole numbers.
-    long double exact = 0;
-    const bool needs_all_bits = is_hex_ && std::abs(number) >= decode::kLeastCoarse &&
-                                parse_float(text, exact) == Status::Ok;
-    return needs_all_bits ? put_hex(exact, room) : put_float(number, false, room);
-  }
-
- private:
-  template <typename Float>
-  Status put_hex(Float number, Room room) const {
-    constexpr int kBias = 64;
-    if (!std::isfinite(number)) return Status::OutOfRange;
-    const int bits = 8 * static_cast<int>(room.size() - 1);
-    int binary_exponent = 0;
-    std::frexp(number, &binary_exponent);
-    int exponent = std::max((binary_exponent + 3) >> 2, -kBias);
-    auto fraction =
-        static_cast<uint64_t>(std::rint(std::ldexp(std::abs(number), bits - 4 * exponent)));
-    if (fraction >> bits != 0) {
-      fraction >>= 4;
-      ++exponent;
-    }
-    if (exponent >= kBias) return Status::OutOfRange;
-    const uint64_t head = fraction == 0 ? 0 : (number < 0 ? 0x80 : 0) | (exponent + kBias);
-    put_bits(head << bits | fraction, is_little_endian_, room);
-    return Status::Ok;
-  }
-
-  bool is_hex_;
-  bool is_little_endian_;
-};
-
-class ExternalFloatWriter final : public FieldWriter {
- public:
-  ExternalFloatWriter(const Field& field, const std::string& encoding)
-      : field_(field), numerals_(field, encoding) {}
-
-  Status put_float(double number, bool is_single, Room room) override {
-    constexpr int kMaxExponent = 99;
-    if (!std::isfinite(number)) return Status::OutOfRange;
-    std::array<char, 32> buffer{};
-    const auto print = [&](auto magnitude) {
-      return std::to_chars(buffer.data(), &buffer.back(), magnitude, std::chars_format::scientific)
-          .ptr;
-    };
-    const std::string_view shortest(buffer.data(), is_single
-                                                       ? print(std::abs(static_cast<float>(number)))
-                                                       : print(std::abs(number)));
-    const size_t e = shortest.find('e');
-    std::string digits(shortest.substr(0, e));
-    std::erase(digits, '.');
-
-    int exponent = number == 0 ? 0
-                               : std::stoi(std::string(shortest.substr(e + 1))) + 1 -
-                                     (field_.digits - field_.scale);
-    if (exponent > kMaxExponent) return Status::OutOfRange;
-    digits.insert(0, std::max(-kMaxExponent - exponent, 0), '0');
-    exponent = std::max(exponent, -kMaxExponent);
-    if (digits.size() > static_cast<size_t>(field_.digits)) return Status::Inexact;
-    digits.resize(field_.digits, '0');
-    digits += concat(std::abs(exponent) / 10, std::abs(exponent) % 10);
-
-    std::string text = field_.symbols;
-    size_t next = 0;
-    for (size_t i = 0; i < text.size(); ++i) {
-      const bool negative = i == 0 ? number < 0 : exponent < 0;
-      if (text[i] == '9') {
-        text[i] = digits[next++];
-      } else if (text[i] == '+' || text[i] == '-') {
-        text[i] = negative ? '-' : text[i] == '+' ? '+' : ' ';
-      }
-    }
-    numerals_.put(text, room);
-    return Status::Ok;
-  }
-
-  Status put_text(std::string_view text, Room room) override {
-    double number = 0;
-    const Status status = parse_float(text, number);
-    return status == Status::Ok ? put_float(number, false, room) : status;
-  }
-
- private:
-  Field field_;
-  NumeralWriter numerals_;
-};
-
 }  // namespace
 
-FieldWriterPtr make_number_writer(const Field& field, const ValueOptions& options,
-                                  Dialect dialect) {
+FieldWriterPtr make_decimal_writer(const Field& field, const ValueOptions& options,
+                                   Dialect dialect) {
   switch (field.kind) {
     case FieldKind::Zoned:
       return exact_writer(field, Zoned(field, options, dialect));
@@ -494,10 +328,6 @@ FieldWriterPtr make_number_writer(const Field& field, const ValueOptions& option
       return exact_writer(field, Binary(field, options.byte_order));
     case FieldKind::Edited:
       return exact_writer(field, Edited(field, options.encoding.value(), dialect));
-    case FieldKind::Float:
-      return std::make_unique<FloatWriter>(options);
-    case FieldKind::ExternalFloat:
-      return std::make_unique<ExternalFloatWriter>(field, options.encoding.value());
     default:
       return exact_writer(field, Packed(field));
   }

@@ -5,19 +5,17 @@
 
 #include "cobol_fdw/base/interrupt.hpp"
 #include "cobol_fdw/base/strings.hpp"
-#include "cobol_fdw/copybook/condition.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
 #include "cobol_fdw/encode/background.hpp"
 #include "cobol_fdw/encode/originals.hpp"
+#include "cobol_fdw/encode/record_length.hpp"
 #include "cobol_fdw/scan/fields/occurs_counts.hpp"
 #include "cobol_fdw/scan/rules/redefines_guard.hpp"
 
 namespace cobol_fdw::encode {
 namespace {
 
-using copybook::Literal;
-using copybook::Relation;
 using decode::Status;
 using layout::Item;
 using layout::Role;
@@ -31,56 +29,15 @@ bool counts_characters(const table::Table& table) {
          decode::CodePage::named(options.encoding()).kind == decode::CodePage::Kind::MultiByte;
 }
 
-// Where columns overlap, those that say the most about the bytes are written last.
+// Where columns overlap, the later one wins: groups come first, then fields, then verbatim bytes.
 int rank_of(const TargetField* target) {
   if (decode::is_verbatim(target->column().type, target->column().options.values)) return 2;
   return target->item().role == Role::Elementary ? 1 : 0;
 }
 
-// The simplest way to make a condition true, and to make it false if that is known.
-struct Witness {
-  copybook::Reference subject;
-  Literal if_true;
-  std::optional<Literal> if_false = {};
-};
-
-std::optional<Witness> witness_of(const copybook::Condition& condition,
-                                  const layout::Layout& layout) {
-  using Kind = copybook::Condition::Kind;
-  if (condition.kind == Kind::Or) return witness_of(condition.operands.front(), layout);
-  if (condition.kind == Kind::Name) {
-    return Witness{
-        condition.subject,
-        layout.resolve(condition.subject, "option \"null_when\"").entry->values.at(0).low};
-  }
-  const auto* object = std::get_if<Literal>(&condition.object);
-  if (condition.kind != Kind::Comparison || object == nullptr || condition.subject.substring)
-    return std::nullopt;
-  if (holds(condition.relation, 0)) return Witness{condition.subject, *object};
-  Literal other{Literal::Kind::Bytes, "\xFF", {}, true};
-  if (object->kind == Literal::Kind::Number) {
-    other = *object;
-    other.number.unscaled += condition.relation == Relation::Greater ? 1 : -1;
-  } else if (condition.relation != Relation::NotEqual) {
-    return std::nullopt;
-  }
-  return Witness{condition.subject, other, *object};
-}
-
 }  // namespace
 
-bool overlap(const table::Column& a, const table::Column& b) {
-  const layout::Address& x = a.origin.address;
-  const layout::Address& y = b.origin.address;
-  if (!is_within(*x.item->owner, *y.item->owner) && !is_within(*y.item->owner, *x.item->owner))
-    return false;
-  const auto [x_rest, y_rest] = std::ranges::mismatch(x.fixed, y.fixed);
-  return (x_rest == x.fixed.end() || y_rest == y.fixed.end()) &&
-         x.item->offset < y.item->offset + y.item->field.size &&
-         y.item->offset < x.item->offset + x.item->field.size;
-}
-
-// A rule, which can only be asked once the fields that it tests have been written.
+// A rule, which can be evaluated only once the fields that it tests have been written.
 struct RecordBuilder::Decision {
   Occurrences occurrences;  // of the group around what it decides
   ItemPath path;
@@ -101,9 +58,8 @@ RecordBuilder::RecordBuilder(const table::Table& table, GivenRows& given, scan::
       initializer_(table, conventions_),
       plan_(table),
       places_(table, plan_, &Count::now),
-      written_(table, plan_, &Count::now) {
-  for (GivenColumn& field : given.fields) add_target(field, speller);
-  find_worked_out_columns();
+      written_(table, plan_, &Count::now),
+      targets_(make_targets(table, given, plan_, places_, initializer_, conventions_, speller)) {
   for (TargetField& target : targets_) writing_order_.push_back(&target);
   std::ranges::stable_sort(writing_order_, {}, rank_of);
 
@@ -124,83 +80,6 @@ RecordBuilder::RecordBuilder(const table::Table& table, GivenRows& given, scan::
 }
 
 RecordBuilder::~RecordBuilder() = default;
-
-void RecordBuilder::add_target(GivenColumn& given, Speller& speller) {
-  check_interrupts();
-  const table::Column& column = *given.column;
-  const Item& item = *column.origin.address.item;
-  if (!item.in_record) {
-    throw Error(ErrorKind::NotSupported,
-                concat("column ", quote(column.name), " is no part of a record"));
-  }
-  TargetField& target = targets_.emplace_back(
-      TargetField{given, Encoder(column, conventions_, speller),
-                  Site(places_.batch, column.origin.address, column.field), plan_.path_to(item)});
-  Counter* counter = plan_.counter_of(*item.owner);
-  if (counter != nullptr && item.role != Role::Condition && item.owner->role == Role::Elementary) {
-    // As in a scan, a column that shows a padded VARCHAR's bytes shows all of them.
-    const bool obeys_length =
-        item.owner->size_varies() ||
-        (!column.options.picture && (!decode::is_verbatim(column.type, column.options.values) ||
-                                     item.field.kind == layout::FieldKind::Raw));
-    if (counter->field == item.owner) target.counter = counter;
-    if (item.length_prefix != nullptr && obeys_length) target.length = counter;
-  }
-  if (item.role != Role::Condition && target.counter == nullptr && !column.is_json)
-    add_indicators(target);
-}
-
-void RecordBuilder::add_indicators(TargetField& target) {
-  const table::Column& column = target.column();
-  const auto add = [&](const Item& item, std::span<const uint32_t> subscripts, Filling if_null,
-                       std::optional<Filling> if_present) {
-    Occurrences occurrences(places_.batch, column.origin.address);
-    scan::FieldRef ref{layout::address_of(item, subscripts, occurrences.address()), item.field};
-    if (ref.address.free_levels() > 0) return;
-    target.indicators.push_back({Site(places_.batch, std::move(occurrences), std::move(ref)), &item,
-                                 std::move(if_null), std::move(if_present)});
-  };
-  const Item& item = target.item();
-  if (item.null_indicator != nullptr && item.role == Role::Elementary) {
-    add(*item.null_indicator, {}, {0xFF}, Filling{0});
-    return;
-  }
-  if (!column.options.null_when) return;
-  const auto witness = witness_of(copybook::parse_condition(*column.options.null_when, "null_when"),
-                                  table_.layout());
-  if (!witness) return;
-  const Item& subject = *table_.layout().resolve(witness->subject, "option \"null_when\"").owner;
-  const ValueOptions& options = table_.value_options();
-  std::optional<Filling> if_null = bytes_of(witness->if_true, subject.field, options, conventions_);
-  if (!if_null || !subject.in_record) return;
-  std::optional<Filling> if_present;
-  if (&subject != item.owner && subject.children.empty()) {
-    if_present = witness->if_false
-                     ? bytes_of(*witness->if_false, subject.field, options, conventions_)
-                     : initializer_.of(subject).bytes;
-  }
-  add(subject, witness->subject.subscripts, std::move(*if_null), std::move(if_present));
-}
-
-void RecordBuilder::find_worked_out_columns() {
-  std::vector<bool> is_indicator(table_.layout().items().size());
-  for (const TargetField& target : targets_) {
-    for (const TargetField::Indicator& indicator : target.indicators) {
-      if (indicator.item != target.item().owner) is_indicator[indicator.item->id] = true;
-    }
-  }
-  for (TargetField& target : targets_) {
-    const Item& item = target.item();
-    const auto shares_bytes = [&](const TargetField& other) {
-      return &other != &target && overlap(target.column(), other.column());
-    };
-    const bool is_another_name =
-        item.role == Role::Condition || target.column().is_json ||
-        (item.role != Role::Elementary && std::ranges::any_of(targets_, shares_bytes));
-    target.null_gives_nothing =
-        is_another_name || item.is_filler() || target.counter != nullptr || is_indicator[item.id];
-  }
-}
 
 void RecordBuilder::add_decisions() {
   scan::RecordBatch& batch = written_.batch;
@@ -234,7 +113,7 @@ records::Batch RecordBuilder::build(PlaceInFile place) {
   const bool is_fixed = table_.options().record_format() == RecordFormat::Fixed;
   records_.clear();
   for (size_t row = 0; row < given_.size(); ++row) {
-    // A copy may have more bytes than its layout, and these follow it if it grows.
+    // A copy may have bytes beyond its layout, which move along if the record grows.
     records_.add(room +
                  (given_.is_copy(row) && !is_fixed ? originals_->records().lengths[row] : 0));
   }
@@ -540,7 +419,7 @@ bool RecordBuilder::follow_rule(Decision& decision, std::vector<uint8_t>& is_cor
   for (size_t i = 0; i < rows.size(); ++i) {
     const uint32_t row = rows.records[i];
     const Subscripts subscripts = decision.occurrences.subscripts(i);
-    // After one correction, a row's bytes are no longer those that a rule will meet.
+    // A corrected row waits for the next round, since its bytes are now out of date.
     if (is_corrected[row] != 0 || !decision.path.is_in_written_view(row, subscripts)) continue;
     if (decision.counter != nullptr) {
       if (std::exchange(decision.counter->counts.at(row, subscripts).now, is_present[i]) !=

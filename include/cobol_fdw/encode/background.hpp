@@ -4,11 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "cobol_fdw/encode/record_builder.hpp"
-#include "cobol_fdw/scan/fields/field_reader.hpp"
-#include "cobol_fdw/table/length_expression.hpp"
+#include "cobol_fdw/encode/encoder.hpp"
+#include "cobol_fdw/encode/placement.hpp"
+#include "cobol_fdw/encode/read_back.hpp"
 
-// The parts of a record that no column gives: the bytes beneath the values, and its length.
 namespace cobol_fdw::encode {
 
 // Lays down what values are then written over: initial values or, in a copy, the original record.
@@ -58,7 +57,7 @@ class Background {
 
   struct Traits {
     bool has_column = false;
-    bool varies = false;   // it, or something in it
+    bool varies = false;   // its size does, or that of an item in it
     bool is_plain = true;  // nothing in it varies, has views or lacks an initial value
   };
   std::vector<Traits> traits_;  // by item
@@ -66,36 +65,6 @@ class Background {
   std::deque<std::pair<Counter*, Site>> padded_texts_;
   const RecordBuffer* originals_ = nullptr;
   std::vector<uint8_t> is_moved_;  // by row: it is a copy whose counts have changed
-};
-
-// The option record_length_field.
-class RecordLength {
- public:
-  RecordLength(const table::Table& table, const BatchPlan& plan, std::deque<TargetField>& targets,
-               scan::RecordBatch& written, const Conventions& conventions);
-
-  // Reads the fields from the batch, whose records must be long enough to have them.
-  void read();
-
-  // Works out a field that no row gives, and gives each record the length that its fields state.
-  void settle(const GivenRows& given, RecordBuffer& records, const RecordBuffer* originals);
-
- private:
-  struct Operand {
-    const layout::Item* item;
-    scan::FieldReader reader;
-    FieldWriterPtr writer;  // null for a counter, which has been worked out already
-    std::vector<const GivenColumn*> columns = {};
-  };
-
-  std::optional<int64_t> evaluate() const;
-  void solve(Operand& unknown, uint32_t length, uint8_t* record, uint64_t row_number);
-
-  const table::Table& table_;
-  scan::RecordBatch& written_;
-  table::LengthExpression expression_;
-  std::deque<Operand> operands_;
-  std::vector<int64_t> values_;
 };
 
 }  // namespace cobol_fdw::encode

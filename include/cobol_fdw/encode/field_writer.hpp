@@ -56,7 +56,7 @@ class WideCharacters {
   std::unordered_map<const uint8_t*, std::string> characters_;
 };
 
-// What all the fields of a table are written under.
+// The settings that the writers of all of a table's fields share.
 struct Conventions {
   Dialect dialect = Dialect::Ibm;
   WideCharacters* wide = nullptr;  // null where widths count bytes
@@ -90,11 +90,13 @@ class FieldWriter {
 
 using FieldWriterPtr = std::unique_ptr<FieldWriter>;
 
-// For a field as what it is. Groups and other raw fields take text. options.encoding must be set.
+// The writer for a field's own usage. Groups and other raw fields take text. options.encoding must
+// be set.
 FieldWriterPtr make_field_writer(const layout::Field& field, const ValueOptions& options,
                                  const Conventions& conventions);
-FieldWriterPtr make_number_writer(const layout::Field& field, const ValueOptions& options,
-                                  Dialect dialect);
+FieldWriterPtr make_decimal_writer(const layout::Field& field, const ValueOptions& options,
+                                   Dialect dialect);
+FieldWriterPtr make_float_writer(const layout::Field& field, const ValueOptions& options);
 
 // For any field. The text is its bytes, as they are or in hexadecimal.
 FieldWriterPtr make_verbatim_writer(bool is_hex);

@@ -81,7 +81,7 @@ struct GivenRows {
 
   std::vector<GivenColumn> fields;     // the columns that are bound to the copybook's items
   std::optional<GivenColumn> records;  // the column whose source is `record`
-  std::vector<uint64_t> numbers;       // by which errors know the rows
+  std::vector<uint64_t> numbers;       // of the rows, for error messages
   std::vector<uint8_t> copies;         // by row: whether it has a `record`; empty if none has
 };
 
@@ -90,7 +90,7 @@ class Speller {
  public:
   virtual ~Speller() = default;
 
-  // Whether a column's values must be spelt before they can be written.
+  // Whether the server must turn a column's values into text before they can be written.
   virtual bool needs_spelling(const table::Column& column) = 0;
 
   // The text of which a scan would make the value.

@@ -3,7 +3,8 @@
 #include <deque>
 #include <memory>
 
-#include "cobol_fdw/encode/record_builder.hpp"
+#include "cobol_fdw/encode/read_back.hpp"
+#include "cobol_fdw/encode/target_field.hpp"
 #include "cobol_fdw/scan/fields/occurs_counts.hpp"
 
 namespace cobol_fdw::encode {

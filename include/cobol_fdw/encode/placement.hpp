@@ -55,7 +55,7 @@ struct Counter {
     uint32_t needed = 0;             // by the values that are to be written
     uint32_t held = 0;               // by the values that are passed over
     std::optional<uint32_t> stated;  // by the counter's own column
-    bool is_recounted = false;       // what it was before no longer matters
+    bool is_recounted = false;       // `before` no longer matters
   };
 
   const layout::Item* field;  // null for an optional group, and where the record's length counts
@@ -78,7 +78,7 @@ struct ViewChoice {
   PerOccurrence<Chosen> views;
 };
 
-// All that decides whether an item is written.
+// The OCCURS items and views around an item, which decide whether a record has it.
 struct ItemPath {
   struct Table {
     Counter* counter;

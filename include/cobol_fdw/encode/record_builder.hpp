@@ -8,39 +8,13 @@
 #include "cobol_fdw/encode/encoder.hpp"
 #include "cobol_fdw/encode/placement.hpp"
 #include "cobol_fdw/encode/read_back.hpp"
+#include "cobol_fdw/encode/target_field.hpp"
 
 namespace cobol_fdw::encode {
 
 class Background;
 class Originals;
 class RecordLength;
-
-// A field column, and where and how it is written.
-struct TargetField {
-  // A field that says whether another is NULL.
-  struct Indicator {
-    Site site;
-    const layout::Item* item;
-    Filling if_null;
-    std::optional<Filling> if_present;
-  };
-
-  const table::Column& column() const { return *given.column; }
-  const layout::Item& item() const { return *column().origin.address.item; }
-
-  GivenColumn& given;
-  Encoder encoder;
-  Site site;
-  ItemPath path;
-  Counter* length = nullptr;   // of the VARCHAR whose text it is
-  Counter* counter = nullptr;  // that it is the field of
-  std::vector<Indicator> indicators = {};
-  // Its NULL means that the field is to be worked out, or left to other columns.
-  bool null_gives_nothing = false;
-};
-
-// Whether two field columns have some bytes of one view in common.
-bool overlap(const table::Column& a, const table::Column& b);
 
 // Makes the best records that it can of rows, a column at a time. It does not say where a value was
 // not written, since only reading the records back can tell.
@@ -66,9 +40,6 @@ class RecordBuilder {
  private:
   struct Decision;
 
-  void add_target(GivenColumn& given, Speller& speller);
-  void add_indicators(TargetField& target);
-  void find_worked_out_columns();
   void add_decisions();
 
   void compare_with_originals(PlaceInFile place);

@@ -23,8 +23,8 @@ class RecordEncoder {
   // There must be a row. The records last until the next call.
   const records::Batch& encode(PlaceInFile place);
 
-  // Tells which place in a file rows are meant for. It counts the values that would agree with the
-  // bytes there, but be in views that a query does not show; SIZE_MAX if encode() would throw.
+  // Counts the values that a query would not show if the rows were at this place, because the rules
+  // would choose other views there. It gives SIZE_MAX if encode() would throw.
   size_t hidden_values_at(PlaceInFile place);
   const records::Batch& last_records() const { return records_; }
 
