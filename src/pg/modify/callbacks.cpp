@@ -28,8 +28,8 @@ void check_relation_writable(Relation relation) {
   check_writable(read_options(relation), to_utf8(RelationGetRelationName(relation)));
 }
 
-// The server's own refusal gives no reason, so a statement that has locked the table for writing is
-// let through to meet ours.
+// The server's own refusal gives no reason. So a table that a statement has locked for writing is
+// reported as updatable, and check_writable() then says why it is not.
 int updatable_by(Relation relation) {
   const bool takes_inserts =
       CheckRelationLockedByMe(relation, RowExclusiveLock, false) || guard([&] {
@@ -67,7 +67,9 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
     const auto* attribute = TupleDescAttr(relation->rd_att, number - 1);
     const int member = number - FirstLowInvalidHeapAttributeNumber;
     if (attribute->attisdropped) continue;
-    if (attribute->attgenerated != '\0') listed = bms_add_member(listed, member);
+    // A virtual generated column is always NULL here, which must not replace a copy's bytes.
+    if (attribute->attgenerated == ATTRIBUTE_GENERATED_STORED)
+      listed = bms_add_member(listed, member);
     if (has_trigger_before(table) && build_column_default(relation, number) == nullptr)
       settable = bms_add_member(settable, member);
   }
@@ -78,8 +80,8 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
   const CommandId command =
       insertion->is_copy ? GetCurrentCommandId(true) : statement->es_output_cid;
   guard([&] {
-    insertion->writer = make_owned<TableWriter>(statement->es_query_cxt, table->ri_RelationDesc,
-                                                command, statement->es_query_cxt);
+    insertion->writer = make_owned<TableWriter>(statement->es_query_cxt, relation, command,
+                                                statement->es_query_cxt);
     // A row that an UPDATE moves into a partition has all its columns.
     if (node->operation != CMD_UPDATE) insertion->writer->list_only(listed, settable);
   });
@@ -114,7 +116,7 @@ void check_constraints(const Insertion& insertion, ResultRelInfo* table, TupleTa
     ExecPartitionCheck(table, slot, statement, true);
 }
 
-// Where it can be told, a partition's row has its number in the whole statement.
+// Errors number a partition's rows within the whole statement, where the server keeps such a count.
 uint64 number_next_row(Insertion& insertion, const EState* statement) {
   ++insertion.rows;
   if (!insertion.is_copy)
@@ -133,7 +135,8 @@ TupleTableSlot* insert(EState* statement, ResultRelInfo* table, TupleTableSlot* 
   slot_getallattrs(slot);
   const uint64 number = number_next_row(insertion, statement);
 
-  // COPY would add its current line to the error of an earlier row.
+  // Rows are written in batches, so COPY's context would name a later line than the one that
+  // failed.
   const auto write = [&](auto step) {
     ErrorContextCallback* const context = error_context_stack;
     if (insertion.is_copy && context != nullptr) error_context_stack = context->previous;

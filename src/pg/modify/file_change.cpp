@@ -13,8 +13,8 @@
 namespace cobol_fdw::pg {
 namespace {
 
-// An advisory lock of no database, which no SQL function can take. So the server does the waiting,
-// the cancelling and the search for deadlocks, and pg_locks shows it.
+// Takes an advisory lock, so that the server handles waits, cancels and deadlocks. The lock belongs
+// to no database, so it holds across all of them and no SQL function can take it.
 void lock_file(const storage::FileKey& file) {
   constexpr uint16 kOurKind = 0xC0B;
   const std::string identity = concat(file.folder.device, '/', file.folder.inode, '/', file.name);
@@ -154,7 +154,7 @@ FileChange::FileChange(storage::DestinationFile destination)
 FileChange::State& FileChange::take_turn(Writer& writer) {
   if (has_turn(writer)) return state_;
   end_turn();
-  // A command that another has interrupted goes on under that one's number, to keep them in order.
+  // The marks must stay sorted, so a command that resumes after a nested one takes the later ID.
   const CommandId command =
       marks_.empty() ? writer.command : std::max(writer.command, marks_.back().command);
   if (marks_.empty() || marks_.back().command != command ||

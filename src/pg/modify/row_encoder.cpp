@@ -18,7 +18,7 @@ using decode::Status;
 using decode::Values;
 using layout::TypeKind;
 
-// Every column must bind, since none may be left out of a record unseen.
+// Throws if any column fails to bind, since its values would otherwise be dropped silently.
 const table::Table& whole_table(const BoundTable& table) {
   check_rows_are_records(table.table().options(), table.name());
   table.all_columns();
@@ -212,7 +212,7 @@ void RowEncoder::add_array(const Source& source, Datum value, bool is_null) {
   for (int i = 0; i < count; ++i) add_value(source, elements[i], nulls[i]);
 }
 
-// No bytes of the field read as such a number.
+// For a number with more digits, before or after the point, than the field can hold.
 void RowEncoder::refuse_numeric(const Source& source, Datum value) {
   const table::Column& column = *source.given->column;
   const bool is_inexact = call_server([&] {
@@ -307,7 +307,7 @@ std::string RowEncoder::print(const table::Column& column, const Values& values,
 bool RowEncoder::are_same(const table::Column& column, const Values& a, size_t i, const Values& b,
                           size_t j) {
   const ValueType& type = table_->value_type(column.index);
-  // Above a narrow value, a Datum's bits may be anything.
+  // The bits of a Datum beyond its type's length are undefined.
   if (type.is_by_value)
     return static_cast<uint64_t>(a.integers[i] ^ b.integers[j]) << (64 - 8 * type.length) == 0;
   const MemoryScope scope(batch_memory_);

@@ -65,8 +65,8 @@ class RowEncoder final : encode::Speller {
   encode::RecordEncoder encoder_;
   encode::GivenRows& given_;
   std::vector<Source> sources_;
-  std::vector<std::pair<int, std::string>>
-      unbound_;       // the attributes that have no field, and their names
+  // The attributes that have no field, and their names.
+  std::vector<std::pair<int, std::string>> unbound_;
   size_t bytes_ = 0;  // of the values that vary in size
 };
 
