@@ -26,7 +26,7 @@ from typing import NamedTuple
 from stand_ins import LOOPBACK, Proxy
 from support import PATIENCE, as_server_user, make_folder, run_command, server_account, wait_until
 
-PACKAGES = ["openssh-server", "vsftpd", "nginx"]
+PACKAGES = ["openssh-server", "libnss-wrapper", "vsftpd", "nginx"]
 KEY_TYPES = ["rsa", "ecdsa", "ed25519"]
 REGION = "eu-west-1"
 
@@ -163,12 +163,11 @@ class Servers:
         return path.read_text(), path.with_suffix(".pub").read_text()
 
     @cached_property
-    def sftp(self):
-        if server_account().pw_name == "nobody":
-            raise unavailable("OpenSSH does not let the user nobody log in")
-        port = free_port()
-        host_keys = [self.make_key(kind, kind)[1] for kind in KEY_TYPES]
-        private_key, _ = self.make_key("reader")
+    def host_keys(self):
+        return "".join(self.make_key(kind, kind)[1] for kind in KEY_TYPES)
+
+    def start_sshd(self, method, mapping, **environment):
+        port, host_keys = free_port(), self.host_keys
         # Newer versions consist of several programs.
         lines = [
             f"Sshd{part.name.removeprefix('sshd-')}Path {part}"
@@ -177,11 +176,11 @@ class Servers:
         ]
         lines += [f"HostKey {self.folder / kind}" for kind in KEY_TYPES]
         settings = self.write(
-            "sshd_config",
+            f"sshd_{method}.conf",
             "\n".join(lines) + f"""
 ListenAddress {LOOPBACK}:{port}
 AuthorizedKeysFile {self.folder}/reader.pub
-AuthenticationMethods publickey
+AuthenticationMethods {method}
 StrictModes no
 PidFile none
 DisableForwarding yes
@@ -189,10 +188,29 @@ Subsystem sftp internal-sftp
 ForceCommand internal-sftp -R
 """,
         )
-        address = self.serve(port, self.unpacked / "usr/sbin/sshd", "-D", "-e", "-f", settings)
-        return Site(
-            {"directory": f"sftp://{address}{self.root}", "host_key": "".join(host_keys)},
-            {"user": server_account().pw_name, "private_key": private_key},
+        sshd = self.unpacked / "usr/sbin/sshd"
+        address = self.serve(port, sshd, "-D", "-e", "-f", settings, **environment)
+        return Site({"directory": f"sftp://{address}{self.root}", "host_key": host_keys}, mapping)
+
+    @cached_property
+    def sftp(self):
+        if server_account().pw_name == "nobody":
+            raise unavailable("OpenSSH does not let the user nobody log in")
+        mapping = {"user": server_account().pw_name, "private_key": self.make_key("reader")[0]}
+        return self.start_sshd("publickey", mapping)
+
+    @cached_property
+    def sftp_by_password(self):
+        """nss_wrapper shows this server an account that exists only in the tests' own files."""
+        uid, gid = server_account().pw_uid, server_account().pw_gid
+        hashed = run_command("openssl", "passwd", "-6", "-stdin", stdin=self.password).strip()
+        account = f"cobol_reader:{hashed}:{uid}:{gid}::{self.folder}:/bin/sh\n"
+        return self.start_sshd(
+            "password",
+            {"user": "cobol_reader", "password": self.password},
+            LD_PRELOAD=next(self.unpacked.glob("usr/lib/**/libnss_wrapper.so")),
+            NSS_WRAPPER_PASSWD=self.write("passwd", account),
+            NSS_WRAPPER_GROUP=self.write("group", f"cobol_reader:x:{gid}:\n"),
         )
 
     def start_vsftpd(self, scheme, more_settings=""):

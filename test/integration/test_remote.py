@@ -13,10 +13,12 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 from extracts import COMPRESSORS, RECORD_FORMATS, SALE_COPYBOOK, SALE_LENGTH
 from extracts import frame, sale, sales, text, unsigned
 from file_servers import Servers, Site
+from postgres_server import Server
 from stand_ins import LOOPBACK, Hadoop, Proxy, Web, Zos
 from support import FORCE_WORKERS, ROOT, DatabaseTest, SqlError, literal, make_folder, options
 from support import run_command, wait_until
@@ -466,6 +468,7 @@ class Faults(RemoteTest):
             ("s3", {"session_token": wrong}, "Token"),
             ("sftp", {"private_key": SERVERS.make_key("stranger")[0]}, "Authentication"),
             ("sftp", {"private_key": None, "password": wrong}, "Login denied|Authentication"),
+            ("sftp_by_password", {"password": wrong}, "Login denied|Authentication"),
             ("ftp", {"password": wrong}, "530"),
             ("ftps", {"password": wrong}, "530"),
             ("https", {"password": wrong}, "401"),
@@ -631,6 +634,28 @@ class Security(RemoteTest):
             authorized.write(public)
         site = site.logged_in(**site.mapping | {"private_key": private, "password": "Open-Sesame"})
         self.assertEqual(self.summary(site, "2025-04"), summary_of_sales(1000))
+
+    def test_sftp_with_a_password(self):
+        site = site_of("sftp_by_password")
+        self.assertEqual(self.summary(site, "2025-04"), summary_of_sales(1000))
+
+    def test_proxies_in_the_environment_are_ignored(self):
+        proxy = Proxy(self.addCleanup, self.web(lambda request: request.reply(502))[0].port)
+        names = ["http_proxy", "https_proxy", "ftp_proxy", "all_proxy"]
+        environment = dict.fromkeys(names, f"http://{proxy.address}") | {"no_proxy": ""}
+        environment |= {name.upper(): value for name, value in environment.items()}
+        server = Server(self.addCleanup).initialize()
+        with mock.patch.dict(os.environ, environment):
+            server.start()
+        self.db = self.connect("postgres", server.host)
+        self.install(self.db)
+        self.db.run("CREATE TABLE seen (url text); COPY seen FROM PROGRAM 'printenv all_proxy'")
+        self.assertEqual(self.db.value("TABLE seen"), environment["all_proxy"])
+
+        self.for_each_kind(
+            lambda site: self.assertEqual(self.summary(site, "2025-04"), summary_of_sales(1000))
+        )
+        self.assertEqual(proxy.connections, 0)
 
     def test_certificates(self):
         stranger, _ = SERVERS.make_certificate("stranger")
