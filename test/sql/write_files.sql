@@ -215,6 +215,17 @@ INSERT INTO t (record) VALUES ('\xc34040');
 SELECT on_disk('checked');
 CALL shell('rm out/checked');
 
+-- A generated column is written like any other, also over a copy that does not list it.
+CREATE FOREIGN TABLE doubled (n int, twice int GENERATED ALWAYS AS (2 * n) STORED, record bytea OPTIONS (source 'record'))
+  SERVER outbox OPTIONS (copybook_text '01 R. 05 N PIC 9. 05 TWICE PIC 9.', filename 'doubled');
+INSERT INTO doubled (n) VALUES (1) RETURNING *;
+COPY doubled (n) FROM STDIN;
+2
+\.
+INSERT INTO doubled (n, record) VALUES (3, ebcdic('11'));
+CALL fails('INSERT INTO doubled (n) VALUES (5)');
+SELECT on_disk('doubled') = ebcdic('122436');
+
 -- Rows are routed to partitions, whose columns may be in another order.
 CREATE TABLE sales (kind text, n int) PARTITION BY LIST (kind);
 CREATE FOREIGN TABLE sales_a PARTITION OF sales FOR VALUES IN ('A') SERVER outbox
@@ -228,6 +239,37 @@ B	4
 \.
 CALL fails($$INSERT INTO sales VALUES ('A', 5), ('B', 10)$$);
 CALL fails($$INSERT INTO sales_a VALUES ('B', 5)$$);
+SELECT on_disk('sales.a'), on_disk('sales.b');
+-- A failing COPY gives the row's number in its input, whichever partitions took the earlier rows.
+CREATE TABLE sales_c PARTITION OF sales FOR VALUES IN ('C');
+COPY sales (n, kind) FROM STDIN;
+1	A
+2	C
+3	B
+4	C
+50	B
+6	A
+\.
+-- Rows that WHERE leaves out are counted, and a header is not.
+COPY sales FROM STDIN (FORMAT csv, HEADER) WHERE n > 1;
+kind,n
+A,1
+B,2
+A,30
+B,4
+\.
+-- The server's own errors and constraints name the line.
+COPY sales_a FROM STDIN;
+A	1
+A	x
+\.
+COPY sales_a FROM STDIN;
+A	1
+B	2
+\.
+-- The count goes on from batch to batch.
+CALL run($$COPY (SELECT 'A', CASE n WHEN 2500 THEN 10 ELSE 1 END FROM generate_series(1, 5000) n) TO '<folder>/out/rows'$$);
+CALL fails($$COPY sales FROM '<folder>/out/rows'$$);
 SELECT on_disk('sales.a'), on_disk('sales.b');
 TRUNCATE sales;
 SELECT on_disk('sales.a'), on_disk('sales.b');

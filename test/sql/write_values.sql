@@ -204,6 +204,19 @@ CALL describe('01 R. 05 L PIC 99. 05 A PIC X(4).', $$record_format 'computed', r
 SELECT encoded('{"a": "A"}'), encoded('{"l": 1, "a": "A"}');
 CALL fails($$SELECT encoded('{"l": 1, "a": "AB"}')$$);
 
+-- The slack bytes of SYNC are spaces, before a field and at the end of each element. A copy keeps its own.
+CALL describe('01 R. 05 A PIC X. 05 B PIC S9(4) COMP SYNC. 05 C PIC X. 05 D PIC S9(9) COMP SYNC. 05 E PIC X.', $$include 'record'$$);
+SELECT encoded('{"a": "A", "b": 1, "c": "C", "d": -2, "e": "E"}') = hex('C1 40 0001 C3 404040 FFFFFFFE C5');
+SELECT encoded('{"a": "A", "b": 1, "c": "C", "d": 3, "e": "E", "record": "\\xc1aa0001c3bbccddfffffffec5"}')
+  = hex('C1 AA 0001 C3 BBCCDD 00000003 C5');
+\set element '10 K PIC X. 10 B PIC S9(9) COMP SYNC. 10 M PIC XX.'
+CALL describe('01 R. 05 A PIC X. 05 T OCCURS 2. ' || :'element' || ' 05 Z PIC X.', $$occurs 'arrays'$$);
+SELECT encoded('{"a": "A", "k": ["K", "L"], "b": [1, 2], "m": ["MM", "NN"], "z": "Z"}')
+  = hex('C1 D2 4040 00000001 D4D4 404040 D3 4040 00000002 D5D5 404040 E9');
+CALL describe('01 R. 05 N PIC 9. 05 T OCCURS 0 TO 2 DEPENDING ON N. ' || :'element' || ' 05 Z PIC X.',
+              $$occurs 'arrays', record_format 'vb'$$);
+SELECT encoded('{"k": ["K"], "b": [1], "m": ["MM"], "z": "Z"}') = hex('F1 D2 4040 00000001 D4D4 404040 E9');
+
 -- VARCHARs and null indicators.
 \set unload 'EXEC SQL DECLARE T TABLE (V VARCHAR(4), N DECIMAL(3)) END-EXEC. 01 R. 10 V. 49 V-LEN PIC S9(4) COMP. 49 V-TEXT PIC X(4). 10 N PIC S9(3) COMP-3.'
 CALL describe(:'unload');
