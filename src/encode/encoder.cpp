@@ -1,4 +1,4 @@
-// From columns, literals and nothing at all to the bytes of a field.
+// Makes a field's bytes from a column's value, a literal, or the field's initial value.
 
 #include "cobol_fdw/encode/encoder.hpp"
 

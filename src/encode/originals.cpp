@@ -166,7 +166,7 @@ void Originals::find_changes(std::deque<TargetField>& targets) {
       }
     }
   }
-  // A NULL in the old view would go over them.
+  // They must be written after all if a NULL in another view would overwrite their bytes.
   for (const auto& [target, difference] : hidden) {
     for (const TargetField& other : targets) {
       if (!has_new_null(other.given, difference.row) || !are_rivals(*target, other)) continue;

@@ -128,7 +128,7 @@ void BatchPlan::settle(const GivenRows& given) {
   }
 }
 
-// As under record_format 'computed', a storage keeps its full size unless something names its view.
+// As under record_format 'computed', a storage has its full size unless an option names the view.
 const Item& BatchPlan::final_item(size_t row) const {
   const table::Shape& shape = table_.shape();
   const Item* at = &table_.layout().root();

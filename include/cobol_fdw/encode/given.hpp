@@ -14,6 +14,9 @@ namespace cobol_fdw::encode {
 
 using Subscripts = std::span<const uint32_t>;  // from 0, outermost first
 
+// The index of an element in an array, if the array has it. Only the last subscripts count.
+std::optional<uint32_t> element_index(Subscripts dimensions, Subscripts subscripts);
+
 // One column of a batch of rows. Its values have the form in which a scan would give them, so that
 // the two can be compared.
 struct GivenColumn {
