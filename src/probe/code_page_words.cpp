@@ -83,7 +83,7 @@ std::string words_in_code_pages(const Trial& trial, const storage::Head& head, s
   if (!is_in_doubt) return "";
 
   Pages pages = likely_pages(trial);
-  // The euro pages differ from their elders in one byte, and so share their line in other files.
+  // A euro code page differs from its original in one byte, so the two usually share a line.
   if (pages.front() == kEbcdicPage) {
     for (int number = 1140; number <= 1149; ++number) pages.push_back(concat("cp", number));
   }

@@ -53,7 +53,8 @@ constexpr BareFormat kBareFormats[] = {{"YYYYMMDD"},
 
 // With fewer digits than this, a date is told from other numbers partly by its field's name.
 constexpr size_t kTellingDigits = 8;
-// From this year on, two digits mean what they do with first_year unset, or else are in doubt.
+// Two-digit years are tried with this first_year. Those before kFirstSureYear would read otherwise
+// with the option unset, and so are in doubt.
 constexpr int kTrialFirstYear = 1940;
 constexpr int kFirstSureYear = 1970;
 

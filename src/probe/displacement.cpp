@@ -27,7 +27,7 @@ constexpr size_t kMaxBytesWeighed = size_t{1} << 17;  // for one place
 constexpr int kMaxUnannounced = 8;
 constexpr int kAnnouncedScore = 4;
 
-// Several places can leave all values valid, so these scores for their looks have to decide.
+// Several places can leave all values valid. These scores then favour values that look natural.
 constexpr std::pair<Clue, int> kLooks[] = {
     {Clue::Indented, -4},   {Clue::InnerGap, -4},     {Clue::Brimful, -1},     {Clue::Formal, 2},
     {Clue::LeadingZero, 1}, {Clue::LeadingSpace, -4}, {Clue::NeedlessSign, -8}};
@@ -281,7 +281,7 @@ class Describer {
  public:
   explicit Describer(const Fields& fields) : fields_(fields) {}
 
-  // "after field "A", in field "B""
+  // Gives words such as: after field "A", in field "B".
   std::string place_of(const Displacement& displacement) const {
     const size_t index = index_of(displacement);
     const PlacedField& field = fields_[index];
@@ -346,7 +346,8 @@ std::string explain(const Sample& sample, const std::vector<Outcome>& ranking) {
       " Ask the sender for this file's version of the copybook.");
 }
 
-// Two records could pass for one with many more bytes, and half of one for a record with fewer.
+// Rejects a fixed length far from the copybook's unless the data repeats at that length, since two
+// records, or half of one, could otherwise pass for one record with bytes added or missing.
 bool is_plausible(const Candidate& reading, const storage::Head& head) {
   if (!reading.is(RecordFormat::Fixed)) return true;
   const uint32_t length = reading.records.length.value();

@@ -159,7 +159,7 @@ void FieldJudge::weigh_part(const Item& item, Bytes bytes, bool has_end, Evidenc
   }
 }
 
-// No decoder reads a part of a field.
+// This tests the bytes itself, since they may be part of a field and decoders read only whole ones.
 bool FieldJudge::are_digits(Bytes bytes, bool is_packed, bool ends_in_sign) const {
   const auto holds_digits = [&](uint8_t byte) {
     return is_packed ? byte >> 4 <= 9 && (byte & 0x0F) <= 9 : is_digit(page_.numerals[byte]);
@@ -173,7 +173,7 @@ bool FieldJudge::are_digits(Bytes bytes, bool is_packed, bool ends_in_sign) cons
   return ends_well && std::ranges::all_of(bytes.first(bytes.size() - 1), holds_digits);
 }
 
-// Numbers score less here than in a field, so that none of the copybook's is given up for these.
+// A number outside the copybook's fields scores less, so that a reading with it inside one wins.
 void FieldJudge::weigh_unknown(Bytes bytes, Evidence& evidence) const {
   if (is_blank(bytes)) {
     weigh_unused(bytes, evidence);

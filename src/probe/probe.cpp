@@ -39,7 +39,7 @@ bool are_alike(const Trial& one, const Trial& other) {
           one.evidence.places == other.evidence.places);
 }
 
-// By how much a trial must beat another: chance adds to the difference with every record.
+// By how much a trial must beat another. It grows with the records, as chance differences do.
 int64_t margin_of(const Trial& trial) {
   return 8 + trial.records();
 }
@@ -289,8 +289,8 @@ class Search {
                                                 : std::nullopt;
   }
 
-  // A record that lacks as many bytes as its descriptor has can pass for a fixed one, with the
-  // descriptor in its first text.
+  // Variable records that are shorter than the copybook by the size of a descriptor can pass for
+  // fixed ones, with the descriptor read as the start of the first text field.
   std::optional<Displaced> find_hidden_descriptors(const Trial& trial) const {
     const layout::Item* first = &own_.layout().root();
     while (!first->children.empty()) first = first->children.front();

@@ -195,7 +195,8 @@ class ColumnStudy {
     return join(names, ",");
   }
 
-  // Every small quantity has leading zeros too, but a quantity's field has digits to spare.
+  // Leading zeros alone prove nothing, since quantities have them too. An identifier also has a
+  // telling name, or values that nearly fill its field.
   bool is_identifier() const {
     constexpr int kFewestDigitsWithoutName = 5;
     if (!may_be_identifier_ || !has_leading_zero_ || largest_ == 0) return false;
@@ -224,7 +225,7 @@ class ColumnStudy {
   std::optional<scan::ColumnReader> bytes_reader_;
   std::string space_;
   NullIf fills_;                 // that now give a bad or senseless value
-  std::vector<uint8_t> blanks_;  // which of the last values are such; it may be empty for none
+  std::vector<uint8_t> blanks_;  // by value of the last batch: it is a filling; may be empty
 };
 
 }  // namespace
