@@ -274,6 +274,18 @@ SELECT on_disk('sales.a'), on_disk('sales.b');
 TRUNCATE sales;
 SELECT on_disk('sales.a'), on_disk('sales.b');
 DROP TABLE sales;
+-- The columns that a statement lists are followed into such a partition, so a copy keeps the others.
+CREATE TABLE copies (kind text, m int, n int, record bytea) PARTITION BY LIST (kind);
+CREATE FOREIGN TABLE copies_a (gone int, record bytea OPTIONS (source 'record'), n int, m int, kind text) SERVER outbox
+  OPTIONS (copybook_text '01 R. 05 KIND PIC X. 05 M PIC 9. 05 N PIC 9.', filename 'copies.a');
+ALTER FOREIGN TABLE copies_a DROP gone;
+ALTER TABLE copies ATTACH PARTITION copies_a FOR VALUES IN ('A');
+INSERT INTO copies (kind, m, record) VALUES ('A', 7, ebcdic('A12')) RETURNING *;
+COPY copies (record, n, kind) FROM STDIN;
+\\xc1f3f4	8	A
+\.
+SELECT on_disk('copies.a') = ebcdic('A72A38');
+DROP TABLE copies;
 CALL describe('t', 'none.dat');
 INSERT INTO t SELECT 'A' WHERE false;
 SELECT on_disk('none.dat');
