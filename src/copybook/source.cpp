@@ -34,6 +34,20 @@ icu::UnicodeString to_unicode(std::string_view bytes, UConverter* converter) {
   return text;
 }
 
+// A member that was converted byte for byte has no line ends either. Its sequence areas tell it
+// from a copybook that is written on one line.
+bool are_ascii_cards(std::string_view bytes) {
+  if (bytes.size() % kCardWidth != 0 || bytes.find_first_of("\r\n\x85") != std::string_view::npos) {
+    return false;
+  }
+  for (size_t start = 0; start < bytes.size(); start += kCardWidth) {
+    if (bytes.substr(start, kSequenceWidth).find_first_not_of(" 0123456789") !=
+        std::string_view::npos)
+      return false;
+  }
+  return bytes.size() > kCardWidth;
+}
+
 icu::UnicodeString decode_cards(std::string_view bytes, UConverter* converter) {
   icu::UnicodeString text;
   for (size_t start = 0; start < bytes.size(); start += kCardWidth) {
@@ -55,7 +69,8 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
                       &status);
   check_status(status);
   const bool ebcdic = is_ebcdic(encoding);
-  const bool has_cards = ebcdic && bytes.find_first_of(kEbcdicLineEnds) == std::string_view::npos;
+  const bool has_cards = ebcdic ? bytes.find_first_of(kEbcdicLineEnds) == std::string_view::npos
+                                : are_ascii_cards(bytes);
   icu::UnicodeString text =
       has_cards ? decode_cards(bytes, converter.get()) : to_unicode(bytes, converter.get());
   // EBCDIC's NL is U+0085, and stays so in a member that iconv has converted. Among line feeds in

@@ -112,6 +112,18 @@ TEST(AutoFormat, DropsLabels) {
   EXPECT_EQ(read(card("       01 A PIC", "99.", "00000100")), "A=99");
 }
 
+TEST(AutoFormat, CutsCardsThatHaveNoLineEnds) {
+  std::string cards = card("000100* 05 C PIC X.", "", "00000100") +
+                      card("000200 01 R.", "", "00000200") +
+                      card("       05 A PIC", "X.", "00000300") +
+                      card("       05 B PIC 9(3) COMP-3.", "", "00000400");
+  std::erase(cards, '\n');
+  EXPECT_EQ(read(cards), kPlain);
+  // A single line that happens to be as long as two cards is left whole.
+  EXPECT_EQ(read(concat(std::string(68, ' '), "01 A PIC XXXXXXXXXXXXX.", std::string(69, ' '))),
+            "A=XXXXXXXXXXXXX");
+}
+
 TEST(AutoFormat, FindsLabelsThatHaveMovedWithTheText) {
   const std::string lines[] = {
       card("       01 R.", "", "00000100"), card("       05 A PIC X.", "", "00000200"),
