@@ -155,8 +155,10 @@ std::vector<storage::Object> find_files(const InputOptions& options) {
     if (const auto& pattern = storage::pattern_of(options)) {
       return storage::storage_for(options)->list(*pattern);
     }
-  } catch (const storage::NoMatch& error) {
-    if (options.allow_empty && !error.names_one_file) return {};
+  } catch (storage::NoMatch& error) {
+    if (error.names_one_file) throw;
+    if (options.allow_empty) return {};
+    if (error.hint.empty()) error.hint = "Set the option allow_empty if there may be no file.";
     throw;
   }
   throw Error(ErrorKind::OptionValue,
