@@ -136,7 +136,7 @@ class TopRows final : public scan::SqlFilter {
     return 0;
   }
 
-  // Few batches have a row that gets this far.
+  // Few batches have a row that gets this far, so a batch is tested only when one does.
   bool meets_conditions(size_t row) {
     const size_t count = evaluation_.row_count;
     if (truths_.empty()) {
@@ -151,6 +151,7 @@ class TopRows final : public scan::SqlFilter {
     return true;
   }
 
+  // A row that fails the conditions may win, but takes no place from another.
   bool admit(const std::vector<const Values*>& batch, uint32_t row) {
     const auto of_batch = [&](size_t i) -> const Values& { return *batch[i]; };
     const int place = has_bound_ ? order(of_batch, row, wanted_ - 1) : -1;

@@ -53,6 +53,7 @@ FORMS = {
         "count(*)", "count(t.v)", "count(o.v)", "sum(t.v)", "avg(t.v)", "sum(t.v * o.v)", "sum(1)",
         "sum(coalesce(t.v, 7))", "count(*) FILTER (WHERE t.v > 0)", "min(t.v)", "stddev(t.v)",
         "count(*) FILTER (WHERE t.j IS NULL)", "max(coalesce(t.s, 'z'))", "count(DISTINCT t.j)",
+        "count(*) FILTER (WHERE t.j <> ALL (ARRAY[]::smallint[]))",
         "bool_and(t.j IS NOT NULL)", "sum(CASE WHEN o.s = 'a' THEN t.v ELSE 1 END)",
     ],
     "order": ["", "DESC", "DESC NULLS LAST"],
@@ -88,7 +89,7 @@ class Joins(DatabaseTest):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.db.run(f"{FORCE_WORKERS}; SET jit = off; CREATE SCHEMA heap; {SMALL}")
+        cls.db.run(f"CREATE SCHEMA heap; CREATE SEQUENCE tickets; {SMALL}")
         rng = random.Random(1)
         cls.make_table(rng, "low", 3000, [1, 2, 3, None])
         cls.make_table(rng, "high", 1500, [5, 6, 7])
@@ -115,7 +116,36 @@ class Joins(DatabaseTest):
             listed = ", ".join(map(repr, rows)).replace("None", "NULL")
             cls.db.run(f"INSERT INTO heap.{name} VALUES {listed}")
 
+    def assert_agrees(self, sql):
+        heap, ours = (
+            self.db.run(
+                "RESET ALL; SET max_parallel_workers_per_gather = 0;"
+                f"ALTER SEQUENCE public.tickets RESTART; SET search_path = {schema}; {sql}"
+            )
+            for schema in ["heap", "public"]
+        )
+        self.assertEqual(Counter(ours), Counter(heap), sql)
+
+    def test_a_volatile_subquery_runs_for_every_row(self):
+        ticket = "(SELECT nextval('public.tickets') + 0 * coalesce(t.k, 0))"
+        self.assert_agrees(f"SELECT {ticket} FROM low t UNION SELECT 1")
+        self.assert_agrees(f"SELECT DISTINCT {ticket} FROM low t JOIN public.codes USING (k)")
+        self.assert_agrees(f"SELECT {ticket} % 2, count(*) FROM parted t GROUP BY 1")
+        self.assert_agrees(f"SELECT {ticket} % 2, count(*) FROM low t GROUP BY ROLLUP (1)")
+
+    def test_a_parameterized_join_beneath_an_outer_join(self):
+        self.db.run(
+            """RESET ALL; CREATE TABLE single AS SELECT 1 AS id;
+            CREATE TABLE indexed AS SELECT n AS id, n % 5 AS k FROM generate_series(1, 100000) n;
+            CREATE UNIQUE INDEX ON indexed (id); ANALYZE single, indexed"""
+        )
+        self.assert_agrees(
+            "SELECT s.id, sum(v) FROM public.single s"
+            " LEFT JOIN (public.indexed i JOIN low USING (k)) ON i.id = s.id GROUP BY 1"
+        )
+
     def test_random_queries(self):
+        self.db.run(f"{FORCE_WORKERS}; SET jit = off")
         count = int(os.environ.get("COBOL_FDW_QUERIES", "700"))
         pushed = Counter()
         for seed in range(count):

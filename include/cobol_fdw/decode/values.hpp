@@ -82,7 +82,7 @@ struct Values {
   size_t count = 0;
   bool all_ok = true;        // if set, every status is Ok; if not, some may not be
   bool all_ascii = true;     // likewise, for the bytes of texts
-  bool has_headers = false;  // likewise, for the headers before texts
+  bool has_headers = false;  // if set, each text that is Ok has its header already
   std::vector<Status> status;
 
   // Only the vector for `form` is filled. Where the status is not Ok, a number is 0 and a text is

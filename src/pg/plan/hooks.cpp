@@ -20,7 +20,8 @@ void distrust_not_null(PlannerInfo* root, Oid relation, bool is_parent, RelOptIn
   }
 }
 
-// The wrapper's own callback is not called above a join with another kind of table, or a parent.
+// The wrapper's own callback is not called above a join with another kind of table, or above
+// members.
 void reduce_input(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input, RelOptInfo* output,
                   void* extra) {
   if (next_upper_paths_hook != nullptr) next_upper_paths_hook(root, stage, input, output, extra);

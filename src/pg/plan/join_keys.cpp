@@ -35,7 +35,7 @@ bool is_filename(Expr* own, const BoundTable& table) {
 
 bool takes_joins(const PlannerInfo* root, const RelOptInfo* rel) {
   return rel->reloptkind == RELOPT_BASEREL && root->qual_security_level == 0 &&
-         root->placeholder_list == NIL && !is_nullable(root, rel);
+         root->placeholder_list == NIL && !is_null_extended(root, rel);
 }
 
 bool needs_outer_query(Node* node, void* context) {
@@ -130,7 +130,7 @@ void for_each_equality(PlannerInfo* root, const RelOptInfo* rel, Function functi
         const Oid operation =
             get_opfamily_member(linitial_oid(equal->ec_opfamilies), own->em_datatype,
                                 key->em_datatype, BTEqualStrategyNumber);
-        if (other == nullptr || !OidIsValid(operation) || is_nullable(root, other)) continue;
+        if (other == nullptr || !OidIsValid(operation) || is_null_extended(root, other)) continue;
         function(KeyPair{own->em_expr, key->em_expr, operation, equal->ec_collation}, other);
       }
     }
@@ -244,7 +244,8 @@ List* join_key_conditions(PlannerInfo* root, const RelOptInfo* rel, const BoundT
 
 std::optional<List*> sure_match_conditions(PlannerInfo* root, const RelOptInfo* rel) {
   if (!takes_joins(root, rel) || !only_equalities_drop_rows(root)) return std::nullopt;
-  // Where a table has two keys, each could be found in another of its rows.
+  // Every equality must be with a small table that can be read again. No table may have two, since
+  // each key could be found in another of its rows.
   Relids others = nullptr;
   int pairs = 0;
   for_each_equality(root, rel, [&](const KeyPair&, const RelOptInfo* other) {

@@ -50,12 +50,12 @@ class JoinRebuilder {
   }
 
   Path* with_new_side(JoinPath* join) const {
-    const bool is_outer =
-        bms_is_member(static_cast<int>(rel_->relid), join->outerjoinpath->parent->relids);
-    Path*& side = is_outer ? join->outerjoinpath : join->innerjoinpath;
-    Path* other = is_outer ? join->innerjoinpath : join->outerjoinpath;
-    const Cost own_cost = std::max(join->path.total_cost - other->total_cost, side->total_cost);
-    join->path.total_cost = own_cost;
+    if (join->path.param_info != nullptr) return nullptr;
+    const bool is_first = bms_overlap(rel_->relids, join->outerjoinpath->parent->relids);
+    Path*& side = is_first ? join->outerjoinpath : join->innerjoinpath;
+    const Path* other = is_first ? join->innerjoinpath : join->outerjoinpath;
+    // The other side's cost is set aside, since it does not shrink.
+    join->path.total_cost = std::max(join->path.total_cost - other->total_cost, side->total_cost);
     if (!replace(&join->path, side)) return nullptr;
     join->path.startup_cost += other->total_cost;
     join->path.total_cost += other->total_cost;
@@ -104,7 +104,8 @@ List* reduced_inputs(PlannerInfo* root, const RelOptInfo* input, const RelOptInf
   if (scans.serial == nullptr) return NIL;
   if (input == rel) {
     List* paths = lappend(NIL, scans.serial);
-    return scans.partial != nullptr ? lappend(paths, gathered(root, scans.partial)) : paths;
+    const bool can_gather = scans.partial != nullptr && scans.partial->parallel_safe;
+    return can_gather ? lappend(paths, gathered(root, scans.partial)) : paths;
   }
   List* candidates = lappend(NIL, input->cheapest_total_path);
   // Workers may have been the best choice only because there were so many rows to join.
@@ -118,7 +119,7 @@ List* reduced_inputs(PlannerInfo* root, const RelOptInfo* input, const RelOptInf
   List* paths = NIL;
   for (Path* candidate : Each<Path>(candidates)) {
     Path* path = JoinRebuilder(root, rel, scans).rebuild(candidate);
-    if (path != nullptr && path->param_info == nullptr) paths = lappend(paths, path);
+    if (path != nullptr) paths = lappend(paths, path);
   }
   return paths;
 }

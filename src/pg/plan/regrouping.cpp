@@ -17,18 +17,27 @@ struct Rewriter {
   bool has_failed = false;
 };
 
+// The server takes ANY and ALL to be strict, although an empty array makes them false or true.
+bool tests_array(Node* node, void* context) {
+  return node != nullptr &&
+         (IsA(node, ScalarArrayOpExpr) || walk_children(node, tests_array, context));
+}
+
 // Whether its argument, or a part of its FILTER, is NULL where all columns are.
 bool skips_rows_of_nulls(const Aggref* aggregate) {
   List* parts = list_concat_copy(get_tlist_exprs(aggregate->args, false),
                                  make_ands_implicit(aggregate->aggfilter));
   for (Node* part : Each<Node>(parts)) {
-    if (contain_var_clause(part) && !contain_nonstrict_functions(part)) return true;
+    if (contain_var_clause(part) && !contain_nonstrict_functions(part) &&
+        !tests_array(part, nullptr)) {
+      return true;
+    }
   }
   return false;
 }
 
 std::optional<Kind> kind_in_scan(Aggref* aggregate, const Rewriter& rewriter) {
-  if (rewriter.out.is_nullable && !skips_rows_of_nulls(aggregate)) return std::nullopt;
+  if (rewriter.out.is_null_extended && !skips_rows_of_nulls(aggregate)) return std::nullopt;
   return pg::kind_in_scan(rewriter.root, rewriter.rel, &aggregate->xpr, rewriter.out.is_joined);
 }
 
@@ -79,14 +88,15 @@ Aggref* plain_aggregate(const Aggref* model, Oid function, Node* argument) {
   return aggregate;
 }
 
-// The planner passes only Vars and placeholders up through an outer join.
+// The planner passes only Vars and placeholders up through an outer join. It is too late to give
+// the placeholder a PlaceHolderInfo, which only a parameterized path would need.
 Node* from_scan(Aggref* aggregate, Rewriter& rewriter) {
   Node* inner = beneath_outer_joins(rewriter.root, as_node(aggregate));
   List*& known = rewriter.out.inner_aggregates;
   for (Node* other : Each<Node>(known)) {
     if (equal(without_placeholder(other), inner)) return other;
   }
-  if (rewriter.out.is_nullable) {
+  if (rewriter.out.is_null_extended) {
     inner =
         as_node(make_placeholder_expr(rewriter.root, as_expression(inner), rewriter.rel->relids));
   }
@@ -130,7 +140,7 @@ Node* count_or(int otherwise, Node* count) {
 // How many joined rows a group stands for. One that an outer join adds stands for itself.
 Node* rows_in_group(const Aggref* model, Rewriter& rewriter) {
   Node* rows = from_scan(plain_aggregate(model, F_COUNT_, nullptr), rewriter);
-  return rewriter.out.is_nullable ? count_or(1, rows) : rows;
+  return rewriter.out.is_null_extended ? count_or(1, rows) : rows;
 }
 
 // This is the division that avg() itself ends with, so it agrees to the digit.

@@ -13,7 +13,7 @@ RelOptInfo* largest_table(PlannerInfo* root, const RelOptInfo* input) {
   RelOptInfo* largest = nullptr;
   for (int index = -1; (index = bms_next_member(input->relids, index)) >= 0;) {
     RelOptInfo* rel = root->simple_rel_array[index];
-    if (rel == nullptr || !can_reduce(root, rel) || is_only_searched(root, rel)) continue;
+    if (rel == nullptr || !can_reduce(root, rel) || is_tested_for_existence(root, rel)) continue;
     if (largest == nullptr || rel->rows > largest->rows) largest = rel;
   }
   return largest;
@@ -46,7 +46,7 @@ PathTarget* scan_target(PlannerInfo* root, const RelOptInfo* rel, const PathTarg
   List* computed = NIL;
   for (Expr* input : Each<Expr>(aggregated->exprs)) {
     const bool is_key =
-        !IsA(input, Var) && !regrouped.is_nullable && contain_var_clause(as_node(input));
+        !IsA(input, Var) && !regrouped.is_null_extended && contain_var_clause(as_node(input));
     if (list_member(regrouped.inner_aggregates, input) ||
         (is_key && kind_in_scan(root, rel, input, is_joined))) {
       computed = lappend(computed, input);
@@ -138,13 +138,13 @@ bool may_merge_rows(PlannerInfo* root, const RelOptInfo* input) {
   if (query->groupingSets != NIL && !has_distinct_keys(root)) return false;
   List* above = lappend(lappend(NIL, root->processed_tlist), query->havingQual);
   if (IS_JOIN_REL(input)) above = lappend(above, root->parse);
-  return !contain_volatile_functions(as_node(above));
+  return !may_be_volatile(root, as_node(above));
 }
 
 void add_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, RelOptInfo* output,
                const GroupPathExtraData* extra, bool counts_distinct) {
   Regrouping regrouped{.is_joined = rel != input,
-                       .is_nullable = is_nullable(root, rel),
+                       .is_null_extended = is_null_extended(root, rel),
                        .counts_distinct = counts_distinct};
   if (!regroup(root, rel, output->reltarget, castNode(List, extra->havingQual), regrouped) ||
       (counts_distinct && regrouped.keeps_aggregates)) {

@@ -31,7 +31,7 @@ bool result_is_set(const PlannerInfo* root) {
 
 }  // namespace
 
-bool is_nullable(const PlannerInfo* root, const RelOptInfo* rel) {
+bool is_null_extended(const PlannerInfo* root, const RelOptInfo* rel) {
   for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
     if (join->jointype == JOIN_SEMI) continue;
     if (bms_overlap(rel->relids, join->syn_righthand) ||
@@ -42,7 +42,7 @@ bool is_nullable(const PlannerInfo* root, const RelOptInfo* rel) {
   return false;
 }
 
-bool is_only_searched(const PlannerInfo* root, const RelOptInfo* rel) {
+bool is_tested_for_existence(const PlannerInfo* root, const RelOptInfo* rel) {
   const Bitmapset* relids = IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids;
   for (const SpecialJoinInfo* join : Each<SpecialJoinInfo>(root->join_info_list)) {
     const bool searches = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
@@ -51,10 +51,17 @@ bool is_only_searched(const PlannerInfo* root, const RelOptInfo* rel) {
   return false;
 }
 
-bool needs_each_row_once(PlannerInfo* root, const RelOptInfo* rel) {
-  return (is_only_searched(root, rel) || result_is_set(root)) &&
-         !contain_volatile_functions(as_node(root->parse)) &&
-         !contain_volatile_functions(as_node(root->append_rel_list));
+// A subquery that has been planned is no longer a part of its expression.
+bool may_be_volatile(const PlannerInfo* root, Node* node) {
+  for (const PlannerInfo* subquery : Each<PlannerInfo>(root->glob->subroots)) {
+    if (contain_volatile_functions(as_node(subquery->parse))) return true;
+  }
+  return contain_volatile_functions(node);
+}
+
+bool may_drop_repeats(PlannerInfo* root, const RelOptInfo* rel) {
+  return (is_tested_for_existence(root, rel) || result_is_set(root)) &&
+         !may_be_volatile(root, as_node(root->parse));
 }
 
 }  // namespace cobol_fdw::pg

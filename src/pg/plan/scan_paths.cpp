@@ -38,7 +38,7 @@ void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
   if (planned.may_push_down && !planned.has_domain) {
     planned.join_conditions = join_key_conditions(root, rel, *planned.table);
   }
-  const bool may_drop_repeats = needs_each_row_once(root, rel);
+  const bool wants_distinct = may_drop_repeats(root, rel);
   size_t pushed_count = 0;
   planned.row_work = {planned.conditions, NIL};
   unless_unreadable([&] {
@@ -49,7 +49,7 @@ void add_conditions(PlannerInfo* root, RelOptInfo* rel, PlannedTable& planned) {
     pushed_count = pushdown.filters.size();
     if (std::cmp_equal(pushed_count, list_length(planned.conditions))) {
       pushdown.join_filters = match_join_filters(matcher, planned.join_conditions);
-      if (may_drop_repeats)
+      if (wants_distinct)
         pushdown.distinct_columns = match_distinct_columns(matcher, planned.target);
     }
     planned.drops_repeats = !pushdown.distinct_columns.empty();

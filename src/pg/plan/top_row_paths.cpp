@@ -6,6 +6,7 @@
 #include "cobol_fdw/pg/plan/members.hpp"
 #include "cobol_fdw/pg/plan/pushdown.hpp"
 #include "cobol_fdw/pg/plan/pushed_paths.hpp"
+#include "cobol_fdw/pg/plan/row_use.hpp"
 #include "cobol_fdw/pg/server/lists.hpp"
 #include "cobol_fdw/pg/server/settings.hpp"
 
@@ -118,7 +119,7 @@ ReducedScans scans_beneath_joins(PlannerInfo* root, RelOptInfo* rel, List* keys,
     if (!is_of_table(root, rel, output)) return {};
     own = lappend(own, output);
   }
-  if (!are_harmless(rel, own) || contain_volatile_functions(as_node(root->parse))) return {};
+  if (!are_harmless(rel, own) || may_be_volatile(root, as_node(root->parse))) return {};
   const std::optional<List*> conditions = sure_match_conditions(root, rel);
   if (!conditions) return {};
   order.conditions = *conditions;

@@ -11,14 +11,14 @@ bool has_members(const PlannerInfo* root, const RelOptInfo* rel);
 // The RelOptInfos of those that may have rows.
 List* members_of(const PlannerInfo* root, const RelOptInfo* rel);
 
-// An expression of its parent's columns, in a member's own.
+// An expression of the whole relation's columns, in a member's own.
 Node* translate_for(PlannerInfo* root, const RelOptInfo* member, Node* expression);
 
 // One path after another, each of which is of a member and gives its translation of the target.
 Path* make_append_path(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, List* paths);
 
-// The path that a function makes of a table and a target or, for a parent, of each table beneath
-// it. Null if the function gives null for any.
+// The path that a function makes of a table and a target or, if it has members, of each of
+// those. Null if the function gives null for any.
 template <typename MakePath>
 Path* over_members(PlannerInfo* root, RelOptInfo* rel, PathTarget* target, MakePath make_path) {
   if (!has_members(root, rel)) return make_path(rel, target);

@@ -9,8 +9,8 @@ namespace cobol_fdw::pg {
 
 struct Regrouping {
   bool is_joined = false;
-  bool is_nullable = false;      // an outer join adds rows in which the table's columns are NULL
-  bool counts_distinct = false;  // the scan does, which must then group by the query's own keys
+  bool is_null_extended = false;  // an outer join adds rows in which the table's columns are NULL
+  bool counts_distinct = false;   // the scan does, which must then group by the query's own keys
 
   PathTarget* result = nullptr;  // the query's, with the new aggregates
   List* having = NIL;

@@ -6,12 +6,15 @@
 namespace cobol_fdw::pg {
 
 // Whether an outer join may fill its columns with NULLs, or show that it lacks a row.
-bool is_nullable(const PlannerInfo* root, const RelOptInfo* rel);
+bool is_null_extended(const PlannerInfo* root, const RelOptInfo* rel);
 
 // Whether IN, EXISTS or NOT EXISTS only asks if it has a matching row.
-bool is_only_searched(const PlannerInfo* root, const RelOptInfo* rel);
+bool is_tested_for_existence(const PlannerInfo* root, const RelOptInfo* rel);
+
+// Whether an expression or a query may call a volatile function, which must happen for each row.
+bool may_be_volatile(const PlannerInfo* root, Node* node);
 
 // Whether a row that equals an earlier one can make no difference.
-bool needs_each_row_once(PlannerInfo* root, const RelOptInfo* rel);
+bool may_drop_repeats(PlannerInfo* root, const RelOptInfo* rel);
 
 }  // namespace cobol_fdw::pg
