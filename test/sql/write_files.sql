@@ -215,7 +215,7 @@ INSERT INTO t (record) VALUES ('\xc34040');
 SELECT on_disk('checked');
 CALL shell('rm out/checked');
 
--- A generated column is written like any other, also over a copy that does not list it.
+-- A generated column is written like any other, also over a copy that lists its inputs.
 CREATE FOREIGN TABLE doubled (n int, twice int GENERATED ALWAYS AS (2 * n) STORED, record bytea OPTIONS (source 'record'))
   SERVER outbox OPTIONS (copybook_text '01 R. 05 N PIC 9. 05 TWICE PIC 9.', filename 'doubled');
 INSERT INTO doubled (n) VALUES (1) RETURNING *;
@@ -224,7 +224,11 @@ COPY doubled (n) FROM STDIN;
 \.
 INSERT INTO doubled (n, record) VALUES (3, ebcdic('11'));
 CALL fails('INSERT INTO doubled (n) VALUES (5)');
-SELECT on_disk('doubled') = ebcdic('122436');
+INSERT INTO doubled (record) VALUES (ebcdic('47'));
+SELECT on_disk('doubled') = ebcdic('12243647');
+CREATE FOREIGN TABLE added (a int, b int, c int GENERATED ALWAYS AS (a + b) STORED, record bytea OPTIONS (source 'record'))
+  SERVER outbox OPTIONS (copybook_text '01 R. 05 A PIC 9. 05 B PIC 9. 05 C PIC 9.', filename 'added');
+CALL fails($$INSERT INTO added (a, record) VALUES (4, ebcdic('123'))$$);
 
 -- Rows are routed to partitions, whose columns may be in another order.
 CREATE TABLE sales (kind text, n int) PARTITION BY LIST (kind);

@@ -63,15 +63,25 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
   Relation relation = table->ri_RelationDesc;
   Bitmapset* listed = bms_copy(ExecGetInsertedCols(table, statement));
   Bitmapset* settable = nullptr;
+  const char* half_listed = nullptr;  // a generated column that has only some of its inputs
   for (int number = 1; number <= relation->rd_att->natts; ++number) {
     const auto* attribute = TupleDescAttr(relation->rd_att, number - 1);
     const int member = number - FirstLowInvalidHeapAttributeNumber;
     if (attribute->attisdropped) continue;
     // A virtual generated column is always NULL here, which must not replace a copy's bytes.
-    if (attribute->attgenerated == ATTRIBUTE_GENERATED_STORED)
-      listed = bms_add_member(listed, member);
-    if (has_trigger_before(table) && build_column_default(relation, number) == nullptr)
+    if (attribute->attgenerated == ATTRIBUTE_GENERATED_STORED) {
+      Bitmapset* inputs = nullptr;
+      pull_varattnos(build_column_default(relation, number), 1, &inputs);
+      if (bms_is_subset(inputs, listed)) {
+        listed = bms_add_member(listed, member);
+      } else if (bms_overlap(inputs, listed)) {
+        half_listed = NameStr(attribute->attname);
+      }
+    }
+    if (has_trigger_before(table) &&
+        (attribute->attgenerated != '\0' || build_column_default(relation, number) == nullptr)) {
       settable = bms_add_member(settable, member);
+    }
   }
   auto* insertion =
       static_cast<Insertion*>(MemoryContextAlloc(statement->es_query_cxt, sizeof(Insertion)));
@@ -86,6 +96,11 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* table) {
     if (node->operation != CMD_UPDATE) insertion->writer->list_only(listed, settable);
   });
   table->ri_FdwState = insertion;
+  if (half_listed != nullptr && guard([&] { return insertion->writer->lists_record(listed); })) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot generate column \"%s\" from a copied record", half_listed),
+            errhint("List all of the columns that it is computed from, or none of them."));
+  }
 }
 
 void begin_modify(ModifyTableState* node, ResultRelInfo* table, List* /*plan*/, int /*subplan*/,

@@ -81,6 +81,13 @@ void RowEncoder::list_only(const Bitmapset* listed, const Bitmapset* settable) {
   }
 }
 
+bool RowEncoder::lists_record(const Bitmapset* listed) const {
+  return std::ranges::any_of(table_->table().columns(), [&](const table::Column& column) {
+    const int member = table_->attribute(column.index).number - FirstLowInvalidHeapAttributeNumber;
+    return column.origin.metadata == MetadataColumn::Record && bms_is_member(member, listed);
+  });
+}
+
 bool RowEncoder::is_full() const {
   constexpr size_t kMaxBytes = size_t{1} << 20;
   return size() >= encoder_.most_rows() || bytes_ >= kMaxBytes;

@@ -20,6 +20,7 @@ class RowEncoder final : encode::Speller {
   // The members are attribute numbers less FirstLowInvalidHeapAttributeNumber. At first all columns
   // count as listed. Those that are `settable` are NULL unless a trigger sets them.
   void list_only(const Bitmapset* listed, const Bitmapset* settable);
+  bool lists_record(const Bitmapset* listed) const;
 
   size_t size() const { return given_.size(); }
   bool is_full() const;

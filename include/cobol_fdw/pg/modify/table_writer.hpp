@@ -24,6 +24,7 @@ class TableWriter final : FileChange::Writer {
   void list_only(const Bitmapset* listed, const Bitmapset* settable) {
     rows().list_only(listed, settable);
   }
+  bool lists_record(const Bitmapset* listed) { return rows().lists_record(listed); }
 
   // The slot must have all its attributes.
   void add(const TupleTableSlot* slot, uint64_t row_number);
