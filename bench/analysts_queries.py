@@ -64,6 +64,10 @@ ON_NARROW = {
     "flagships": """
         SELECT sale_date, sum(amount) FROM {}
          WHERE branch IN (SELECT branch FROM branches WHERE is_flagship) GROUP BY 1 ORDER BY 1""",
+    "idle_branches": """
+        SELECT area, count(*) FROM branches AS b
+         WHERE NOT EXISTS (SELECT 1 FROM {} AS s WHERE s.branch = b.branch + 50)
+         GROUP BY 1 ORDER BY 1""",
 }
 
 ON_TEXT = {
@@ -86,6 +90,9 @@ ON_TEXT = {
         SELECT channel, count(*), sum(abs(amount)) FROM {} AS t
          WHERE EXISTS (SELECT 1 FROM watched_cities WHERE city = t.merchant_city)
          GROUP BY 1 ORDER BY 1""",
+    "largest_by_area": """
+        SELECT amount, transaction_id, area FROM {} JOIN branches USING (branch)
+         ORDER BY 1 DESC, 2, 3 LIMIT 10""",
     "places": "SELECT DISTINCT region, merchant_city FROM {} ORDER BY 1, 2",
 }
 
@@ -107,6 +114,9 @@ ON_VARIABLE = {
         SELECT extract(dow FROM make_date(2000 + order_date / 10000, order_date / 100 % 100,
                                           order_date % 100)), count(*), sum(amount)
           FROM {} GROUP BY 1 ORDER BY 1""",
+    "every_branch": """
+        SELECT code, count(customer), sum(amount) FROM branches LEFT JOIN {} USING (branch)
+         GROUP BY 1 ORDER BY 1""",
     "commission": """
         SELECT area, sum(amount * commission) FROM {} JOIN branches USING (branch)
          WHERE line_count > 0 GROUP BY 1 ORDER BY 1""",
@@ -120,6 +130,11 @@ ON_WIDE = {
     "top_accounts": """
         SELECT amount + figure_5, account_no, region, figure_1, figure_6, figure_10, figure_101
           FROM {} ORDER BY 1 DESC, 2, 3, 4, 5, 6, 7 LIMIT 10""",
+    "two_years": """
+        SELECT year, region, sum(amount)
+          FROM (SELECT 1 AS year, region, amount FROM {0}
+                UNION ALL SELECT 2, region, amount FROM {0}) AS both_years
+         GROUP BY 1, 2 ORDER BY 1, 2""",
     "cube": """
         SELECT region, branch / 10 AS district, count(*), sum(amount) FROM {}
          GROUP BY CUBE (region, branch / 10) ORDER BY 1, 2""",
