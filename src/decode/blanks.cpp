@@ -1,11 +1,13 @@
 // Fields that were never given a value, and hold only spaces, low-values or high-values.
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "cobol_fdw/decode/code_page.hpp"
+#include "cobol_fdw/decode/words.hpp"
 
 namespace cobol_fdw::decode {
 namespace {
@@ -27,8 +29,12 @@ struct Fill {
   When is_null = When::Never;
 
   bool fills(Bytes bytes) const {
-    return !bytes.empty() && bytes[0] == static_cast<uint8_t>(pattern[0]) &&
-           as_text(bytes).starts_with(pattern) &&
+    if (bytes.size() < pattern.size()) return false;
+    // Many values begin as a blank does, and few also end so.
+    const bool ends_differ = pattern.size() == 1 && bytes.back() != bytes.front();
+    if (int{bytes.front() != static_cast<uint8_t>(pattern.front())} | int{ends_differ})
+      return false;
+    return as_text(bytes).starts_with(pattern) &&
            std::equal(bytes.begin() + pattern.size(), bytes.end(), bytes.begin());
   }
 };
@@ -53,6 +59,56 @@ When when_null(bool NullIf::*fill, const Field& field, const ColumnType& type,
   return is_checked ? When::IfFault : When::Always;
 }
 
+// The bytes of a short field that have been read as NULL. Blanks can be most of a column, and a
+// decoder is slow to find out that they are no value, so it is not shown them again.
+class KnownBlank {
+ public:
+  static constexpr size_t kMaxBytes = 2 * kWordBytes;
+
+  explicit KnownBlank(Bytes bytes) : size_(bytes.size()), ends_(ends_of(bytes.data(), size_)) {}
+
+  // Gives cells in which another row's bytes stand in for each blank, and lists those rows.
+  Cells hide(Cells cells) {
+    rows_.resize(cells.count());
+    uint32_t* next = rows_.data();
+    const size_t size = size_;
+    const Ends blank = ends_;
+    for (uint32_t row = 0; row < cells.count(); ++row) {
+      const Ends ends = ends_of(cells.base + cells.offsets[row], size);
+      *next = row;
+      next += ((ends.first ^ blank.first) | (ends.last ^ blank.last)) == 0;
+    }
+    rows_.resize(next - rows_.data());
+
+    size_t other = 0;
+    while (other < rows_.size() && rows_[other] == other) ++other;
+    if (rows_.empty() || other == cells.count()) return cells;
+    offsets_.assign(cells.offsets.begin(), cells.offsets.end());
+    for (const uint32_t row : rows_) offsets_[row] = cells.offsets[other];
+    return {cells.base, offsets_};
+  }
+
+  std::span<const uint32_t> hidden_rows() const { return rows_; }
+
+ private:
+  // The first and the last word of a field, which may overlap.
+  struct Ends {
+    uint64_t first;
+    uint64_t last;
+  };
+
+  static Ends ends_of(const uint8_t* bytes, size_t size) {
+    const uint8_t* const last = bytes + std::max(size, kWordBytes) - kWordBytes;
+    return {load_word<std::endian::little>(bytes) & low_bits(8 * size),
+            load_word<std::endian::little>(last) & low_bits(8 * size)};
+  }
+
+  size_t size_;
+  Ends ends_;
+  std::vector<uint32_t> offsets_;
+  std::vector<uint32_t> rows_;
+};
+
 class NullIfBlank final : public Adapter {
  public:
   NullIfBlank(DecoderPtr inner, const Field& field, const ColumnType& type,
@@ -71,14 +127,14 @@ class NullIfBlank final : public Adapter {
   }
 
   void decode(const Cells& cells, Values& out) override {
-    Adapter::decode(cells, out);
-    if (widest_ < (out.all_ok ? When::Always : When::IfFault)) return;
-    for (size_t row = 0; row < out.count; ++row) {
-      const When needed = is_fault(out.status[row]) ? When::IfFault : When::Always;
-      if (widest_ < needed) continue;
-      const Fill* fill = fill_of(cells.at(row, size_));
-      if (fill != nullptr && fill->is_null >= needed) out.mark(row, Status::Null);
+    if (!known_ || !cells.sizes.empty()) return decode_all(cells, out);
+    const Cells shown = known_->hide(cells);
+    if (known_->hidden_rows().size() < cells.count()) {
+      decode_all(shown, out);
+    } else {
+      out.reset(form(), cells.count(), scale());
     }
+    for (const uint32_t row : known_->hidden_rows()) out.mark(row, Status::Null);
   }
 
   Explanation explain(Bytes bytes, Status fault) override {
@@ -95,6 +151,20 @@ class NullIfBlank final : public Adapter {
   }
 
  private:
+  void decode_all(const Cells& cells, Values& out) {
+    Adapter::decode(cells, out);
+    if (widest_ < (out.all_ok ? When::Always : When::IfFault)) return;
+    for (size_t row = 0; row < out.count; ++row) {
+      const When needed = is_fault(out.status[row]) ? When::IfFault : When::Always;
+      if (widest_ < needed) continue;
+      const Bytes bytes = cells.at(row, size_);
+      const Fill* fill = fill_of(bytes);
+      if (fill == nullptr || fill->is_null < needed) continue;
+      out.mark(row, Status::Null);
+      if (!known_ && bytes.size() == size_ && size_ <= KnownBlank::kMaxBytes) known_.emplace(bytes);
+    }
+  }
+
   const Fill* fill_of(Bytes bytes) const {
     for (const Fill& fill : fills_) {
       if (fill.fills(bytes)) return &fill;
@@ -106,6 +176,7 @@ class NullIfBlank final : public Adapter {
   bool needs_column_option_;
   std::vector<Fill> fills_;
   When widest_ = When::Never;
+  std::optional<KnownBlank> known_;
 };
 
 }  // namespace

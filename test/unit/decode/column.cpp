@@ -1,5 +1,7 @@
 #include "test/unit/decode/column.hpp"
 
+#include <cstring>
+
 #include <algorithm>
 #include <charconv>
 
@@ -64,7 +66,13 @@ std::string show(const Values& values, size_t row) {
 void write_headers(Values& values) {
   for (size_t row = 0; values.form == Form::Text && row < values.count; ++row) {
     if (values.status[row] != Status::Ok) continue;
-    std::fill_n(&values.heap.at(values.texts[row].offset - kTextHeaderSize), kTextHeaderSize, '#');
+    char* const header = &values.heap.at(values.texts[row].offset - kTextHeaderSize);
+    if (values.has_headers) {
+      uint32_t size = 0;
+      std::memcpy(&size, header, sizeof size);
+      EXPECT_EQ(size, 4 * (values.texts[row].size + 4));
+    }
+    std::fill_n(header, kTextHeaderSize, '#');
   }
 }
 

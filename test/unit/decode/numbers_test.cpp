@@ -1,3 +1,4 @@
+#include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/decode/adapters.hpp"
 #include "test/unit/decode/column.hpp"
 
@@ -216,6 +217,20 @@ TEST(Zoned, BlanksAreNullOrZeroOrFaults) {
   }
   EXPECT_EQ(Column("9(3) BLANK WHEN ZERO").read("40 40 40"), "0");
   EXPECT_EQ(Column("99 NATIONAL").read("00 20 00 20"), "NULL");
+}
+
+TEST(Zoned, BlanksAmongOtherRowsChangeNoneOfThem) {
+  for (const size_t digits : {3, 8, 11, 16, 17}) {
+    const Column column(concat("9(", digits, ")"), With().encoded("ascii"));
+    const std::string blank(digits, ' ');
+    const std::string seven = blank.substr(1) + "7";
+    const std::string bad = "x" + blank.substr(1);
+    EXPECT_EQ(
+        column.read_all({blank, bad, seven, blank, std::string(digits, '\0')}, Kernels::Vector),
+        (Strings{"NULL", kMalformed, "7", "NULL", "NULL"}));
+    EXPECT_EQ(column.read_all({seven, blank, bad}, Kernels::Vector),
+              (Strings{"7", "NULL", kMalformed}));
+  }
 }
 
 TEST(Zoned, HintsPointToTheEncodingOrThePicture) {
