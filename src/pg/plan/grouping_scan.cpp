@@ -89,6 +89,7 @@ Path* group_one_table(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
 
   // Without statistics the planner takes each key to have 200 values, and a condition to be very
   // selective. Wrongly leaving the rows to the executor would cost far more than the opposite.
+  constexpr double kUsualRowsPerGroup = 20;
   EstimationInfo estimation{};
   double results = estimate_num_groups(root, keys, rows, nullptr, &estimation);
   if ((estimation.flags & SELFLAG_USED_DEFAULT) != 0) {

@@ -91,15 +91,14 @@ double estimate_rows(const RelOptInfo* rel, const InputEstimate& input) {
   return std::round(rel->tuples * input.pages() / rel->pages);
 }
 
-// Of the rows that one process finds. Without statistics the planner takes each column to have 200
-// values, and would plan joins that suit only so few.
+// Of the rows that one process finds. Without statistics they may all differ, and a plan that was
+// made for a few would then be much too slow.
 double rows_returned(PlannerInfo* root, const PlannedTable& planned, double rows) {
   if (!planned.drops_repeats) return clamp_row_est(rows);
   EstimationInfo estimation{};
   const double distinct =
       estimate_num_groups(root, planned.target->exprs, rows, nullptr, &estimation);
-  const bool is_guess = (estimation.flags & SELFLAG_USED_DEFAULT) != 0;
-  return clamp_row_est(is_guess ? rows / kUsualRowsPerGroup : distinct);
+  return clamp_row_est((estimation.flags & SELFLAG_USED_DEFAULT) != 0 ? rows : distinct);
 }
 
 // The columns of the scan's slot, in the order in which they are wanted, which often spares the

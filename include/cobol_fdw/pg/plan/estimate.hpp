@@ -25,9 +25,6 @@ std::shared_ptr<const BoundTable> table_to_plan(PlannerInfo* root, const RelOptI
 // It is called from C++, opens no data file, and does not mind if there is none.
 InputEstimate estimate_input(const BoundTable& table);
 
-// What is assumed of columns that have no statistics.
-inline constexpr double kUsualRowsPerGroup = 20;
-
 // These are in the planner's units, in which an operator takes about 8 ns.
 inline Cost decode_cost() {
   return cpu_operator_cost / 2;
