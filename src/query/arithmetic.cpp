@@ -67,6 +67,22 @@ template <Kind Operation, typename Number>
   }
 }
 
+// NULLs come at random, so this has no branch on them.
+void copy_nulls(const Values& from, Values& to) {
+  if (from.all_ok) return;
+  to.all_ok = false;
+  const auto clear = [count = to.count, given = from.status.data(),
+                      status = to.status.data()](auto* numbers) {
+    for (size_t row = 0; row < count; ++row) {
+      const int is_null = given[row] != Status::Ok;
+      status[row] = static_cast<Status>(static_cast<int>(status[row]) | is_null);
+      numbers[row] &= is_null - 1;
+    }
+  };
+  static_assert(static_cast<int>(Status::Null) == 1);
+  to.form == Form::Wide ? clear(to.wides.data()) : clear(to.integers.data());
+}
+
 int shown_scale(const Result& result, const Expression& expression, size_t row) {
   return result.display_scales.empty() ? expression.type.display_scale : result.display_scales[row];
 }
@@ -93,11 +109,8 @@ class Arithmetic final : public Evaluator {
     const Result a = arguments_.front()->evaluate(active);
     const Result b = arguments_.size() > 1 ? arguments_.back()->evaluate(active) : a;
     if (!try_narrow(*a.values, *b.values)) compute_wide(*a.values, *b.values, active);
-    for (const Values* values : {a.values, b.values}) {
-      for (size_t row = 0; !values->all_ok && row < values_.count; ++row) {
-        if (values->status[row] != Status::Ok) values_.mark(row, Status::Null);
-      }
-    }
+    copy_nulls(*a.values, values_);
+    if (b.values != a.values) copy_nulls(*b.values, values_);
     return {&values_, expression_.type.display_varies ? display_scales(a, b) : Mask()};
   }
 

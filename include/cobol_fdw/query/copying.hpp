@@ -8,7 +8,7 @@
 namespace cobol_fdw::query {
 
 // Adds values that are still to be set, and returns the index of the first.
-size_t append_values(decode::Values& values, size_t count = 1);
+size_t append_values(decode::Values& values, size_t count);
 
 // Adds the values of some rows, in that order. Whole numbers may go from the form Integer to Wide.
 void append_rows(const decode::Values& from, std::span<const uint32_t> rows, decode::Values& to);

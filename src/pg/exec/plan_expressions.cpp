@@ -4,6 +4,7 @@
 #include "cobol_fdw/pg/server/memory.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
 #include "cobol_fdw/pg/values/constants.hpp"
+#include "cobol_fdw/query/copying.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -141,8 +142,11 @@ void PlanExpressions::call(const query::Expression& call, std::span<const uint32
                            query::CallResults& out) {
   ExprState* state = state_at(call.index);
   const Oid type = call_server([&] { return exprType(as_node(state->expr)); });
+  size_t index = query::append_values(out.values, rows.size());
+  out.display_scales.resize(out.values.count);
+  out.is_unfit.resize(out.values.count);
   for_each_row(call.columns(), rows,
-               [&](uint32_t) { add_call_result(evaluate(state), type, call.type, out); });
+               [&](uint32_t) { set_call_result(evaluate(state), type, call.type, index++, out); });
 }
 
 query::Collation PlanExpressions::collation(uint32_t id) {

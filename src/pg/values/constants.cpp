@@ -4,7 +4,6 @@
 #include "cobol_fdw/pg/server/guard.hpp"
 #include "cobol_fdw/pg/server/integers.hpp"
 #include "cobol_fdw/pg/server/text.hpp"
-#include "cobol_fdw/query/copying.hpp"
 
 namespace cobol_fdw::pg {
 namespace {
@@ -73,12 +72,9 @@ std::vector<query::Constant> constants_in(NullableDatum value, Oid type,
   return constants;
 }
 
-void add_call_result(NullableDatum value, Oid type, const query::ExpressionType& kept_as,
-                     query::CallResults& out) {
+void set_call_result(NullableDatum value, Oid type, const query::ExpressionType& kept_as,
+                     size_t index, query::CallResults& out) {
   decode::Values& values = out.values;
-  const size_t index = query::append_values(values);
-  out.display_scales.push_back(0);
-  out.is_unfit.push_back(0);
   if (value.isnull) return values.mark(index, decode::Status::Null);
 
   switch (kept_as.form) {
@@ -91,10 +87,10 @@ void add_call_result(NullableDatum value, Oid type, const query::ExpressionType&
     case Form::Wide:
       if (const auto number = decode::read_numeric(varlena_bytes(value.value), kept_as.scale)) {
         values.wides[index] = number->unscaled;
-        out.display_scales.back() = number->display_scale;
+        out.display_scales[index] = number->display_scale;
         return;
       }
-      out.is_unfit.back() = 1;
+      out.is_unfit[index] = 1;
       return values.mark(index, decode::Status::Null);
     default:
       values.integers[index] = type == NUMERICOID

@@ -12,7 +12,7 @@ std::vector<query::Constant> constants_in(NullableDatum value, Oid type,
                                           const query::ExpressionType& units);
 
 // Server-style.
-void add_call_result(NullableDatum value, Oid type, const query::ExpressionType& kept_as,
-                     query::CallResults& out);
+void set_call_result(NullableDatum value, Oid type, const query::ExpressionType& kept_as,
+                     size_t index, query::CallResults& out);
 
 }  // namespace cobol_fdw::pg
