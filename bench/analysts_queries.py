@@ -64,10 +64,7 @@ ON_NARROW = {
     "flagships": """
         SELECT sale_date, sum(amount) FROM {}
          WHERE branch IN (SELECT branch FROM branches WHERE is_flagship) GROUP BY 1 ORDER BY 1""",
-    "idle_branches": """
-        SELECT area, count(*) FROM branches AS b
-         WHERE NOT EXISTS (SELECT 1 FROM {} AS s WHERE s.branch = b.branch + 50)
-         GROUP BY 1 ORDER BY 1""",
+    "idle_branches": "SELECT branch + 50 FROM branches EXCEPT SELECT branch FROM {} ORDER BY 1",
 }
 
 ON_TEXT = {
@@ -91,7 +88,7 @@ ON_TEXT = {
          WHERE EXISTS (SELECT 1 FROM watched_cities WHERE city = t.merchant_city)
          GROUP BY 1 ORDER BY 1""",
     "largest_by_area": """
-        SELECT amount, transaction_id, area FROM {} JOIN branches USING (branch)
+        SELECT amount, transaction_id, area FROM {} AS t JOIN branches ON code = t.branch
          ORDER BY 1 DESC, 2, 3 LIMIT 10""",
     "places": "SELECT DISTINCT region, merchant_city FROM {} ORDER BY 1, 2",
 }
