@@ -144,6 +144,12 @@ class Joins(DatabaseTest):
             " LEFT JOIN (public.indexed i JOIN low USING (k)) ON i.id = s.id GROUP BY 1"
         )
 
+    def test_top_rows_of_a_join_that_workers_could_sort(self):
+        sql = """SELECT t.v, coalesce(t.s, '-'), o.v
+            FROM low t LEFT JOIN public.codes o ON t.k = o.k LEFT JOIN public.names p ON p.j = t.j
+            WHERE coalesce(t.j, 1) = 1 ORDER BY 1, 2, 3 LIMIT 9"""
+        self.assert_agrees(f"{FORCE_WORKERS}; SET max_parallel_workers_per_gather = 2; {sql}")
+
     def test_random_queries(self):
         self.db.run(f"{FORCE_WORKERS}; SET jit = off")
         count = int(os.environ.get("COBOL_FDW_QUERIES", "700"))

@@ -134,8 +134,6 @@ bool are_harmless(const RelOptInfo* rel, const List* expressions) {
 
 bool can_reduce(PlannerInfo* root, const RelOptInfo* rel) {
   if (has_members(root, rel)) {
-    // The members of a relation that has no rows have not been planned.
-    if (IS_DUMMY_REL(const_cast<RelOptInfo*>(rel))) return false;
     const List* members = members_of(root, rel);
     for (const RelOptInfo* member : Each<RelOptInfo>(members)) {
       if (!can_reduce(root, member)) return false;

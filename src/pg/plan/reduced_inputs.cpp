@@ -26,6 +26,9 @@ class JoinRebuilder {
         return path->parallel_workers > 0 ? scans_.partial : scans_.serial;
       case T_ProjectionPath:
         return rebuild(reinterpret_cast<ProjectionPath*>(path)->subpath);
+      case T_SortPath:
+      case T_IncrementalSortPath:
+        return rebuild(reinterpret_cast<SortPath*>(path)->subpath);
       case T_GatherPath:
         return with_new_input(copy_of<GatherPath>(path));
       case T_MaterialPath:
@@ -100,17 +103,14 @@ class JoinRebuilder {
 }  // namespace
 
 List* reduced_inputs(PlannerInfo* root, const RelOptInfo* input, const RelOptInfo* rel,
-                     const ReducedScans& scans) {
+                     const ReducedScans& scans, const List* models) {
   if (scans.serial == nullptr) return NIL;
   if (input == rel) {
     List* paths = lappend(NIL, scans.serial);
     const bool can_gather = scans.partial != nullptr && scans.partial->parallel_safe;
     return can_gather ? lappend(paths, gathered(root, scans.partial)) : paths;
   }
-  List* candidates = lappend(NIL, input->cheapest_total_path);
-  // Workers may have been the best choice only because there were so many rows to join.
-  for (Path* path : Each<Path>(input->pathlist))
-    candidates = list_append_unique_ptr(candidates, path);
+  List* candidates = list_copy(models);
   if (input->partial_pathlist != NIL) {
     candidates =
         lappend(candidates, gathered(root, static_cast<Path*>(linitial(input->partial_pathlist))));

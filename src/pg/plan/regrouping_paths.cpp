@@ -166,7 +166,8 @@ void add_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* rel, RelOptInfo
   }
   const ReducedScans scans = grouping_scans(root, rel, scanned, regrouped.is_joined);
   List* paths = NIL;
-  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scans))) {
+  // Workers may have been the best choice only because there were so many rows to join.
+  for (Path* below : Each<Path>(reduced_inputs(root, input, rel, scans, input->pathlist))) {
     below = &create_projection_path(root, output, below, aggregated)->path;
     paths = list_concat(paths, aggregation_paths(root, output, below, extra->flags, regrouped));
   }

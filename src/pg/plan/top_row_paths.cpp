@@ -133,7 +133,7 @@ void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
       IS_UPPER_REL(input)) {
     return;
   }
-  PathTarget* sorted = input->cheapest_total_path->pathtarget;
+  PathTarget* sorted = input->reltarget;
   PathTarget* result = static_cast<Path*>(linitial(output->pathlist))->pathtarget;
 
   // The scan keeps the keys of twice as many rows as are wanted.
@@ -146,7 +146,8 @@ void add_top_row_paths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output)
   if (rel == nullptr || !can_reduce(root, rel)) return;
   const ReducedScans scans = rel == input ? scans_of_input(root, input, sorted)
                                           : scans_beneath_joins(root, rel, keys, sorted);
-  for (Path* path : Each<Path>(reduced_inputs(root, input, rel, scans))) {
+  // The planner may have freed those of the input's own paths that were in order already.
+  for (Path* path : Each<Path>(reduced_inputs(root, input, rel, scans, output->pathlist))) {
     if (rel != input) path = &create_projection_path(root, input, path, sorted)->path;
     path = &create_sort_path(root, output, path, root->sort_pathkeys, wanted)->path;
     add_path(output,

@@ -12,9 +12,10 @@ struct ReducedScans {
   Path* partial = nullptr;
 };
 
-// Paths for an input that is the table itself or a join with it. None is partial.
+// Paths for an input that is the table itself or a join with it. None is partial. Joins are made
+// like the input's best partial path and like the models, which may sort it.
 List* reduced_inputs(PlannerInfo* root, const RelOptInfo* input, const RelOptInfo* rel,
-                     const ReducedScans& scans);
+                     const ReducedScans& scans, const List* models = NIL);
 
 template <typename Kind>
 Kind* copy_of(const Path* path) {
