@@ -132,7 +132,7 @@ void BatchPlan::settle(const GivenRows& given) {
 const Item& BatchPlan::final_item(size_t row) const {
   const table::Shape& shape = table_.shape();
   const Item* at = &table_.layout().root();
-  while (!at->has_occurs() && !at->children.empty()) {
+  while (scan::ends_with_last_item(*at)) {
     const Item* last = at->children.back()->storage;
     if (last->has_alternatives()) {
       last = last->views[choices_by_storage_.at(last)->views.at(row, {}).view];

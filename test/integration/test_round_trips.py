@@ -116,7 +116,7 @@ class RoundTrips(DatabaseTest):
             settings = {
                 "copybook_text": copybook.text(),
                 "record_format": rng.choice(["fb", "vb", "computed"]),
-                "include": "record",
+                "include": "record, record_number",
             }
             if dialect.is_default:
                 settings["dialect"] = "gnucobol"
@@ -131,9 +131,18 @@ class RoundTrips(DatabaseTest):
                 for number, record in enumerate(records):
                     self.assert_record(record, number)
                 if "REDEFINES" not in copybook.text():
-                    self.check_rewriting(records, written, settings)
+                    self.check_rewriting(copybook, records, written, settings)
 
-    def check_rewriting(self, records, written, settings):
+    def test_a_record_ends_after_the_slack_of_its_last_group(self):
+        # GnuCOBOL moves G to offset 2 without N, so the record has four bytes.
+        copybook = "01 R. 05 A PIC X. 05 G COMP SYNC. 10 N PIC S9(4)."
+        for record_format in ["vb", "computed"]:
+            self.create_table("t", copybook_text=copybook, filename="slack", dialect="gnucobol",
+                              record_format=record_format, include="record_length")
+            self.db.run("TRUNCATE t; INSERT INTO t VALUES ('a', 1), ('b', 2)")
+            self.assertEqual(self.db.run("TABLE t"), [("a", "1", "4"), ("b", "2", "4")])
+
+    def check_rewriting(self, copybook, records, written, settings):
         """Any record, written over with another's values, becomes the other, in either form."""
         expected = (self.folder / "t").read_bytes()
         self.create_table("other", filename="other", **settings)
@@ -152,11 +161,16 @@ class RoundTrips(DatabaseTest):
         for original in ["NULL", literal(written[0])]:
             self.db.run(f"TRUNCATE other; INSERT INTO other ({columns}, record)"
                         f" SELECT {columns}, {original} FROM arrays")
-            self.assertEqual(self.db.run(f"SELECT {columns} FROM other"),
-                             self.db.run(f"SELECT {columns} FROM arrays"))
+            # A counter that agrees with the original is passed over, and an empty array then
+            # clears it, even if that array had elements which were themselves empty.
+            counters = [item.name.lower().replace("-", "_") for item in copybook.counters]
+            kept = ", ".join(name for name in columns.split(", ")
+                             if original == "NULL" or name not in counters)
+            self.assertEqual(self.db.run(f"SELECT {kept} FROM other"),
+                             self.db.run(f"SELECT {kept} FROM arrays"))
 
     def assert_record(self, record, number):
         tests = (f"{column} IS NOT DISTINCT FROM {in_sql(value)}"
                  for column, value in record.values.items())
-        (row,) = self.db.run(f"SELECT {', '.join(tests)} FROM (TABLE t LIMIT 1 OFFSET {number}) t")
+        (row,) = self.db.run(f"SELECT {', '.join(tests)} FROM t WHERE record_number = {number}")
         self.assertEqual([column for column, same in zip(record.values, row) if same != "t"], [])

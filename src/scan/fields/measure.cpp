@@ -99,7 +99,7 @@ class Measurer {
 
   // Only the views at the end of a record decide its length; others keep their storage's size.
   uint32_t end_of(const Item& item) {
-    if (item.has_occurs() || item.children.empty()) return own_end(item);
+    if (!ends_with_last_item(item)) return own_end(item);
     const Item& storage = *item.children.back()->storage;
     if (!storage.has_alternatives()) return end_of(storage);
     if (const Item* view = view_in_use(storage)) return end_of(*view);

@@ -411,6 +411,13 @@ uint32_t end_in_record(RecordBatch& batch, const Item& item, size_t record) {
          (last != nullptr ? batch.counts(*last).shifts[record] : 0);
 }
 
+bool ends_with_last_item(const Item& item) {
+  if (item.has_occurs() || item.children.empty()) return false;
+  return std::ranges::any_of(item.children.back()->storage->views, [&](const Item* view) {
+    return view->offset + view->total_size() >= item.offset + item.field.size;
+  });
+}
+
 BadValue BadCounter::describe() const {
   BadValue value = counts->describe(slot);
   value.is_indirect = true;

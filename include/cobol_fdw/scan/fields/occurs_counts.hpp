@@ -132,6 +132,9 @@ class OccursCounts {
 // counters up to there must be sound.
 uint32_t end_in_record(RecordBatch& batch, const layout::Item& item, size_t record);
 
+// Whether a group ends where its last item does. One that GnuCOBOL aligns may end with slack bytes.
+bool ends_with_last_item(const layout::Item& item);
+
 // Makes the test of whether an optional group is present, for rows with a subscript for each OCCURS
 // around it. Throws if the rule reads a field whose offset depends on the answer.
 std::unique_ptr<CobolCondition> make_presence_test(RecordBatch& batch, const layout::Item& group);
