@@ -8,19 +8,13 @@ namespace cobol_fdw::encode {
 
 using decode::Status;
 using layout::Item;
-using layout::Role;
 
 RecordLength::RecordLength(const table::Table& table, const BatchPlan& plan,
                            std::deque<TargetField>& targets, scan::RecordBatch& written,
                            const Conventions& conventions)
     : table_(table), written_(written), expression_(table.options().records.length_field.value()) {
   for (const copybook::Reference& name : expression_.fields()) {
-    const Item& item = table::resolve_option(table.layout(), name, "record_length_field");
-    if (item.role != Role::Elementary || !item.field.is_decimal() || item.occurs_item != nullptr ||
-        item.slides_with != nullptr) {
-      throw table::unsuitable("record_length_field", item,
-                              "is not a whole number at a fixed offset");
-    }
+    const Item& item = table::resolve_length_field(table.layout(), name);
     // Like a VARCHAR's, such a length often has more digits than its picture.
     layout::Field field = item.field;
     field.full_range = field.kind == layout::FieldKind::Binary;
@@ -44,11 +38,7 @@ RecordLength::RecordLength(const table::Table& table, const BatchPlan& plan,
 }
 
 std::optional<int64_t> RecordLength::evaluate() const {
-  std::optional<int64_t> length = expression_.evaluate(values_);
-  if (length &&
-      __builtin_add_overflow(*length, table_.options().records.length_adjustment, &*length))
-    return std::nullopt;
-  return length;
+  return expression_.evaluate(values_, table_.options().records.length_adjustment);
 }
 
 // Gives an operand the least value that makes the record long enough, if the expression is linear.

@@ -6,6 +6,7 @@
 #include "cobol_fdw/base/limits.hpp"
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/scanner.hpp"
+#include "cobol_fdw/table/rules.hpp"
 
 namespace cobol_fdw::table {
 namespace {
@@ -99,7 +100,8 @@ LengthExpression::LengthExpression(std::string_view text) {
   Parser(text, *this).parse();
 }
 
-std::optional<int64_t> LengthExpression::evaluate(std::span<const int64_t> values) const {
+std::optional<int64_t> LengthExpression::evaluate(std::span<const int64_t> values,
+                                                  int64_t adjustment) const {
   std::array<int64_t, kMaxOperands> stack;
   size_t depth = 0;
   size_t field = 0;
@@ -116,7 +118,19 @@ std::optional<int64_t> LengthExpression::evaluate(std::span<const int64_t> value
                                : __builtin_mul_overflow(left, right, &left);
     if (overflows) return std::nullopt;
   }
-  return stack[0];
+  int64_t length = 0;
+  if (__builtin_add_overflow(stack[0], adjustment, &length)) return std::nullopt;
+  return length;
+}
+
+const layout::Item& resolve_length_field(const layout::Layout& layout,
+                                         const copybook::Reference& name) {
+  const layout::Item& item = resolve_option(layout, name, "record_length_field");
+  if (item.role != layout::Role::Elementary || !item.field.is_decimal() || item.field.scale > 0 ||
+      item.occurs_item != nullptr || item.slides_with != nullptr) {
+    throw unsuitable("record_length_field", item, "is not a whole number at a fixed offset");
+  }
+  return item;
 }
 
 }  // namespace cobol_fdw::table

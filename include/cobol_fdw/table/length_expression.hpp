@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cobol_fdw/copybook/entry.hpp"
+#include "cobol_fdw/layout/layout.hpp"
 
 namespace cobol_fdw::table {
 
@@ -19,8 +20,9 @@ class LengthExpression {
   // The fields are in the order in which they are written. There is at least one.
   const std::vector<copybook::Reference>& fields() const { return fields_; }
 
-  // `values` are those of fields(). Nothing if a step of the arithmetic overflows.
-  std::optional<int64_t> evaluate(std::span<const int64_t> values) const;
+  // `values` are those of fields(), and `adjustment` is the option length_adjustment. Nothing if a
+  // step of the arithmetic overflows.
+  std::optional<int64_t> evaluate(std::span<const int64_t> values, int64_t adjustment) const;
 
  private:
   class Parser;
@@ -34,5 +36,9 @@ class LengthExpression {
   std::vector<copybook::Reference> fields_;
   std::vector<Step> steps_;  // in postfix order
 };
+
+// The item that one of an expression's fields names. Throws if it cannot give a record's length.
+const layout::Item& resolve_length_field(const layout::Layout& layout,
+                                         const copybook::Reference& name);
 
 }  // namespace cobol_fdw::table

@@ -62,12 +62,7 @@ class Measurer {
   }
 
   void add_length_field(const copybook::Reference& name) {
-    const Item& item = table::resolve_option(table_.layout(), name, "record_length_field");
-    if (item.role != layout::Role::Elementary || !item.field.is_decimal() || item.field.scale > 0 ||
-        item.occurs_item != nullptr || item.slides_with != nullptr) {
-      throw table::unsuitable("record_length_field", item,
-                              "is not a whole number at a fixed offset");
-    }
+    const Item& item = table::resolve_length_field(table_.layout(), name);
     length_fields_.emplace_back(batch_, FieldRef{{&item}, item.field}, layout::TypeKind::Bigint);
     length_fields_end_ = std::max(length_fields_end_, item.offset + item.field.size);
   }
@@ -86,15 +81,12 @@ class Measurer {
       if (values.status[0] != decode::Status::Ok) throw invalid(field, "It is blank.");
       operands_.push_back(values.integers[0]);
     }
-    const std::optional<int64_t> value = expression.evaluate(operands_);
-    int64_t length = 0;
-    if (!value ||
-        __builtin_add_overflow(*value, table_.options().records.length_adjustment, &length)) {
-      throw invalid(length_fields_.front(), "The length is too large to be worked out.");
-    }
-    if (length >= length_fields_end_) return length;
+    const std::optional<int64_t> length =
+        expression.evaluate(operands_, table_.options().records.length_adjustment);
+    if (!length) throw invalid(length_fields_.front(), "The length is too large to be worked out.");
+    if (*length >= length_fields_end_) return *length;
     throw invalid(length_fields_.front(),
-                  concat("A record of ", length, " bytes would not hold the field itself."));
+                  concat("A record of ", *length, " bytes would not hold the field itself."));
   }
 
   // Only the views at the end of a record decide its length; others keep their storage's size.
