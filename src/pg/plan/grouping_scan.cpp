@@ -176,8 +176,10 @@ Node* without_placeholder(Node* expression) {
 
 ReducedScans grouping_scans(PlannerInfo* root, RelOptInfo* rel, PathTarget* target,
                             bool is_joined) {
-  return {make_grouping_scan(root, rel, target, {.is_joined = is_joined}),
-          make_grouping_scan(root, rel, target, {.is_parallel = true, .is_joined = is_joined})};
+  return make_reduced_scans([&](bool is_parallel) {
+    return make_grouping_scan(root, rel, target,
+                              {.is_parallel = is_parallel, .is_joined = is_joined});
+  });
 }
 
 // The scan's own target list has the keys and aggregates, and then, as junk, the columns that the

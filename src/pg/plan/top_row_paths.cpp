@@ -80,7 +80,8 @@ Path* make_top_row_scan(PlannerInfo* root, RelOptInfo* rel, const Order& order, 
 }
 
 ReducedScans scans_of_input(PlannerInfo* root, RelOptInfo* input, PathTarget* sorted) {
-  const auto scan = [&](bool is_parallel) {
+  return make_reduced_scans([&](bool is_parallel) -> Path* {
+    if (is_parallel && !is_parallel_safe(root, as_node(sorted->exprs))) return nullptr;
     return over_members(root, input, sorted, [&](RelOptInfo* rel, PathTarget* own) -> Path* {
       List* keys =
           get_sortgrouplist_exprs(root->parse->sortClause, make_tlist_from_pathtarget(own));
@@ -89,8 +90,7 @@ ReducedScans scans_of_input(PlannerInfo* root, RelOptInfo* input, PathTarget* so
       Path* path = make_top_row_scan(root, rel, {keys}, is_parallel);
       return path != nullptr ? &create_projection_path(root, rel, path, own)->path : nullptr;
     });
-  };
-  return {scan(false), is_parallel_safe(root, as_node(sorted->exprs)) ? scan(true) : nullptr};
+  });
 }
 
 bool is_of_table(PlannerInfo* root, const RelOptInfo* rel, Node* expression) {
@@ -123,7 +123,8 @@ ReducedScans scans_beneath_joins(PlannerInfo* root, RelOptInfo* rel, List* keys,
   const std::optional<List*> conditions = sure_match_conditions(root, rel);
   if (!conditions) return {};
   order.conditions = *conditions;
-  return {make_top_row_scan(root, rel, order, false), make_top_row_scan(root, rel, order, true)};
+  return make_reduced_scans(
+      [&](bool is_parallel) { return make_top_row_scan(root, rel, order, is_parallel); });
 }
 
 }  // namespace

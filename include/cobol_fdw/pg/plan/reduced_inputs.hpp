@@ -6,11 +6,18 @@
 // of this is server-style.
 namespace cobol_fdw::pg {
 
-// Either may be null, but the partial one is used only if there is a serial one.
+// Either may be null, but there is a partial one only if there is a serial one.
 struct ReducedScans {
   Path* serial = nullptr;
   Path* partial = nullptr;
 };
+
+// The function is told whether workers are to share the scan, and gives null if it cannot make one.
+template <typename MakeScan>
+ReducedScans make_reduced_scans(MakeScan make_scan) {
+  Path* serial = make_scan(false);
+  return {serial, serial != nullptr ? make_scan(true) : nullptr};
+}
 
 // Paths for an input that is the table itself or a join with it. None is partial. Joins are made
 // like the input's best partial path and like the models, which may sort it.
