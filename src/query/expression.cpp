@@ -2,8 +2,12 @@
 
 #include <set>
 
+#include "cobol_fdw/base/limits.hpp"
+
 namespace cobol_fdw::query {
 namespace {
+
+using Kind = Expression::Kind;
 
 // Calls a function with each member that is a number, in a fixed order.
 template <typename Node, typename Function>
@@ -33,6 +37,23 @@ std::vector<size_t> Expression::columns() const {
     return false;
   });
   return {found.begin(), found.end()};
+}
+
+bool may_raise(const Expression& expression) {
+  return expression.contains([](const Expression& part) {
+    if (part.kind == Kind::Divide || part.kind == Kind::Modulo) return part.index == 0;
+    if (part.kind == Kind::Convert && part.index > 0) return true;
+    if (part.kind == Kind::Period) return false;
+    return (part.is_call() && !part.cannot_fail) ||
+           (part.is_arithmetic() && part.type.kind != layout::TypeKind::Numeric);
+  });
+}
+
+bool stays_in_range(const Expression& expression) {
+  return !expression.contains([](const Expression& part) {
+    return (part.is_call() || part.is_arithmetic()) && part.type.form == decode::Form::Wide &&
+           part.type.digits > kMaxDigits;
+  });
 }
 
 void flatten(const Expression& expression, std::vector<int>& out) {

@@ -106,6 +106,12 @@ struct Expression {
   std::vector<size_t> columns() const;
 };
 
+// Whether the server may raise an error for some row, and so must see no row before its time.
+bool may_raise(const Expression& expression);
+
+// Whether it leaves no row undecided but those for which the server will raise an error.
+bool stays_in_range(const Expression& expression);
+
 // To and from the integers that a plan can hold. unflatten() takes what it has read off the front.
 void flatten(const Expression& expression, std::vector<int>& out);
 Expression unflatten(std::span<const int>& words);

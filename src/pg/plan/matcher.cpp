@@ -473,16 +473,6 @@ ExpressionType type_of_column(const BoundTable& table, size_t column) {
           false,     digits};
 }
 
-bool may_raise(const Expression& expression) {
-  return expression.contains([](const Expression& part) {
-    if (part.kind == Kind::Divide || part.kind == Kind::Modulo) return part.index == 0;
-    if (part.kind == Kind::Convert && part.index > 0) return true;
-    if (part.kind == Kind::Period) return false;
-    return (part.is_call() && !part.cannot_fail) ||
-           (part.is_arithmetic() && part.type.kind != TypeKind::Numeric);
-  });
-}
-
 bool is_told_apart(const Expression& expression, Oid collation) {
   const Family family = family_of(expression.type.kind);
   if (family == Family::None || family == Family::Float || expression.type.form == Form::Opaque ||
@@ -490,13 +480,6 @@ bool is_told_apart(const Expression& expression, Oid collation) {
     return false;
   }
   return stays_in_range(expression);
-}
-
-bool stays_in_range(const Expression& expression) {
-  return !expression.contains([](const Expression& part) {
-    return (part.is_call() || part.is_arithmetic()) && part.type.form == Form::Wide &&
-           part.type.digits > kMaxDigits;
-  });
 }
 
 Expr* make_not_null_test(Expr* argument) {

@@ -60,13 +60,7 @@ class Matcher {
 // How the values of a column come.
 query::ExpressionType type_of_column(const BoundTable& table, size_t column);
 
-// Whether the server may raise an error for some row, and so must see no row before its time.
-bool may_raise(const query::Expression& expression);
-
-// Whether it leaves no row undecided but those for which the server will raise an error.
-bool stays_in_range(const query::Expression& expression);
-
-// Whether, besides, two values are equal only if the scan finds them identical.
+// Whether it stays in range, and two values are equal only if the scan finds them identical.
 bool is_told_apart(const query::Expression& expression, Oid collation);
 
 // Server-style.
