@@ -55,7 +55,7 @@ Conditions::Conditions(ForeignScanState* node, const ScanPlan& plan, const Bound
   const List* all = castNode(ForeignScan, node->ss.ps.plan)->fdw_exprs;
   for (int index = 0; index < list_length(plan.levels); ++index) {
     Condition& condition = conditions_.emplace_back();
-    auto* expression = condition.expression = static_cast<Expr*>(list_nth(all, index));
+    auto* expression = condition.expression = expression_at(all, index);
     condition.columns = expressions.columns_in(expression);
     condition.level = list_nth_int(plan.levels, index);
     condition.picks_files = index < plan.early_count && needs_only_filename(condition, table);

@@ -59,7 +59,7 @@ class Explainer {
       for (const TargetEntry* entry :
            Each<TargetEntry>(castNode(ForeignScan, node_->ss.ps.plan)->fdw_scan_tlist)) {
         if (entry->resjunk || IsA(entry->expr, Aggref) != wants_aggregates) continue;
-        auto* expression = static_cast<Expr*>(copyObjectImpl(entry->expr));
+        auto* expression = as_expression(copyObjectImpl(entry->expr));
         if (wants_aggregates) castNode(Aggref, expression)->aggsplit = AGGSPLIT_SIMPLE;
         texts = lappend(texts, deparse(expression));
       }

@@ -45,7 +45,7 @@ PlanExpressions::PlanExpressions(ForeignScanState* node, const BoundTable& table
     : node_(node), table_(table), states_(list_length(plan_of(node)->fdw_exprs)) {}
 
 Expr* PlanExpressions::expression_at(int index) const {
-  return static_cast<Expr*>(list_nth(plan_of(node_)->fdw_exprs, index));
+  return pg::expression_at(plan_of(node_)->fdw_exprs, index);
 }
 
 Node* PlanExpressions::in_table_terms(Expr* expression) const {
@@ -70,7 +70,7 @@ ExprState* PlanExpressions::state_at(int index) {
 ExprState* PlanExpressions::prepare(Expr* expression) {
   const MemoryScope scope(node_->ss.ps.state->es_query_cxt);
   if (context_ == nullptr) make_row();
-  auto* expanded = reinterpret_cast<Expr*>(in_table_terms(expression));
+  auto* expanded = as_expression(in_table_terms(expression));
   return call_server([&] { return ExecInitExpr(expanded, &node_->ss.ps); });
 }
 

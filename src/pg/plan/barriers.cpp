@@ -23,7 +23,7 @@ List* translate(PlannerInfo* root, List* conditions, Index parent, Index child) 
   List* translated = NIL;
   for (Node* condition : Each<Node>(translate(root, conditions, parent, link->parent_relid))) {
     condition = eval_const_expressions(root, adjust_appendrel_attrs(root, condition, 1, &link));
-    translated = list_concat(translated, make_ands_implicit(reinterpret_cast<Expr*>(condition)));
+    translated = list_concat(translated, make_ands_implicit(as_expression(condition)));
   }
   return translated;
 }
@@ -110,7 +110,7 @@ List* conditions_on(Node* tree, Index index, ViewConditions* view) {
     clause = join->quals;
   }
 
-  for (Node* condition : Each<Node>(make_ands_implicit(reinterpret_cast<Expr*>(clause)))) {
+  for (Node* condition : Each<Node>(make_ands_implicit(as_expression(clause)))) {
     const Bitmapset* others =
         bms_del_member(pull_varnos(view->root, condition), static_cast<int>(index));
     if (!bms_is_empty(others) || checkExprHasSubLink(condition)) {
@@ -119,7 +119,7 @@ List* conditions_on(Node* tree, Index index, ViewConditions* view) {
     }
     condition = as_node(copyObjectImpl(condition));
     ChangeVarNodes(condition, static_cast<int>(index), static_cast<int>(view->index), 0);
-    auto* simplified = reinterpret_cast<Expr*>(eval_const_expressions(view->root, condition));
+    auto* simplified = as_expression(eval_const_expressions(view->root, condition));
     found = list_concat(found, make_ands_implicit(canonicalize_qual(simplified, false)));
   }
   return found;

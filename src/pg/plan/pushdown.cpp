@@ -136,8 +136,7 @@ std::optional<Expression> square_of(const Expression& number) {
 }
 
 std::optional<Expression> any_value(Matcher& matcher) {
-  return matcher.value(
-      reinterpret_cast<Expr*>(call_server([] { return makeBoolConst(true, false); })));
+  return matcher.value(as_expression(call_server([] { return makeBoolConst(true, false); })));
 }
 
 std::optional<Expression> counted_value(Matcher& matcher, Expr* argument) {

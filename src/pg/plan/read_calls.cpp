@@ -118,7 +118,7 @@ GivenFile checked_file(NullableDatum name, Oid relation) {
 }  // namespace
 
 Expr* filename_argument(const RangeTblEntry* entry) {
-  return entry->functions != NIL ? static_cast<Expr*>(linitial(entry->functions)) : nullptr;
+  return entry->functions != NIL ? as_expression(linitial(entry->functions)) : nullptr;
 }
 
 GivenFile estimate_filename(PlannerInfo* root, Expr* argument, Oid relation) {

@@ -115,7 +115,7 @@ List* slot_columns(const RelOptInfo* rel, List* targets, const PlannedTable& pla
     if (bms_is_member(var->varattno, listed)) continue;
     listed = bms_add_member(listed, var->varattno);
     const auto number = static_cast<AttrNumber>(list_length(columns) + 1);
-    auto* copy = static_cast<Expr*>(copyObjectImpl(var));
+    auto* copy = as_expression(copyObjectImpl(var));
     columns = lappend(columns, makeTargetEntry(copy, number, nullptr, false));
   }
   return columns;

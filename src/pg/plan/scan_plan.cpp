@@ -1,5 +1,7 @@
 #include "cobol_fdw/pg/plan/scan_plan.hpp"
 
+#include "cobol_fdw/pg/server/lists.hpp"
+
 namespace cobol_fdw::pg {
 namespace {
 
@@ -33,7 +35,7 @@ ScanPlan unpack(const List* fdw_private) {
   const auto integer_at = [&](Position at) { return intVal(list_nth(fdw_private, at)); };
   return {{linitial_oid(list_at(kRelations)), lsecond_oid(list_at(kRelations)),
            integer_at(kIsBehindBarrier) != 0, lthird_oid(list_at(kRelations))},
-          static_cast<Expr*>(list_nth(fdw_private, kFilename)),
+          expression_at(fdw_private, kFilename),
           list_at(kOutputAttributes),
           list_at(kPushdown),
           list_at(kLevels),

@@ -1,9 +1,8 @@
 #include "test/unit/decode/column.hpp"
 
-#include <cstring>
-
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include "cobol_fdw/base/strings.hpp"
 #include "cobol_fdw/copybook/copybook.hpp"
